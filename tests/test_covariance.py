@@ -9,9 +9,9 @@ from asknext.covariance.choice import Precision, choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sparse import symbolic
 from asknext.covariance.sparse.ordering import minimum_fill
-from asknext.errors import InputError
 from asknext.protocols import Pairs
-from asknext.runtime import limited_threads
+from asknext.support.errors import InputError
+from asknext.support.runtime import limited_threads
 
 SIZE = 40
 

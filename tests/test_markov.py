@@ -10,9 +10,9 @@ from oracles import grid_edges, risk
 from scipy.special import entr
 
 from asknext import AsknextWarning, InputError, MarkovField, select
-from asknext.design import Design
 from asknext.inference.discrete import gibbs, posterior
 from asknext.models.markov import bounds, model
+from asknext.problem.design import Design
 
 
 def random_factors(rng, states=(2, 3, 2, 4, 3, 2), strength=0.7, tree=False):

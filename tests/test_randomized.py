@@ -10,7 +10,7 @@ from asknext import AsknextWarning, GaussianField, Graph, InputError, select
 from asknext.covariance import choice
 from asknext.covariance.randomized import iterative
 from asknext.covariance.randomized.core import reduced
-from asknext.runtime import limited_threads
+from asknext.support.runtime import limited_threads
 
 HUBS = laplacian(*hub_edges(900, np.random.default_rng(0)), 900, 0.01, np.random.default_rng(0))
 

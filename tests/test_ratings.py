@@ -11,12 +11,12 @@ from scipy import stats
 from scipy.special import softmax
 
 from asknext import AsknextWarning, InputError, RatingPriors, Ratings, select
-from asknext.design import Design
 from asknext.inference.diagnostics import effective_size, split_r_hat
 from asknext.models.ratings import information
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import item_prior
 from asknext.models.ratings.sampler import Posterior, sample, sweeps
+from asknext.problem.design import Design
 
 pytestmark = pytest.mark.filterwarnings("ignore:(with no true value|independent errors)")
 PRIORS = RatingPriors(mean=1, item_sd=2, bias_sd=1.5, shape=3, scale=2)

@@ -9,9 +9,9 @@ from oracles import conditioned, greedy_by_inversion, grid, laplacian, random_co
 
 from asknext import AsknextWarning, GaussianField, InputError, select
 from asknext.covariance.dense import Dense
-from asknext.design import Design
 from asknext.engine.trace import TraceObjective
-from asknext.known import Known
+from asknext.problem.design import Design
+from asknext.problem.known import Known
 from asknext.protocols import Belief
 
 

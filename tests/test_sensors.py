@@ -7,9 +7,9 @@ from oracles import conditioned, random_covariance, sensor_field
 
 from asknext import AsknextWarning, Sensors, select
 from asknext.covariance.dense import Dense
+from asknext.data.places import Places
 from asknext.inference.empirical import held_out
 from asknext.models.sensors.kernels import distances
-from asknext.places import Places
 
 
 def real_error(model, sites, future):

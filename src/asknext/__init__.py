@@ -7,8 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from asknext.errors import AsknextWarning as AsknextWarning
-    from asknext.errors import InputError as InputError
     from asknext.models.clusters import Clusters as Clusters
     from asknext.models.draws import Draws as Draws
     from asknext.models.draws import LogDensity as LogDensity
@@ -27,15 +25,17 @@ if TYPE_CHECKING:
     from asknext.selection.plan import Plan as Plan
     from asknext.selection.risk import risk as risk
     from asknext.selection.select import select as select
+    from asknext.support.errors import AsknextWarning as AsknextWarning
+    from asknext.support.errors import InputError as InputError
 
 _HOMES = {
-    "AsknextWarning": "errors",
+    "AsknextWarning": "support.errors",
     "Backtest": "selection.backtest",
     "Clusters": "models.clusters",
     "Draws": "models.draws",
     "GaussianField": "models.gaussian_field",
     "Graph": "models.graph",
-    "InputError": "errors",
+    "InputError": "support.errors",
     "Labels": "models.labels",
     "LogDensity": "models.draws",
     "MarkovField": "models.markov",

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from asknext.arrays import Floats, Seed
-from asknext.errors import InputError
 from asknext.inference.mixture.divergence import density_divergence, matched_divergence
 from asknext.inference.mixture.families import DiagonalMixture, FullMixture, Mixture
 from asknext.inference.mixture.fitting import Rows, checked_counts, forms_to_try, shortest
 from asknext.inference.mixture.scaling import Scaling
 from asknext.pool.rivals import Rivals, explanations, gaussian_disagreement
+from asknext.support.arrays import Floats, Seed
+from asknext.support.errors import InputError
 
 __all__ = [
     "DiagonalMixture",

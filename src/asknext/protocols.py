@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, 
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints
-from asknext.design import Design
-from asknext.known import Known, Noise, Values
-from asknext.places import Places
+from asknext.data.places import Places
+from asknext.problem.design import Design
+from asknext.problem.known import Known, Noise, Values
+from asknext.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from asknext.inference.discrete.factor_graph import FactorGraph

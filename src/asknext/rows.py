@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Seed, fixed_seed
-from asknext.errors import InputError
 from asknext.io.files import about
 from asknext.io.pools import file_parts
 from asknext.pool.selection import RowSelection, RowSettings, choose_rows
 from asknext.pool.source import Part, Pool, feature_columns, frame_chunks
+from asknext.support.arrays import Seed, fixed_seed
+from asknext.support.errors import InputError
 
 
 def select_rows(

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from asknext.cli.terminal import say, talking
-from asknext.errors import InputError
+from asknext.support.errors import InputError
 
 # Each is a module of `cli.kinds`, with a `Kind` of that name in capitals.
 KINDS = {

@@ -11,10 +11,10 @@ import typer
 from asknext import criteria
 from asknext.cli import verbs
 from asknext.cli.job import Job, Kind
-from asknext.errors import MatrixError
 from asknext.io.files import FileError, check_outputs
 from asknext.io.write import check_format
-from asknext.runtime import limited_threads
+from asknext.support.errors import MatrixError
+from asknext.support.runtime import limited_threads
 
 _TABLE_OUTPUTS = ("output", "worker_stats")
 _OUTPUTS = (*_TABLE_OUTPUTS, "report")

@@ -11,12 +11,12 @@ import pandas as pd
 from typer import Option
 
 from asknext.cli.terminal import progress_bars, show_table, transcript
-from asknext.design import Design
 from asknext.io.files import replacing
 from asknext.io.side_tables import read_items, read_values
 from asknext.io.tables import Table
 from asknext.io.write import as_csv, write_table
-from asknext.known import Noise
+from asknext.problem.design import Design
+from asknext.problem.known import Noise
 from asknext.protocols import Model
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from asknext.errors import InputError
+from asknext.support.errors import InputError
 
 Columns = Annotated[str | None, Option(metavar="A,B", help="The columns to model.", show_default="the numeric ones")]
 Components = Annotated[

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from asknext.cli.job import Seed, deliver
 from asknext.cli.terminal import progress_bars, say
-from asknext.errors import InputError, listing
 from asknext.experiments import davidson, runner, wang
+from asknext.support.errors import InputError, listing
 
 EXAMPLE = "wang-2 --trials 2 -o figures"
 EXPERIMENTS = wang.EXPERIMENTS | davidson.EXPERIMENTS

@@ -11,10 +11,10 @@ from asknext.cli.compose import guard_files
 from asknext.cli.job import Output, Report, Seed, Threads, deliver, write_report
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
 from asknext.cli.terminal import progress_bars, say
-from asknext.errors import InputError, listing, needs_extra
 from asknext.pool.selection import ROW_CRITERIA
 from asknext.rows import select_rows
-from asknext.runtime import limited_threads
+from asknext.support.errors import InputError, listing, needs_extra
+from asknext.support.runtime import limited_threads
 
 EXAMPLE = "pool.parquet -k 1200 -o rows.csv"
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from asknext.errors import AsknextWarning, printable
+from asknext.support.errors import AsknextWarning, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +56,7 @@ def progress_bars() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from asknext.runtime import reporter
+    from asknext.support.runtime import reporter
 
     def report(steps: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
         task = bars.add_task(description, total=total)
@@ -82,7 +82,7 @@ def show_table(frame: pd.DataFrame) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from asknext.display import formatted
+    from asknext.support.display import formatted
 
     shown, table = (
         frame.head(_MOST_ROWS),

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.linalg import helmert
 
-from asknext.arrays import Floats
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
 from asknext.protocols import Belief
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats
+from asknext.support.runtime import require_memory
 
 
 def contrasts(classes: int) -> Floats:

@@ -7,9 +7,9 @@ import scipy.sparse as sp
 
 from asknext.covariance.dense import Dense, DenseInverse
 from asknext.covariance.low_rank import LowRank
-from asknext.errors import InputError, listing
 from asknext.protocols import Covariance
-from asknext.runtime import require_memory
+from asknext.support.errors import InputError, listing
+from asknext.support.runtime import require_memory
 
 # Up to this size a dense inverse takes less time than loading the compiled kernels.
 SMALL = 1200

@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from scipy.linalg import lapack
 
-from asknext.arrays import Floats, Ints
 from asknext.covariance.precision import SINGULAR_PIVOT, PrecisionForm, definiteness_error
 from asknext.covariance.tracking import EXHAUSTED, ProductTracker, whitener
 from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, Ints
+from asknext.support.runtime import require_memory
 
 
 @dataclass(frozen=True, eq=False)

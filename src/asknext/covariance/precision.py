@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints, Mask
-from asknext.errors import MatrixError
 from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import MatrixError
 
 # Rounding leaves a singular matrix with unit diagonal a last pivot of up to this much for each of its rows.
 SINGULAR_PIVOT = 4 * np.finfo(float).eps

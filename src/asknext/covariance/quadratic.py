@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints
-from asknext.compiled import at, kernel
+from asknext.support.arrays import Floats, Ints
+from asknext.support.compiled import at, kernel
 
 
 @kernel

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from asknext.arrays import Floats, ratio
 from asknext.protocols import Pairs
+from asknext.support.arrays import Floats, ratio
 
 # A variance that has shrunk by this factor is rounding error.
 EXHAUSTED = 1e-12

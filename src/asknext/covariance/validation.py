@@ -7,8 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.linalg import eigvalsh, lapack
 
-from asknext.arrays import Floats, ratio
-from asknext.errors import MatrixError
+from asknext.support.arrays import Floats, ratio
+from asknext.support.errors import MatrixError
 
 # Single precision, or a file with seven digits, leaves differences of this size.
 _ROUNDING = 1e-6

@@ -6,8 +6,8 @@ from asknext.criteria.discrete import DiscreteBound, GaussianRelaxation, Residua
 from asknext.criteria.information import Entropy, MutualInformation
 from asknext.criteria.sigma_optimal import SigmaOptimal
 from asknext.criteria.trace import BestLinear, CramerRao, Laplace
-from asknext.errors import InputError, listing
 from asknext.protocols import Criterion
+from asknext.support.errors import InputError, listing
 
 CRITERIA: dict[str, Criterion] = {
     "best-linear": BestLinear(),

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from asknext.arrays import ratio
-from asknext.design import TERMS, Design
 from asknext.engine.fixed import FixedScores
+from asknext.problem.design import TERMS, Design
 from asknext.protocols import HasCovariance, Model, Objective
+from asknext.support.arrays import ratio
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from asknext.arrays import Floats
-from asknext.design import TERMS, Design
-from asknext.errors import InputError
+from asknext.problem.design import TERMS, Design
 from asknext.protocols import HasNestedSampler, Objective
-from asknext.runtime import progress, serial_blas
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import progress, serial_blas
 
 _MOST_CANDIDATES = 2000
 

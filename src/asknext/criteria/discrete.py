@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from numpy.random import Generator
 
-from asknext.design import TERMS, Design
 from asknext.engine.trace import TraceObjective
+from asknext.problem.design import TERMS, Design
 from asknext.protocols import HasFactorGraph, HasFullConditionals, Objective
 
 

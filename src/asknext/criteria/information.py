@@ -7,15 +7,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import entr
 
-from asknext.arrays import Floats
 from asknext.covariance.dense import Dense
 from asknext.covariance.tracking import EXHAUSTED, whitener
-from asknext.design import Design
 from asknext.engine.trace import TraceObjective
-from asknext.errors import InputError
 from asknext.inference.discrete.propagation import Propagation
+from asknext.problem.design import Design
 from asknext.protocols import Belief, HasFactorGraph, IsGaussian, Objective
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import require_memory
 
 
 @dataclass(frozen=True)

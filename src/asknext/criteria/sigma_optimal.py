@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from asknext.arrays import Floats, ratio
-from asknext.design import TERMS, Design
 from asknext.engine.trace import TraceObjective
-from asknext.errors import InputError
+from asknext.problem.design import TERMS, Design
 from asknext.protocols import Belief, HasCovariance, HasLaplacianField, Objective
+from asknext.support.arrays import Floats, ratio
+from asknext.support.errors import InputError
 
 
 @dataclass(frozen=True)

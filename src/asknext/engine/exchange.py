@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints, unit_columns
 from asknext.covariance.tracking import Entries
 from asknext.engine.greedy import Limits, best
 from asknext.engine.trace import TraceObjective
-from asknext.errors import InputError
 from asknext.protocols import Estimating
-from asknext.runtime import progress, require_memory
+from asknext.support.arrays import Floats, Ints, unit_columns
+from asknext.support.errors import InputError
+from asknext.support.runtime import progress, require_memory
 
 _PASSES = 4
 _WORTHWHILE = 1e-7

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from asknext.arrays import Floats
+from asknext.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from asknext.arrays import Floats, ratio
 from asknext.covariance.tracking import EXHAUSTED
 from asknext.engine.trace import TraceObjective
-from asknext.known import refuse_noise
+from asknext.problem.known import refuse_noise
 from asknext.protocols import Belief, Estimating, Forecast, Picks
+from asknext.support.arrays import Floats, ratio
 
 RANGE = (0.05, 0.95)
 

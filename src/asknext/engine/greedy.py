@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
-from asknext.design import Design
 from asknext.engine.trace import TraceObjective
-from asknext.errors import InputError, counted
-from asknext.known import Known
+from asknext.problem.design import Design
+from asknext.problem.known import Known
 from asknext.protocols import Belief, Covariance, Objective
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError, counted
 
 # Scores this close differ by rounding alone, and the earliest item wins.
 _TIE = 1e-12

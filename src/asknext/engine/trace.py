@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints, Partition, ratio
 from asknext.covariance.tracking import EXHAUSTED
-from asknext.design import Design
+from asknext.problem.design import Design
 from asknext.protocols import Belief, Estimating, Pairs
+from asknext.support.arrays import Floats, Ints, Partition, ratio
 
 # ΣWΣ is updated by subtraction. Once it has fallen this far, too few digits are left to rank by.
 _CANCELLATION = 1e-5

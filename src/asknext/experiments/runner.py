@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from asknext.errors import AsknextWarning
 from asknext.io.files import replacing
 from asknext.io.write import write_table
 from asknext.plots import curves
-from asknext.runtime import progress
+from asknext.support.errors import AsknextWarning
+from asknext.support.runtime import progress
 
 
 class Point(NamedTuple):

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 import asknext
-from asknext.arrays import Floats
 from asknext.experiments.runner import Experiment, Point, curve
 from asknext.io.crowds import read_crowd
 from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
+from asknext.support.arrays import Floats
 
 CONTINUOUS = ("cramer-rao", "bayes-optimal", "laplace", "max-variance")
 DISCRETE = ("discrete-bound", "bayes-optimal", "max-variance", "entropy", "mutual-information", "gaussian-relaxation")

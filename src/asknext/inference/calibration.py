@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from asknext.arrays import Floats, Ints
-from asknext.known import Known
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats, Ints
 
 _STEPS = np.linspace(-3, 3, 9)
 _CORRELATIONS, _LAPSES = 0.2 * np.exp(1.1 * _STEPS), np.array([0.002, 0.01, 0.03, 0.08, 0.2, 0.45])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from asknext.arrays import Floats, ratio
-from asknext.errors import warn
+from asknext.support.arrays import Floats, ratio
+from asknext.support.errors import warn
 
 MOST_R_HAT = 1.1
 

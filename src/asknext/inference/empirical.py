@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from asknext.arrays import Floats, Ints, Mask, ratio, unit_columns
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
-from asknext.design import Design
-from asknext.known import Known
+from asknext.problem.design import Design
+from asknext.problem.known import Known
 from asknext.protocols import Belief, Covariance, Forecast, Picks
-from asknext.runtime import progress
+from asknext.support.arrays import Floats, Ints, Mask, ratio, unit_columns
+from asknext.support.runtime import progress
 
 SHRINKAGES = np.array([1e-4, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.55, 0.8, 0.95])
 # The covariance's factor holds at most this many cells, or else 128 columns.

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from scipy.special import softmax
 
-from asknext.arrays import Floats
-from asknext.design import Design
+from asknext.problem.design import Design
 from asknext.protocols import Covariance
+from asknext.support.arrays import Floats
 
 _DRAWS = 256
 _RIDGE = 1e-12

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asknext.arrays import Floats
-from asknext.naming import reject
+from asknext.data.naming import reject
+from asknext.support.arrays import Floats
 
 GAPS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?")
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asknext.crowd import USUAL_NAMES, crowd_column
+from asknext.data.crowd import USUAL_NAMES, crowd_column
 from asknext.io.files import FileError
 from asknext.io.grids import flattened
 from asknext.io.platforms import read_label_studio, with_one_hot_collapsed, with_toloka_items, without_rejected

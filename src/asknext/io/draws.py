@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.errors import InputError, needs_extra, warn
 from asknext.io.files import FileError, parsing, read_text
 from asknext.io.grids import text_grid
 from asknext.io.tables import read_table, under_header
+from asknext.support.errors import InputError, needs_extra, warn
 
 
 def read_draws(paths: Sequence[Path]) -> Any:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from asknext.data.naming import ITEM_NAMES, reject
 from asknext.io.files import FileError
 from asknext.io.tables import read_table
-from asknext.naming import ITEM_NAMES, reject
 from asknext.pool.source import feature_columns
 
 

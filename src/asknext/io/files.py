@@ -8,8 +8,8 @@ from pathlib import Path
 
 import webencodings
 
-from asknext.errors import InputError
-from asknext.runtime import require_memory
+from asknext.support.errors import InputError
+from asknext.support.runtime import require_memory
 
 
 class FileError(InputError):

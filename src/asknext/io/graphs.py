@@ -8,14 +8,14 @@ from typing import Any
 import pandas as pd
 import scipy.io
 
-from asknext.errors import listing, warn
+from asknext.data.naming import find_column
+from asknext.data.network import SOURCES, TARGETS, WEIGHTS, Network, as_network
 from asknext.io.cells import looks_numeric
 from asknext.io.files import FileError, parsing, read_text
 from asknext.io.grids import TEXT, delimiter_of, text_grid
 from asknext.io.matrices import require_room
 from asknext.io.tables import Table, read_table, under_header
-from asknext.naming import find_column
-from asknext.network import SOURCES, TARGETS, WEIGHTS, Network, as_network
+from asknext.support.errors import listing, warn
 
 _NAMES = (*SOURCES, *TARGETS, *WEIGHTS)
 

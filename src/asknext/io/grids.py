@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from asknext.errors import warn
 from asknext.io.cells import restored
 from asknext.io.files import FileError, parsing, read_text
-from asknext.runtime import require_memory
+from asknext.support.errors import warn
+from asknext.support.runtime import require_memory
 
 TEXT = pd.StringDtype("pyarrow")
 _DELIMITERS = ("\t", ";", ",", "|")

@@ -9,12 +9,12 @@ import pandas as pd
 import scipy.io
 import scipy.sparse as sp
 
-from asknext.errors import InputError, listing
 from asknext.io.cells import looks_numeric
 from asknext.io.files import FileError, parsing
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
-from asknext.runtime import require_memory
+from asknext.support.errors import InputError, listing
+from asknext.support.runtime import require_memory
 
 _BYTES_PER_ROW, _BYTES_PER_ENTRY = 400, 48
 

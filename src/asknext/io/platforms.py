@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.errors import InputError, counted, listing, warn
 from asknext.io.files import FileError, parsing, read_text
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table
+from asknext.support.errors import InputError, counted, listing, warn
 
 _WHOLE_ITEM_ANSWERS = ("choices", "rating", "number")
 

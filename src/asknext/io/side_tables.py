@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from asknext.errors import listing
+from asknext.data.naming import ITEM_NAMES
+from asknext.data.places import LATITUDES, LONGITUDES
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
-from asknext.naming import ITEM_NAMES
-from asknext.places import LATITUDES, LONGITUDES
+from asknext.support.errors import listing
 
 _AMOUNTS = ("cost", "weight", "noise", "x", "y", "lon", "lat")
 _WORDS = ("allowed", "required", "group")

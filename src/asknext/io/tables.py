@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
-from asknext.errors import InputError, listing
+from asknext.data.naming import find_column, number_matrix, plain
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import FileError, about, parsing, read_text
 from asknext.io.grids import TEXT, Grid, delimited_grid, flattened, workbook_grid
-from asknext.naming import find_column, number_matrix, plain
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError, listing
+from asknext.support.runtime import require_memory
 
 _HEAD_ROWS = 50
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
 from asknext.io.files import FileError, read_text
 from asknext.io.tables import Table
+from asknext.support.arrays import Floats
 
 
 class _Tokens:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from asknext.errors import InputError
 from asknext.io.cells import defused
 from asknext.io.files import FileError, about, replacing
+from asknext.support.errors import InputError
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
-from asknext.classes import MOST_CLASSES, class_codes, with_classes_of
-from asknext.design import Design
-from asknext.errors import InputError, counted
-from asknext.known import Known, Noise, Values, as_table, noise_variances, refuse_noise
-from asknext.naming import finite_numbers
+from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
+from asknext.data.naming import finite_numbers
+from asknext.problem.design import Design
+from asknext.problem.known import Known, Noise, Values, as_table, noise_variances, refuse_noise
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError, counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

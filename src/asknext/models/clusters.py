@@ -10,18 +10,18 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import rankdata
 
-from asknext.arrays import Floats, Seed, fixed_seed, main_plane
 from asknext.covariance.blocks import class_belief
+from asknext.data.naming import number_matrix, unique_names
 from asknext.engine.forecast import class_forecast
-from asknext.errors import InputError, warn
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows, shortest
 from asknext.inference.mixture.scaling import Scaling
 from asknext.models.base import ClassModel
-from asknext.naming import number_matrix, unique_names
-from asknext.predictions import class_table
+from asknext.problem.predictions import class_table
 from asknext.protocols import Belief, Forecast, Picks, Scene
-from asknext.runtime import progress, require_memory
+from asknext.support.arrays import Floats, Seed, fixed_seed, main_plane
+from asknext.support.errors import InputError, warn
+from asknext.support.runtime import progress, require_memory
 
 # A component's classes are Dirichlet with this total, so that most components are nearly pure.
 _IMPURITY = 0.2

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from asknext.arrays import Floats
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.validation import require_semidefinite, symmetric
-from asknext.design import Design
+from asknext.data.naming import finite_numbers, locate, reject, unique_names
 from asknext.engine.forecast import linear_forecast
-from asknext.errors import InputError
 from asknext.inference.gaussian_mixture import MixtureRisk
-from asknext.known import as_table
 from asknext.models.base import BaseModel
-from asknext.naming import finite_numbers, locate, reject, unique_names
-from asknext.predictions import number_table
+from asknext.problem.design import Design
+from asknext.problem.known import as_table
+from asknext.problem.predictions import number_table
 from asknext.protocols import Belief, Conditioned, Covariance, Forecast, Picks
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import require_memory
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)

@@ -10,18 +10,18 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from asknext.arrays import Floats, Seed, fixed_seed
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.dense import Dense
 from asknext.covariance.validation import symmetric
-from asknext.design import Design
+from asknext.data.naming import unique_names
 from asknext.engine.forecast import linear_forecast
-from asknext.errors import InputError
 from asknext.inference.gaussian_mixture import MixtureRisk
 from asknext.models.base import BaseModel
-from asknext.naming import unique_names
-from asknext.predictions import number_table
+from asknext.problem.design import Design
+from asknext.problem.predictions import number_table
 from asknext.protocols import Belief, Forecast, Picks
+from asknext.support.arrays import Floats, Seed, fixed_seed
+from asknext.support.errors import InputError
 
 _DRAWS = 2000
 

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from asknext.arrays import Floats
-from asknext.errors import InputError
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows
 from asknext.inference.mixture.scaling import Scaling
 from asknext.pool.source import Pool
-from asknext.runtime import progress, require_memory
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import progress, require_memory
 
 _MOST_PARAMETERS = 6000
 _POOL_STEPS, _STRATA = 2, 40

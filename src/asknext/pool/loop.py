@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.arrays import Floats
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows
 from asknext.pool.rivals import Rivals, explanations
+from asknext.support.arrays import Floats
 
 
 def _top(scores: Floats, size: int) -> list[int]:

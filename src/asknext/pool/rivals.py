@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import entr, logsumexp, softmax
 
-from asknext.arrays import Floats
-from asknext.errors import InputError
 from asknext.inference.mixture.divergence import matched_divergence
 from asknext.inference.mixture.families import DiagonalMixture, Mixture
 from asknext.inference.mixture.fitting import Rows, in_form, seeded
-from asknext.runtime import in_parallel, progress
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import in_parallel, progress
 
 _SEGMENTS = 10
 # Polished fits closer than this, in nats for each component, are one mode.

@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
-from asknext.display import as_html
-from asknext.errors import InputError, counted, listing, warn
 from asknext.inference.mixture.families import FORMS, Mixture
 from asknext.inference.mixture.fitting import checked_counts, forms_to_try, shortest
 from asknext.inference.mixture.scaling import Scaling
@@ -18,6 +15,9 @@ from asknext.pool import herding
 from asknext.pool.loop import BATCH_RULES, Loop, Round
 from asknext.pool.rivals import Rivals
 from asknext.pool.source import Pool, Sample
+from asknext.support.arrays import Floats
+from asknext.support.display import as_html
+from asknext.support.errors import InputError, counted, listing, warn
 
 ROW_CRITERIA = ("herding", *BATCH_RULES, "random")
 _CANDIDATES, _FITTED = 50_000, 30_000

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints
-from asknext.errors import InputError, listing
-from asknext.naming import find_column, number_matrix, plain
-from asknext.runtime import in_parallel, progress
+from asknext.data.naming import find_column, number_matrix, plain
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError, listing
+from asknext.support.runtime import in_parallel, progress
 
 T = TypeVar("T")
 CHUNK_ROWS = 1 << 17

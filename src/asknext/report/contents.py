@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.errors import counted
 from asknext.plots import scenes
 from asknext.plots.style import COLOURS, axes
 from asknext.pool.selection import RowSelection
@@ -14,6 +13,7 @@ from asknext.protocols import HasWorkers
 from asknext.report.page import Page, Step
 from asknext.selection.backtest import Backtest
 from asknext.selection.plan import Plan
+from asknext.support.errors import counted
 
 _ERROR = {
     True: "The error is how far a typical estimate of an unmeasured item lies from the truth (root mean square).",

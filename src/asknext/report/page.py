@@ -11,8 +11,8 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from asknext.display import formatted
 from asknext.plots.style import SIZE
+from asknext.support.display import formatted
 
 _MOST_ROWS = 2000
 

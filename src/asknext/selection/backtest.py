@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Mask, Seed, fixed_seed, ratio
-from asknext.design import Design
-from asknext.display import as_html
+from asknext.data.naming import locate, number_matrix
 from asknext.engine.greedy import Limits
-from asknext.errors import AsknextWarning, InputError, counted
-from asknext.known import Values, as_table
-from asknext.naming import locate, number_matrix
 from asknext.plots import curves
+from asknext.problem.design import Design
+from asknext.problem.known import Values, as_table
 from asknext.protocols import Model, Reconstructs
-from asknext.runtime import progress
 from asknext.selection.pictures import error_unit
 from asknext.selection.search import random_picks
 from asknext.selection.select import limits_of, plan_for
+from asknext.support.arrays import Floats, Mask, Seed, fixed_seed, ratio
+from asknext.support.display import as_html
+from asknext.support.errors import AsknextWarning, InputError, counted
+from asknext.support.runtime import progress
 
 _CHECKPOINTS = 10
 # Random picks are followed this many times as far, to see how many of them the chosen ones are worth.

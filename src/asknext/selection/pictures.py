@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
+from asknext.data.places import places_of
 from asknext.engine.greedy import Limits
-from asknext.places import places_of
 from asknext.plots import scenes
 from asknext.protocols import HasCovariance, HasScene, HasWorkers, Model, Picks, Scene
 from asknext.selection.search import random_picks
+from asknext.support.arrays import Floats
 
 _RANDOM_PLANS = 5
 

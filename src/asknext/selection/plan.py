@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from asknext.display import as_html
-from asknext.errors import InputError, counted, listing
 from asknext.plots import curves, scenes
 from asknext.protocols import Forecast, HasWorkers
 from asknext.selection.pictures import Pictures, error_unit
+from asknext.support.display import as_html
+from asknext.support.errors import InputError, counted, listing
 
 
 @dataclass(frozen=True, eq=False)

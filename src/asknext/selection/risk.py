@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from asknext import criteria
-from asknext.arrays import Floats, Seed
-from asknext.design import Design
+from asknext.data.naming import locate
 from asknext.engine.trace import TraceObjective
-from asknext.errors import InputError
-from asknext.naming import locate
+from asknext.problem.design import Design
 from asknext.protocols import HasNestedSampler, Model
+from asknext.support.arrays import Floats, Seed
+from asknext.support.errors import InputError
 
 
 def risk(model: Model, picks: Iterable[Any], criterion: str, *, rng: Seed = 0) -> Floats:

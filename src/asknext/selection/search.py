@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.design import Design
 from asknext.engine.exchange import exchanged
 from asknext.engine.fixed import FixedScores
 from asknext.engine.greedy import Limits, greedy
 from asknext.engine.trace import TraceObjective
-from asknext.errors import InputError
+from asknext.problem.design import Design
 from asknext.protocols import Criterion, Forecast, Model, Objective, Picks
-from asknext.runtime import progress
+from asknext.support.errors import InputError
+from asknext.support.runtime import progress
 
 
 def random_picks(design: Design, limits: Limits, seed: int) -> list[int]:

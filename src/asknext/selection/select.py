@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from asknext import criteria
-from asknext.arrays import Seed, fixed_seed
-from asknext.design import Design
 from asknext.engine.greedy import Limits, most_gain
-from asknext.errors import InputError, counted, listing, warn
+from asknext.problem.design import Design
 from asknext.protocols import Forecast, Model, Picks
 from asknext.selection.pictures import Pictures
 from asknext.selection.plan import Plan
 from asknext.selection.search import Search
+from asknext.support.arrays import Seed, fixed_seed
+from asknext.support.errors import InputError, counted, listing, warn
 
 
 def select(

@@ -7,9 +7,9 @@ from asknext.cli import verbs
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, WorkerStats, predict_with_workers
 from asknext.cli.job import Job, Kind
 from asknext.cli.terminal import say
-from asknext.errors import counted, warn
 from asknext.io.crowds import read_crowd
 from asknext.models.labels import Labels
+from asknext.support.errors import counted, warn
 
 
 def load(

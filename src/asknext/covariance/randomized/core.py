@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Ints, Mask
-from asknext.compiled import kernel
 from asknext.covariance.precision import SINGULAR_PIVOT, definiteness_error
+from asknext.support.arrays import Ints, Mask
+from asknext.support.compiled import kernel
 
 # Eliminating a variable joins its neighbours. With more than this, that adds more entries than it is worth.
 _FEW = 4

@@ -10,11 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.polynomial.chebyshev import Chebyshev
 
-from asknext.arrays import Floats, Ints
-from asknext.compiled import at, helper, kernel, prefetch
 from asknext.covariance.precision import definiteness_error
-from asknext.errors import warn
-from asknext.runtime import in_parallel
+from asknext.support.arrays import Floats, Ints
+from asknext.support.compiled import at, helper, kernel, prefetch
+from asknext.support.errors import warn
+from asknext.support.runtime import in_parallel
 
 LANES = 8
 _MOST_STEPS = 5000

@@ -8,13 +8,13 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints, unit_columns
 from asknext.covariance.randomized import iterative
 from asknext.covariance.randomized.probes import Operator
 from asknext.covariance.randomized.tracker import ProbingTracker
 from asknext.covariance.tracking import whitener
 from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, Ints, unit_columns
+from asknext.support.runtime import require_memory
 
 
 @dataclass(frozen=True, eq=False)

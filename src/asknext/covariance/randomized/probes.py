@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr
 
-from asknext.arrays import Floats
 from asknext.covariance.tracking import whitener
-from asknext.runtime import progress
+from asknext.support.arrays import Floats
+from asknext.support.runtime import progress
 
 DEFLATED = 16
 # Batches of random probes: the fewest, and the most.

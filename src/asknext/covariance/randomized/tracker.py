@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints, ratio, unit_columns
 from asknext.covariance.randomized.iterative import subtract_outer
 from asknext.covariance.randomized.probes import DEFLATED, TIGHT, Operator, effort, probe, random_probes, squares
 from asknext.protocols import Pairs
-from asknext.runtime import in_parallel, require_memory, serial_blas
+from asknext.support.arrays import Floats, Ints, ratio, unit_columns
+from asknext.support.runtime import in_parallel, require_memory, serial_blas
 
 _BATCH, _KEPT = 16, 64
 # Batches of exact columns: to begin with, and for each pick.

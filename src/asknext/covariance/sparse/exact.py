@@ -8,16 +8,16 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg.blas import ztpsv
 
-from asknext.arrays import Complexes, Floats
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.sparse import kernels
 from asknext.covariance.sparse.factor import Factor
 from asknext.covariance.sparse.ordering import minimum_fill
 from asknext.covariance.sparse.symbolic import Structure, analyse
 from asknext.covariance.tracking import Entries
-from asknext.errors import InputError
 from asknext.protocols import NO_PAIRS, Pairs, Tracker
-from asknext.runtime import free_memory, serial_blas, thread_count
+from asknext.support.arrays import Complexes, Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import free_memory, serial_blas, thread_count
 
 # Variances change by the square of a pick's effect, so an effect this faint is below their rounding.
 _FADED = 1e-10

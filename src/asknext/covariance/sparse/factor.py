@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Complexes, Floats, Ints, Mask
 from asknext.covariance.precision import SINGULAR_PIVOT, definiteness_error
 from asknext.covariance.sparse import kernels
 from asknext.covariance.sparse.symbolic import Structure
-from asknext.runtime import in_parallel, require_memory
+from asknext.support.arrays import Complexes, Floats, Ints, Mask
+from asknext.support.runtime import in_parallel, require_memory
 
 _STEP = 1e-30
 

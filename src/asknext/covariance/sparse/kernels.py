@@ -6,8 +6,6 @@ a solve is then one product with P, and its step in the inversion is two.
 
 import numpy as np
 
-from asknext.arrays import Complexes, Floats, Ints, Mask
-from asknext.compiled import at, helper, kernel
 from asknext.covariance.sparse.blas import (
     LEFT,
     LOWER,
@@ -22,6 +20,8 @@ from asknext.covariance.sparse.blas import (
     trsm,
     trtri,
 )
+from asknext.support.arrays import Complexes, Floats, Ints, Mask
+from asknext.support.compiled import at, helper, kernel
 
 _BLOCK = 32
 # Entries decay with distance, and denormal numbers are slow. Nothing this small affects a result.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.arrays import Ints
-from asknext.compiled import as_int, helper, kernel
+from asknext.support.arrays import Ints
+from asknext.support.compiled import as_int, helper, kernel
 
 _VARIABLE, _ELEMENT, _ABSORBED, _MERGED, _HUB = range(5)
 # Ranks for each unit of degree.

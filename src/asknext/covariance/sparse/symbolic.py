@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints
-from asknext.compiled import kernel
 from asknext.covariance.sparse.ordering import Elimination
+from asknext.support.arrays import Floats, Ints
+from asknext.support.compiled import kernel
 
 FRONT = np.dtype(
     [

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints
-from asknext.errors import InputError
 from asknext.inference.discrete.factor_graph import FactorGraph
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError
 
 _MOST_CELLS, _MOST_VARIABLES, _TRIES = 2**27, 20_000, 30
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints
+from asknext.support.arrays import Floats, Ints
 
 
 class Factors(NamedTuple):

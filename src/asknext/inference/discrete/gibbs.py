@@ -4,11 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints
-from asknext.compiled import at, helper, kernel
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.discrete.factor_graph import FactorGraph
-from asknext.runtime import in_parallel, progress
+from asknext.support.arrays import Floats, Ints
+from asknext.support.compiled import at, helper, kernel
+from asknext.support.runtime import in_parallel, progress
 
 CHAINS = 4
 # A zero becomes this far below its table's least entry: never seen in the cold chain, and crossed in the hot ones.

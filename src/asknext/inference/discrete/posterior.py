@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints
-from asknext.errors import InputError, warn
 from asknext.inference.discrete.exact import Chain, elimination_order
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.propagation import Propagation
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError, warn
+from asknext.support.runtime import require_memory
 
 if TYPE_CHECKING:
     from asknext.inference.discrete.gibbs import Flat

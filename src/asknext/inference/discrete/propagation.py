@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints
-from asknext.errors import warn
 from asknext.inference.discrete.factor_graph import FactorGraph
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import warn
 
 _DAMPING, _MOST_ROUNDS = 0.3, 500
 _IMPOSSIBLE = 1e-30

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from asknext.arrays import Seed
-from asknext.errors import InputError
 from asknext.inference.mixture.families import Mixture
+from asknext.support.arrays import Seed
+from asknext.support.errors import InputError
 
 
 def matched_divergence(one: Mixture, other: Mixture) -> float:

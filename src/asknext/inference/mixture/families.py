@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import gammaln
 
-from asknext.arrays import Floats
 from asknext.inference.mixture.products import squared_distances, weighted_moments
+from asknext.support.arrays import Floats
 
 # The prior ranges of a mean and of a log standard deviation, on standardised columns.
 MEAN_RANGE, LOG_SD_RANGE = 4.0, 2.3

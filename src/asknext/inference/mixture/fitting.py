@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from asknext.arrays import Floats
-from asknext.errors import InputError, listing
 from asknext.inference.mixture.families import FORMS, DiagonalMixture, FullMixture, Mixture, normalise
-from asknext.runtime import progress, serial_blas
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError, listing
+from asknext.support.runtime import progress, serial_blas
 
 _CHUNK_CELLS = 1 << 16
 _PILOT_ROWS, _SEARCHED_ROWS, _STARTS, _PATIENCE = 2000, 30_000, 4, 3

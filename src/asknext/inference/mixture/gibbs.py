@@ -5,9 +5,9 @@ The prior is conjugate: weights ~ Dirichlet(1), σ² ~ Inv-Gamma(SHAPE, SCALE) a
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints
-from asknext.compiled import at, helper, kernel
 from asknext.inference.mixture.families import DiagonalMixture
+from asknext.support.arrays import Floats, Ints
+from asknext.support.compiled import at, helper, kernel
 
 SHAPE, SCALE, STRENGTH = 1.5, 0.3, 0.1
 _F = np.float32

@@ -5,8 +5,8 @@ The matrices are so thin that BLAS spends its time on temporaries. These loops n
 
 import numpy as np
 
-from asknext.arrays import Floats
-from asknext.compiled import kernel
+from asknext.support.arrays import Floats
+from asknext.support.compiled import kernel
 
 
 @kernel

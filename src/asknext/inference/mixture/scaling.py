@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asknext.arrays import Floats, Mask
-from asknext.errors import InputError
+from asknext.support.arrays import Floats, Mask
+from asknext.support.errors import InputError
 
 
 class Scaling(NamedTuple):

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.optimize import minimize
 
-from asknext.arrays import Floats
 from asknext.covariance.choice import Precision, choose
-from asknext.errors import InputError, MatrixError, needs_extra, warn
 from asknext.models.draws.model import Draws, Patterns
 from asknext.models.draws.table import DrawTable, matching
 from asknext.protocols import Belief
-from asknext.runtime import progress
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError, MatrixError, needs_extra, warn
+from asknext.support.runtime import progress
 
 Function = Callable[[Any], Any]
 _MOST_HESSIANS = 1000

@@ -8,17 +8,17 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Mask
-from asknext.design import Design
 from asknext.engine.greedy import typical_picks
-from asknext.errors import InputError, listing, warn
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.empirical import Empirical
-from asknext.known import Known
 from asknext.models.base import BaseModel
 from asknext.models.draws.table import DrawTable, as_draw_table, matching
-from asknext.predictions import number_table
+from asknext.problem.design import Design
+from asknext.problem.known import Known
+from asknext.problem.predictions import number_table
 from asknext.protocols import Belief, Forecast, Picks
+from asknext.support.arrays import Floats, Mask
+from asknext.support.errors import InputError, listing, warn
 
 Patterns = str | Iterable[str] | None
 _FEWEST_DRAWS, _MOST_FOLDS = 10, 8

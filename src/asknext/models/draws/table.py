@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints, Mask
-from asknext.errors import InputError, listing
-from asknext.naming import find_column, number_matrix, plain, unique_names
+from asknext.data.naming import find_column, number_matrix, plain, unique_names
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import InputError, listing
 
 _BOOKKEEPING = ("chain", "draw", "iteration", "")
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import ratio
 from asknext.covariance.choice import SMALL, Precision, choose
 from asknext.protocols import Covariance
+from asknext.support.arrays import ratio
 
 _RIDGE = 0.007
 _SHIFT = 0.05

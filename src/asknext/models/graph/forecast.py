@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from asknext.arrays import Floats, ratio, unit_columns
 from asknext.engine.forecast import open_weight
 from asknext.protocols import Belief, Forecast, Picks
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, ratio, unit_columns
+from asknext.support.runtime import require_memory
 
 _GROUP = 16
 

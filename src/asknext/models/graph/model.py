@@ -8,17 +8,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from asknext.errors import InputError, warn
+from asknext.data.network import as_network
 from asknext.inference.layout import graph_scene
-from asknext.known import refuse_noise
 from asknext.models.base import ClassModel
 from asknext.models.graph.fields import Fields
 from asknext.models.graph.forecast import replay, share_wrong
 from asknext.models.graph.neighbours import neighbour_network
 from asknext.models.graph.regression import ClassRegression, NumberRegression
-from asknext.network import as_network
-from asknext.predictions import class_table, number_table
+from asknext.problem.known import refuse_noise
+from asknext.problem.predictions import class_table, number_table
 from asknext.protocols import Belief, Forecast, Picks, Scene
+from asknext.support.errors import InputError, warn
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)

@@ -7,10 +7,10 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.spatial import KDTree
 
-from asknext.arrays import Floats, Ints, ratio
-from asknext.errors import InputError
-from asknext.network import Network, as_network
-from asknext.runtime import progress, thread_count
+from asknext.data.network import Network, as_network
+from asknext.support.arrays import Floats, Ints, ratio
+from asknext.support.errors import InputError
+from asknext.support.runtime import progress, thread_count
 
 # In more dimensions than this a tree visits nearly every point, and matrix products are faster.
 _TREE_DIMENSIONS = 12

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from asknext.arrays import Floats, ratio, unit_columns
-from asknext.known import Known
+from asknext.problem.known import Known
 from asknext.protocols import Conditioned, Covariance
+from asknext.support.arrays import Floats, ratio, unit_columns
 
 LABEL_NOISE = 0.1
 _SHARPNESS = 4 * np.exp(np.linspace(-3, 3, 25))

@@ -8,10 +8,10 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit, logit, softmax
 
-from asknext.arrays import Floats, Ints
 from asknext.inference.diagnostics import Mixing
-from asknext.known import Known
-from asknext.runtime import progress
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats, Ints
+from asknext.support.runtime import progress
 
 # Strengths of the priors, in answers: of a worker's accuracy, and of each cell of a confusion row.
 _ACCURACY_STRENGTH, _CELL_STRENGTH = 3.0, 1.0

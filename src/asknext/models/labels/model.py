@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from asknext.arrays import Floats, Seed, fixed_seed
-from asknext.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.covariance.blocks import class_belief
-from asknext.crowd import read_answers, warn_of_repeats
+from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
+from asknext.data.crowd import read_answers, warn_of_repeats
 from asknext.engine.forecast import class_forecast, open_means
-from asknext.errors import InputError, warn
 from asknext.inference.calibration import Calibration
-from asknext.known import Known
 from asknext.models.base import ClassModel
 from asknext.models.labels import confusion
-from asknext.predictions import class_table
+from asknext.problem.known import Known
+from asknext.problem.predictions import class_table
 from asknext.protocols import Belief, Forecast, Picks
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, Seed, fixed_seed
+from asknext.support.errors import InputError, warn
+from asknext.support.runtime import require_memory
 
 _UNUSED_CLASS = "(other)"
 

@@ -7,13 +7,13 @@ import scipy.sparse as sp
 from scipy.optimize import brentq
 from scipy.sparse.linalg import eigsh
 
-from asknext.arrays import Floats, Ints, Partition, ratio
 from asknext.covariance.choice import SMALL, Precision, choose
-from asknext.errors import InputError, warn
 from asknext.inference.discrete.posterior import Posterior
 from asknext.models.markov.coding import Coding
 from asknext.protocols import Belief
-from asknext.runtime import in_parallel, progress
+from asknext.support.arrays import Floats, Ints, Partition, ratio
+from asknext.support.errors import InputError, warn
+from asknext.support.runtime import in_parallel, progress
 
 _CHUNK_CELLS = 1 << 21
 _DETERMINED = 1e-9

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats
-from asknext.classes import MOST_CLASSES
-from asknext.errors import InputError
+from asknext.data.classes import MOST_CLASSES
 from asknext.inference.discrete.factor_graph import FactorGraph, Factors
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
+from asknext.support.runtime import require_memory
 
 
 def from_tables(factors: Iterable[tuple[Sequence[int], Any]], states: Sequence[int] | None) -> FactorGraph:

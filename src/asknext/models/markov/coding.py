@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints
 from asknext.covariance.blocks import contrasts
+from asknext.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,17 +3,17 @@
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Partition, ratio
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.tracking import EXHAUSTED
 from asknext.engine.forecast import open_weight
-from asknext.errors import InputError
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.posterior import Draws
 from asknext.models.markov.coding import Coding
 from asknext.protocols import Belief, Covariance, Picks
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, Partition, ratio
+from asknext.support.errors import InputError
+from asknext.support.runtime import require_memory
 
 _CHUNK_CELLS = 1 << 22
 

@@ -8,23 +8,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints, Seed, fixed_seed
-from asknext.classes import class_codes
-from asknext.design import Design
+from asknext.data.classes import class_codes
+from asknext.data.naming import finite_numbers, locate, reject, unique_names
+from asknext.data.network import as_network
 from asknext.engine.forecast import class_forecast, linear_forecast, open_means
-from asknext.errors import InputError, listing, warn
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.posterior import METHODS, Posterior
 from asknext.inference.layout import graph_scene
-from asknext.known import Noise, Values, as_table, noise_variances, refuse_noise
 from asknext.models.base import BaseModel
 from asknext.models.markov import bounds, builders, linear
 from asknext.models.markov.coding import Coding
 from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
-from asknext.naming import finite_numbers, locate, reject, unique_names
-from asknext.network import as_network
-from asknext.predictions import class_table, number_table
+from asknext.problem.design import Design
+from asknext.problem.known import Noise, Values, as_table, noise_variances, refuse_noise
+from asknext.problem.predictions import class_table, number_table
 from asknext.protocols import Belief, Forecast, Picks, Scene
+from asknext.support.arrays import Floats, Ints, Seed, fixed_seed
+from asknext.support.errors import InputError, listing, warn
 
 # With more coordinates than this, the draws that are affordable cannot estimate a covariance.
 _MOST_LINEAR = 3000

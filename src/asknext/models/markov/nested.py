@@ -3,10 +3,10 @@
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, ratio
 from asknext.inference.discrete.posterior import Draws, Posterior
 from asknext.models.markov.coding import Coding
-from asknext.runtime import in_parallel
+from asknext.support.arrays import Floats, ratio
+from asknext.support.runtime import in_parallel
 
 _OUTER_DRAWS = 16
 

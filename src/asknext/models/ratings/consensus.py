@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from asknext.arrays import Floats, Ints
 from asknext.covariance.low_rank import LowRank
 from asknext.inference.diagnostics import Mixing
 from asknext.models.ratings.information import (
@@ -17,6 +16,7 @@ from asknext.models.ratings.information import (
 )
 from asknext.models.ratings.layout import ItemPrior
 from asknext.models.ratings.sampler import Averages, Posterior, sample, sweeps
+from asknext.support.arrays import Floats, Ints
 
 _OUTER_DRAWS, _INNER_DRAWS, _WARM_UP = 48, 10, 25
 

@@ -6,11 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import lapack
 
-from asknext.arrays import Floats
 from asknext.covariance.low_rank import LowRank
-from asknext.errors import InputError
 from asknext.models.ratings.priors import tameness
 from asknext.models.ratings.sampler import Posterior
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
 
 _LARGEST_CORE = 4096
 

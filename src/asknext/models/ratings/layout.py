@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator, cg
 
-from asknext.arrays import Floats, Ints, ratio
+from asknext.support.arrays import Floats, Ints, ratio
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,21 +8,21 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Seed, fixed_seed
 from asknext.covariance.choice import choose
-from asknext.crowd import Answers, read_answers, warn_of_repeats
-from asknext.design import Design
+from asknext.data.crowd import Answers, read_answers, warn_of_repeats
+from asknext.data.naming import finite_numbers, reject
 from asknext.engine.forecast import linear_forecast, realised_range
-from asknext.errors import InputError, listing
 from asknext.inference.diagnostics import Mixing
 from asknext.models.base import BaseModel
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import RatingPriors
 from asknext.models.ratings.sampler import default_draws
 from asknext.models.ratings.treatments import CROWDS, IndependentCrowd, IndependentFit, SharedCrowd, SharedFit
-from asknext.naming import finite_numbers, reject
-from asknext.predictions import number_table
+from asknext.problem.design import Design
+from asknext.problem.predictions import number_table
 from asknext.protocols import Belief, Forecast, Picks
+from asknext.support.arrays import Floats, Seed, fixed_seed
+from asknext.support.errors import InputError, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)

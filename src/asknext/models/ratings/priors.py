@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asknext.arrays import Floats
-from asknext.errors import InputError
 from asknext.models.ratings.layout import ItemPrior, Joint, Layout
+from asknext.support.arrays import Floats
+from asknext.support.errors import InputError
 
 _SHAPE = 2.0
 _ROUNDS = 15

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.arrays import Floats
 from asknext.inference.diagnostics import Mixing
 from asknext.models.ratings.layout import ItemPrior, Joint, Layout
 from asknext.models.ratings.priors import RatingPriors
-from asknext.runtime import in_parallel, progress, serial_blas
+from asknext.support.arrays import Floats
+from asknext.support.runtime import in_parallel, progress, serial_blas
 
 CHAINS = 4
 # Below this many answers a sweep is mostly Python's overhead, so the chains advance together in one array.

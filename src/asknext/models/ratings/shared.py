@@ -15,12 +15,12 @@ import scipy.sparse as sp
 from scipy.linalg import block_diag, cho_factor, cho_solve
 from scipy.special import softmax
 
-from asknext.arrays import Floats, Mask, ratio
 from asknext.covariance.low_rank import LowRank
-from asknext.known import Known
 from asknext.models.ratings.consensus import Consensus
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.sampler import Averages
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats, Mask, ratio
 
 # Prior medians of the scales. The unit lies between the workers' noise and the spread of all the answers.
 _OWN, _OFFSET, _STRETCH, _BEND = 0.5, 0.5, 0.3, 0.12

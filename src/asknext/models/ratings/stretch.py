@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from asknext.arrays import Floats, ratio
 from asknext.models.ratings.layout import Joint, Layout
 from asknext.models.ratings.priors import RatingPriors, item_prior
+from asknext.support.arrays import Floats, ratio
 
 _STRETCH_SD = 0.3
 _LEAST_STRETCH = 0.25

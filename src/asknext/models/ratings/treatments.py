@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from asknext.arrays import Floats
 from asknext.covariance.low_rank import LowRank
-from asknext.design import Design
-from asknext.errors import warn
 from asknext.inference.gaussian_mixture import MixtureRisk
-from asknext.known import Known
 from asknext.models.ratings import shared
 from asknext.models.ratings.consensus import Consensus, NestedGibbs
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import RatingPriors, estimate_priors, item_prior
 from asknext.models.ratings.sampler import Posterior
 from asknext.models.ratings.stretch import unstretched, worker_stretches
+from asknext.problem.design import Design
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats
+from asknext.support.errors import warn
 
 _FREEDOM = 5.0
 _PARTICLES = 32

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from asknext.arrays import Floats, Mask
+from asknext.support.arrays import Floats, Mask
 
 MOST_ROWS = 1500
 _RIDGES = (2.0, 8.0)

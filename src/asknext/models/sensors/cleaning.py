@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Mask, ratio
-from asknext.errors import counted, listing, warn
 from asknext.inference.empirical import Spectrum
-from asknext.runtime import progress
+from asknext.support.arrays import Floats, Mask, ratio
+from asknext.support.errors import counted, listing, warn
+from asknext.support.runtime import progress
 
 _SHORTEST_STUCK = 12
 # In robust standard deviations: from what the other sites imply, and from the site's own median.

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 
-from asknext.arrays import Floats, ratio
-from asknext.errors import InputError
+from asknext.data.places import Places
 from asknext.inference.empirical import Extension, Spectrum
-from asknext.places import Places
-from asknext.runtime import require_memory
+from asknext.support.arrays import Floats, ratio
+from asknext.support.errors import InputError
+from asknext.support.runtime import require_memory
 
 _EARTH_KM = 6371.0088
 _FITTED_SITES = 1000

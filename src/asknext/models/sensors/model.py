@@ -7,22 +7,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints, Mask, Seed
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
-from asknext.design import Design
+from asknext.data.naming import locate, number_matrix, unique_names
+from asknext.data.places import Places, names_of, places_of
 from asknext.engine.forecast import linear_forecast
 from asknext.engine.greedy import typical_picks
-from asknext.errors import InputError, MatrixError, counted, listing, warn
 from asknext.inference.empirical import Empirical, Spectrum
-from asknext.known import Noise, noise_variances
 from asknext.models.base import BaseModel
 from asknext.models.sensors import bends, kernels
 from asknext.models.sensors.cleaning import completed
-from asknext.naming import locate, number_matrix, unique_names
-from asknext.places import Places, names_of, places_of
-from asknext.predictions import number_table
+from asknext.problem.design import Design
+from asknext.problem.known import Noise, noise_variances
+from asknext.problem.predictions import number_table
 from asknext.protocols import Belief, Covariance, Forecast, Picks, Scene
+from asknext.support.arrays import Floats, Ints, Mask, Seed
+from asknext.support.errors import InputError, MatrixError, counted, listing, warn
 
 _FOLDS, _FEWEST_ROWS = 5, 5
 

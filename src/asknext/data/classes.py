@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
-from asknext.naming import encode
+from asknext.data.naming import encode
+from asknext.support.arrays import Floats
 
 MOST_CLASSES = 200
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Mask
-from asknext.naming import ITEM_NAMES, find_column, finite_numbers, reject
+from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, reject
+from asknext.support.arrays import Floats, Mask
 
 LONGITUDES, LATITUDES = ("lon", "longitude", "lng", "long"), ("lat", "latitude")
 

@@ -7,9 +7,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints, Mask
-from asknext.errors import InputError
-from asknext.naming import finite_numbers, locate, reject
+from asknext.data.naming import finite_numbers, locate, reject
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import InputError
 
 Values: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame
 Noise: TypeAlias = float | Mapping[Any, float] | pd.Series

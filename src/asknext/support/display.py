@@ -5,7 +5,7 @@ import html
 import numpy as np
 import pandas as pd
 
-from asknext.errors import printable
+from asknext.support.errors import printable
 
 
 def formatted(column: pd.Series) -> list[str]:

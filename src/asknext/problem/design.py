@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints, Mask, Partition
-from asknext.errors import InputError, listing
-from asknext.known import Known
-from asknext.naming import find_column, finite_numbers, locate, reject
-from asknext.places import names_of
+from asknext.data.naming import find_column, finite_numbers, locate, reject
+from asknext.data.places import names_of
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats, Ints, Mask, Partition
+from asknext.support.errors import InputError, listing
 
 TERMS = frozenset({"cost", "weight", "noise", "group"})
 _YES = ("1", "1.0", "true", "t", "yes", "y", "x")

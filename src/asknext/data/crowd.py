@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Ints
-from asknext.errors import InputError, counted, listing, warn
-from asknext.naming import encode, find_column
+from asknext.data.naming import encode, find_column
+from asknext.support.arrays import Ints
+from asknext.support.errors import InputError, counted, listing, warn
 
 # Earlier names win. The platforms' own come last.
 USUAL_NAMES = {

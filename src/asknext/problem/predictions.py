@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats
-from asknext.known import Known
-from asknext.naming import encode
+from asknext.data.naming import encode
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats
 
 Z_90 = 1.6448536269514722
 

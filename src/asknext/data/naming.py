@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from asknext.arrays import Floats, Ints
-from asknext.errors import InputError, listing, warn
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError, listing, warn
 
 ITEM_NAMES = ("item", "site", "node")
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from asknext.arrays import Floats, Ints
-from asknext.errors import InputError, warn
-from asknext.naming import encode, find_column, finite_numbers, reject, unique_names
+from asknext.data.naming import encode, find_column, finite_numbers, reject, unique_names
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError, warn
 
 SOURCES = ("source", "from", "src", "node1", "node_1", "from_node_id", "id1", "start")
 TARGETS = ("target", "to", "dst", "node2", "node_2", "to_node_id", "id2", "end")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import psutil
 from threadpoolctl import ThreadpoolController
 
-from asknext.errors import InputError
+from asknext.support.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -1,0 +1,1 @@
+"""The user's tables in memory: names, places, networks and crowds."""

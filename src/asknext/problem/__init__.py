@@ -1,0 +1,1 @@
+"""What is asked: outcomes, known values, the terms of items, and picks."""

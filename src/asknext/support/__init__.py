@@ -1,0 +1,1 @@
+"""Errors, array types, threads and memory, compilation and display."""
