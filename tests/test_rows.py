@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 
 from asknext import AsknextWarning, Clusters, InputError, select, select_rows
 from asknext.io import pools
-from asknext.pool import selection
+from asknext.rows import selection
 
 CENTRES = np.array([[0, 0], [4, 0], [0, 5]])
 RNG = np.random.default_rng(0)

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from asknext.models.ratings import RatingPriors as RatingPriors
     from asknext.models.ratings import Ratings as Ratings
     from asknext.models.sensors import Sensors as Sensors
-    from asknext.pool.selection import RowSelection as RowSelection
-    from asknext.rows import select_rows as select_rows
+    from asknext.rows.select import select_rows as select_rows
+    from asknext.rows.selection import RowSelection as RowSelection
     from asknext.selection.backtest import Backtest as Backtest
     from asknext.selection.backtest import backtest as backtest
     from asknext.selection.plan import Plan as Plan
@@ -43,12 +43,12 @@ _HOMES = {
     "Plan": "selection.plan",
     "RatingPriors": "models.ratings",
     "Ratings": "models.ratings",
-    "RowSelection": "pool.selection",
+    "RowSelection": "rows.selection",
     "Sensors": "models.sensors",
     "backtest": "selection.backtest",
     "risk": "selection.risk",
     "select": "selection.select",
-    "select_rows": "rows",
+    "select_rows": "rows.select",
 }
 __all__ = list(_HOMES)
 

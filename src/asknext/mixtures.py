@@ -9,7 +9,7 @@ from asknext.inference.mixture.divergence import density_divergence, matched_div
 from asknext.inference.mixture.families import DiagonalMixture, FullMixture, Mixture
 from asknext.inference.mixture.fitting import Rows, checked_counts, forms_to_try, shortest
 from asknext.inference.mixture.scaling import Scaling
-from asknext.pool.rivals import Rivals, explanations, gaussian_disagreement
+from asknext.rows.rivals import Rivals, explanations, gaussian_disagreement
 from asknext.support.arrays import Floats, Seed
 from asknext.support.errors import InputError
 

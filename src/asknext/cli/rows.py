@@ -11,8 +11,8 @@ from asknext.cli.compose import guard_files
 from asknext.cli.job import Output, Report, Seed, Threads, deliver, write_report
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
 from asknext.cli.terminal import progress_bars, say
-from asknext.pool.selection import ROW_CRITERIA
-from asknext.rows import select_rows
+from asknext.rows.select import select_rows
+from asknext.rows.selection import ROW_CRITERIA
 from asknext.support.errors import InputError, listing, needs_extra
 from asknext.support.runtime import limited_threads
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from asknext.data.chunks import feature_columns
 from asknext.data.naming import ITEM_NAMES, reject
 from asknext.io.files import FileError
 from asknext.io.tables import read_table
-from asknext.pool.source import feature_columns
 
 
 def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> pd.DataFrame:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from asknext.data.chunks import CHUNK_ROWS, Part
 from asknext.io.files import FileError, parsing
 from asknext.io.grids import TEXT, Grid, delimiter_of, text_grid, tidied
 from asknext.io.tables import Table, read_table, under_header
-from asknext.pool.source import CHUNK_ROWS, Part
 
 _WHOLE_BYTES, _HEAD_BYTES = 1 << 24, 1 << 20
 _PARQUET, _DELIMITED = (".parquet", ".pq"), (".csv", ".tsv", ".txt")

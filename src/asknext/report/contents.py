@@ -8,9 +8,9 @@ import pandas as pd
 
 from asknext.plots import scenes
 from asknext.plots.style import COLOURS, axes
-from asknext.pool.selection import RowSelection
 from asknext.protocols import HasWorkers
 from asknext.report.page import Page, Step
+from asknext.rows.selection import RowSelection
 from asknext.selection.backtest import Backtest
 from asknext.selection.plan import Plan
 from asknext.support.errors import counted

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.data.chunks import Part, feature_columns, frame_chunks
 from asknext.io.files import about
 from asknext.io.pools import file_parts
-from asknext.pool.selection import RowSelection, RowSettings, choose_rows
-from asknext.pool.source import Part, Pool, feature_columns, frame_chunks
+from asknext.rows.selection import RowSelection, RowSettings, choose_rows
+from asknext.rows.source import Pool
 from asknext.support.arrays import Seed, fixed_seed
 from asknext.support.errors import InputError
 

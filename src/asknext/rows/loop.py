@@ -7,7 +7,7 @@ import numpy as np
 
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows
-from asknext.pool.rivals import Rivals, explanations
+from asknext.rows.rivals import Rivals, explanations
 from asknext.support.arrays import Floats
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows
 from asknext.inference.mixture.scaling import Scaling
-from asknext.pool.source import Pool
+from asknext.rows.source import Pool
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress, require_memory

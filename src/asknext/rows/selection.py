@@ -11,10 +11,10 @@ from asknext.inference.mixture.families import FORMS, Mixture
 from asknext.inference.mixture.fitting import checked_counts, forms_to_try, shortest
 from asknext.inference.mixture.scaling import Scaling
 from asknext.plots import scenes
-from asknext.pool import herding
-from asknext.pool.loop import BATCH_RULES, Loop, Round
-from asknext.pool.rivals import Rivals
-from asknext.pool.source import Pool, Sample
+from asknext.rows import herding
+from asknext.rows.loop import BATCH_RULES, Loop, Round
+from asknext.rows.rivals import Rivals
+from asknext.rows.source import Pool, Sample
 from asknext.support.arrays import Floats
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing, warn
