@@ -5,11 +5,11 @@ import pytest
 import scipy.sparse as sp
 from oracles import conditioned, grid, hub_edges, laplacian, random_covariance
 
+from asknext.contracts.covariances import Pairs
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sparse import symbolic
 from asknext.covariance.sparse.ordering import minimum_fill
-from asknext.protocols import Pairs
 from asknext.support.errors import InputError
 from asknext.support.runtime import limited_threads
 

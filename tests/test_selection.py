@@ -8,11 +8,11 @@ import pytest
 from oracles import conditioned, greedy_by_inversion, grid, laplacian, random_covariance, risk
 
 from asknext import AsknextWarning, GaussianField, InputError, select
+from asknext.contracts.covariances import Belief
 from asknext.covariance.dense import Dense
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.protocols import Belief
 
 
 @pytest.fixture

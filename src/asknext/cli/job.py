@@ -11,13 +11,13 @@ import pandas as pd
 from typer import Option
 
 from asknext.cli.terminal import progress_bars, show_table, transcript
+from asknext.contracts.models import Model
 from asknext.io.files import replacing
 from asknext.io.side_tables import read_items, read_values
 from asknext.io.tables import Table
 from asknext.io.write import as_csv, write_table
 from asknext.problem.design import Design
 from asknext.problem.known import Noise
-from asknext.protocols import Model
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]
 Solver = Annotated[

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.linalg import helmert
 
+from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
-from asknext.protocols import Belief
 from asknext.support.arrays import Floats
 from asknext.support.runtime import require_memory
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import Covariance
 from asknext.covariance.dense import Dense, DenseInverse
 from asknext.covariance.low_rank import LowRank
-from asknext.protocols import Covariance
 from asknext.support.errors import InputError, listing
 from asknext.support.runtime import require_memory
 

@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 from scipy.linalg import lapack
 
+from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.covariance.precision import SINGULAR_PIVOT, PrecisionForm, definiteness_error
 from asknext.covariance.tracking import EXHAUSTED, ProductTracker, whitener
-from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.support.arrays import Floats, Ints
 from asknext.support.runtime import require_memory
 

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import lapack
 
+from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.covariance.tracking import ProductTracker, whitener
-from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.support.arrays import Floats, Ints, ratio
 
 _CHUNK_CELLS = 1 << 21

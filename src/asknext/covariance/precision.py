@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
+from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import MatrixError
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from asknext.protocols import Pairs
+from asknext.contracts.covariances import Pairs
 from asknext.support.arrays import Floats, ratio
 
 # A variance that has shrunk by this factor is rounding error.

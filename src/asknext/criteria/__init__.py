@@ -1,12 +1,12 @@
 """The rules that order the items. The table here is the source of every list of criteria."""
 
+from asknext.contracts.criteria import Criterion
 from asknext.criteria.baselines import MaxVariance, Random
 from asknext.criteria.bayes_optimal import BayesOptimal
 from asknext.criteria.discrete import DiscreteBound, GaussianRelaxation, ResidualBound
 from asknext.criteria.information import Entropy, MutualInformation
 from asknext.criteria.sigma_optimal import SigmaOptimal
 from asknext.criteria.trace import BestLinear, CramerRao, Laplace
-from asknext.protocols import Criterion
 from asknext.support.errors import InputError, listing
 
 CRITERIA: dict[str, Criterion] = {

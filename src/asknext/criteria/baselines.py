@@ -6,9 +6,11 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from asknext.contracts.capabilities import HasCovariance
+from asknext.contracts.criteria import Objective
+from asknext.contracts.models import Model
 from asknext.engine.fixed import FixedScores
 from asknext.problem.design import TERMS, Design
-from asknext.protocols import HasCovariance, Model, Objective
 from asknext.support.arrays import ratio
 
 

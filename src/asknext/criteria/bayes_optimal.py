@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from asknext.contracts.capabilities import HasNestedSampler
+from asknext.contracts.criteria import Objective
 from asknext.problem.design import TERMS, Design
-from asknext.protocols import HasNestedSampler, Objective
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress, serial_blas

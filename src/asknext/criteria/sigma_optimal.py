@@ -6,9 +6,11 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from asknext.contracts.capabilities import HasCovariance, HasLaplacianField
+from asknext.contracts.covariances import Belief
+from asknext.contracts.criteria import Objective
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import TERMS, Design
-from asknext.protocols import Belief, HasCovariance, HasLaplacianField, Objective
 from asknext.support.arrays import Floats, ratio
 from asknext.support.errors import InputError
 

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from numpy.random import Generator
 
+from asknext.contracts.capabilities import HasCovariance, HasExpectedInformation, HasInformationAtMode
+from asknext.contracts.criteria import Objective
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import TERMS, Design
-from asknext.protocols import HasCovariance, HasExpectedInformation, HasInformationAtMode, Objective
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from asknext.contracts.covariances import Estimating
 from asknext.covariance.tracking import Entries
 from asknext.engine.greedy import Limits, best
 from asknext.engine.trace import TraceObjective
-from asknext.protocols import Estimating
 from asknext.support.arrays import Floats, Ints, unit_columns
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress, require_memory

@@ -4,10 +4,11 @@ from typing import Literal
 
 import numpy as np
 
+from asknext.contracts.covariances import Belief, Estimating
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.tracking import EXHAUSTED
 from asknext.engine.trace import TraceObjective
 from asknext.problem.known import refuse_noise
-from asknext.protocols import Belief, Estimating, Forecast, Picks
 from asknext.support.arrays import Floats, ratio
 
 RANGE = (0.05, 0.95)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.criteria import Objective
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.protocols import Belief, Covariance, Objective
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, counted
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asknext.contracts.covariances import Belief, Estimating, Pairs
 from asknext.covariance.tracking import EXHAUSTED
 from asknext.problem.design import Design
-from asknext.protocols import Belief, Estimating, Pairs
 from asknext.support.arrays import Floats, Ints, Partition, ratio
 
 # ΣWΣ is updated by subtraction. Once it has fallen this far, too few digits are left to rank by.

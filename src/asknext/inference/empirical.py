@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
+from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.protocols import Belief, Covariance, Forecast, Picks
 from asknext.support.arrays import Floats, Ints, Mask, ratio, unit_columns
 from asknext.support.runtime import progress
 

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from scipy.special import softmax
 
+from asknext.contracts.covariances import Covariance
 from asknext.problem.design import Design
-from asknext.protocols import Covariance
 from asknext.support.arrays import Floats
 
 _DRAWS = 256

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from asknext.protocols import Scene
+from asknext.contracts.capabilities import Scene
 
 _PIVOTS, _SPRING_NODES = 20, 400
 

@@ -10,6 +10,9 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import rankdata
 
+from asknext.contracts.capabilities import Scene
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.blocks import class_belief
 from asknext.data.naming import number_matrix, unique_names
 from asknext.engine.forecast import class_forecast
@@ -18,7 +21,6 @@ from asknext.inference.mixture.fitting import Rows, shortest
 from asknext.inference.mixture.scaling import Scaling
 from asknext.models.base import ClassModel
 from asknext.problem.predictions import class_table
-from asknext.protocols import Belief, Forecast, Picks, Scene
 from asknext.support.arrays import Floats, Seed, fixed_seed, main_plane
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import progress, require_memory

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import Belief, Conditioned, Covariance
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.validation import require_semidefinite, symmetric
 from asknext.data.naming import finite_numbers, locate, reject, unique_names
@@ -18,7 +20,6 @@ from asknext.models.base import BaseModel
 from asknext.problem.design import Design
 from asknext.problem.known import as_table
 from asknext.problem.predictions import number_table
-from asknext.protocols import Belief, Conditioned, Covariance, Forecast, Picks
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import require_memory

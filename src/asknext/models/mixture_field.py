@@ -10,6 +10,8 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.dense import Dense
 from asknext.covariance.validation import symmetric
@@ -19,7 +21,6 @@ from asknext.inference.gaussian_mixture import MixtureRisk
 from asknext.models.base import BaseModel
 from asknext.problem.design import Design
 from asknext.problem.predictions import number_table
-from asknext.protocols import Belief, Forecast, Picks
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import Scene
 from asknext.plots.style import COLOURS, GREY, MOST_NAMES, axes, dot_size, literal
-from asknext.protocols import Scene
 from asknext.support.arrays import Floats, Ints, main_plane
 
 _MOST_EDGES = 20_000

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import HasWorkers
 from asknext.plots import scenes
 from asknext.plots.style import COLOURS, axes
-from asknext.protocols import HasWorkers
 from asknext.report.page import Page, Step
 from asknext.rows.selection import RowSelection
 from asknext.selection.backtest import Backtest

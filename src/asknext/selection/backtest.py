@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import Reconstructs
+from asknext.contracts.models import Model
 from asknext.data.naming import locate, number_matrix
 from asknext.engine.greedy import Limits
 from asknext.plots import curves
 from asknext.problem.design import Design
 from asknext.problem.known import Values, as_table
-from asknext.protocols import Model, Reconstructs
 from asknext.selection.pictures import error_unit
 from asknext.selection.search import random_picks
 from asknext.selection.select import limits_of, plan_for

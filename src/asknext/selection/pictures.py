@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import HasCovariance, HasScene, HasWorkers, Scene
+from asknext.contracts.models import Model, Picks
 from asknext.data.places import places_of
 from asknext.engine.greedy import Limits
 from asknext.plots import scenes
-from asknext.protocols import HasCovariance, HasScene, HasWorkers, Model, Picks, Scene
 from asknext.selection.search import random_picks
 from asknext.support.arrays import Floats
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import HasWorkers
+from asknext.contracts.models import Forecast
 from asknext.plots import curves, scenes
-from asknext.protocols import Forecast, HasWorkers
 from asknext.selection.pictures import Pictures, error_unit
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing

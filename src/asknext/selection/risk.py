@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from asknext import criteria
+from asknext.contracts.capabilities import HasNestedSampler
+from asknext.contracts.models import Model
 from asknext.data.naming import locate
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
-from asknext.protocols import HasNestedSampler, Model
 from asknext.support.arrays import Floats, Seed
 from asknext.support.errors import InputError
 

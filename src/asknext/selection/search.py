@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asknext.contracts.criteria import Criterion, Objective
+from asknext.contracts.models import Forecast, Model, Picks
 from asknext.engine.exchange import exchanged
 from asknext.engine.fixed import FixedScores
 from asknext.engine.greedy import Limits, greedy
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
-from asknext.protocols import Criterion, Forecast, Model, Objective, Picks
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from asknext import criteria
+from asknext.contracts.models import Forecast, Model, Picks
 from asknext.engine.greedy import Limits, most_gain
 from asknext.problem.design import Design
-from asknext.protocols import Forecast, Model, Picks
 from asknext.selection.pictures import Pictures
 from asknext.selection.plan import Plan
 from asknext.selection.search import Search

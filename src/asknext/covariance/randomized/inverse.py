@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import NO_PAIRS, Pairs, Tracker
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.randomized import iterative
 from asknext.covariance.randomized.core import reduced
 from asknext.covariance.randomized.probes import DEFLATED, LOOSE, Operator, Singles, probe, squares
 from asknext.covariance.randomized.tracker import ProbingTracker
-from asknext.protocols import NO_PAIRS, Pairs, Tracker
 from asknext.support.arrays import Floats
 
 

@@ -8,11 +8,11 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.covariance.randomized import iterative
 from asknext.covariance.randomized.probes import Operator
 from asknext.covariance.randomized.tracker import ProbingTracker
 from asknext.covariance.tracking import whitener
-from asknext.protocols import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.support.arrays import Floats, Ints, unit_columns
 from asknext.support.runtime import require_memory
 

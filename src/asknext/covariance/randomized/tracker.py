@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from asknext.contracts.covariances import Pairs
 from asknext.covariance.randomized.iterative import subtract_outer
 from asknext.covariance.randomized.probes import DEFLATED, TIGHT, Operator, effort, probe, random_probes, squares
-from asknext.protocols import Pairs
 from asknext.support.arrays import Floats, Ints, ratio, unit_columns
 from asknext.support.runtime import in_parallel, require_memory, serial_blas
 

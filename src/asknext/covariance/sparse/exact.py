@@ -8,13 +8,13 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg.blas import ztpsv
 
+from asknext.contracts.covariances import NO_PAIRS, Pairs, Tracker
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.sparse import kernels
 from asknext.covariance.sparse.factor import Factor
 from asknext.covariance.sparse.ordering import minimum_fill
 from asknext.covariance.sparse.symbolic import Structure, analyse
 from asknext.covariance.tracking import Entries
-from asknext.protocols import NO_PAIRS, Pairs, Tracker
 from asknext.support.arrays import Complexes, Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import free_memory, serial_blas, thread_count

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.optimize import minimize
 
+from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import Precision, choose
 from asknext.models.draws.model import Draws, Patterns
 from asknext.models.draws.table import DrawTable, matching
-from asknext.protocols import Belief
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, MatrixError, needs_extra, warn
 from asknext.support.runtime import progress

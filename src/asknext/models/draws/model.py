@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.engine.greedy import typical_picks
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.empirical import Empirical
@@ -16,7 +18,6 @@ from asknext.models.draws.table import DrawTable, as_draw_table, matching
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.predictions import number_table
-from asknext.protocols import Belief, Forecast, Picks
 from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import InputError, listing, warn
 

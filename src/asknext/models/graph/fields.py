@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import Covariance
 from asknext.covariance.choice import SMALL, Precision, choose
-from asknext.protocols import Covariance
 from asknext.support.arrays import ratio
 
 _RIDGE = 0.007

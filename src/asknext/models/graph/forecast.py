@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.engine.forecast import open_weight
-from asknext.protocols import Belief, Forecast, Picks
 from asknext.support.arrays import Floats, ratio, unit_columns
 from asknext.support.runtime import require_memory
 

@@ -8,6 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import Scene
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.data.network import as_network
 from asknext.inference.layout import graph_scene
 from asknext.models.base import ClassModel
@@ -17,7 +20,6 @@ from asknext.models.graph.neighbours import neighbour_network
 from asknext.models.graph.regression import ClassRegression, NumberRegression
 from asknext.problem.known import refuse_noise
 from asknext.problem.predictions import class_table, number_table
-from asknext.protocols import Belief, Forecast, Picks, Scene
 from asknext.support.errors import InputError, warn
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.problem.known import Known
-from asknext.protocols import Conditioned, Covariance
 from asknext.support.arrays import Floats, ratio, unit_columns
 
 LABEL_NOISE = 0.1

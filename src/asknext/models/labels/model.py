@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.blocks import class_belief
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.crowd import read_answers, warn_of_repeats
@@ -17,7 +19,6 @@ from asknext.models.base import ClassModel
 from asknext.models.labels import confusion
 from asknext.problem.known import Known
 from asknext.problem.predictions import class_table
-from asknext.protocols import Belief, Forecast, Picks
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import require_memory

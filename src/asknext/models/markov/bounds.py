@@ -7,10 +7,10 @@ import scipy.sparse as sp
 from scipy.optimize import brentq
 from scipy.sparse.linalg import eigsh
 
+from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import SMALL, Precision, choose
 from asknext.inference.discrete.posterior import Posterior
 from asknext.models.markov.coding import Coding
-from asknext.protocols import Belief
 from asknext.support.arrays import Floats, Ints, Partition, ratio
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import in_parallel, progress

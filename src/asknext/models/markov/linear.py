@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.models import Picks
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.tracking import EXHAUSTED
@@ -10,7 +12,6 @@ from asknext.engine.forecast import open_weight
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.posterior import Draws
 from asknext.models.markov.coding import Coding
-from asknext.protocols import Belief, Covariance, Picks
 from asknext.support.arrays import Floats, Partition, ratio
 from asknext.support.errors import InputError
 from asknext.support.runtime import require_memory

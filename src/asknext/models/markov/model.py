@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import Scene
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.data.classes import class_codes
 from asknext.data.naming import finite_numbers, locate, reject, unique_names
 from asknext.data.network import as_network
@@ -22,7 +25,6 @@ from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
 from asknext.problem.design import Design
 from asknext.problem.known import Noise, Values, as_table, noise_variances, refuse_noise
 from asknext.problem.predictions import class_table, number_table
-from asknext.protocols import Belief, Forecast, Picks, Scene
 from asknext.support.arrays import Floats, Ints, Seed, fixed_seed
 from asknext.support.errors import InputError, listing, warn
 

@@ -8,6 +8,8 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.choice import choose
 from asknext.data.crowd import Answers, read_answers, warn_of_repeats
 from asknext.data.naming import finite_numbers, reject
@@ -20,7 +22,6 @@ from asknext.models.ratings.sampler import default_draws
 from asknext.models.ratings.treatments import CROWDS, IndependentCrowd, IndependentFit, SharedCrowd, SharedFit
 from asknext.problem.design import Design
 from asknext.problem.predictions import number_table
-from asknext.protocols import Belief, Forecast, Picks
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError, listing
 

@@ -7,6 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import Scene
+from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
 from asknext.data.naming import locate, number_matrix, unique_names
@@ -20,7 +23,6 @@ from asknext.models.sensors.cleaning import completed
 from asknext.problem.design import Design
 from asknext.problem.known import Noise, noise_variances
 from asknext.problem.predictions import number_table
-from asknext.protocols import Belief, Covariance, Forecast, Picks, Scene
 from asknext.support.arrays import Floats, Ints, Mask, Seed
 from asknext.support.errors import InputError, MatrixError, counted, listing, warn
 

@@ -1,0 +1,1 @@
+"""The contracts between the layers. Each is documented here and nowhere else."""

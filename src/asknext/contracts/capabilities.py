@@ -1,0 +1,108 @@
+"""What some models offer besides. Criteria, pictures and backtests ask for these, and never for a class."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from asknext.contracts.covariances import Belief
+from asknext.data.places import Places
+from asknext.problem.design import Design
+from asknext.problem.known import Noise
+from asknext.support.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from asknext.inference.discrete.factor_graph import FactorGraph
+
+
+@runtime_checkable
+class HasCovariance(Protocol):
+    def covariance(self) -> Belief:
+        """The posterior covariance. Its trace objective is the risk of the best linear predictor."""
+
+
+@runtime_checkable
+class HasExpectedInformation(Protocol):
+    def expected_information(self) -> Belief:
+        """The inverse of the Bayesian Fisher information (Wang et al., eq. 4)."""
+
+
+@runtime_checkable
+class HasInformationAtMode(Protocol):
+    def information_at_mode(self) -> Belief:
+        """The inverse Hessian of the negative log posterior at its mode."""
+
+
+@runtime_checkable
+class HasNestedSampler(Protocol):
+    def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
+        """Draw possible truths. The result estimates the risk left once the given items are revealed (eq. 1).
+
+        Every call uses the same draws, so that differences between sets are less noisy than the risks.
+        """
+
+
+@runtime_checkable
+class IsGaussian(Protocol):
+    def gaussian(self) -> Belief:
+        """The covariance of a model that is normal, with one coordinate for each item."""
+
+
+@runtime_checkable
+class HasLaplacianField(Protocol):
+    def laplacian_field(self) -> Belief:
+        """The Gaussian field whose precision is a graph's Laplacian plus a small ridge."""
+
+
+@runtime_checkable
+class HasFullConditionals(Protocol):
+    def score_information(self) -> Belief:
+        """The inverse of E[ssᵀ] (Wang et al., Proposition 3)."""
+
+    def residual_information(self) -> Belief:
+        """The inverse of D⁻¹E[rrᵀ]D⁻¹, where r = θ − E[θ | the rest] and D is the diagonal of E[rrᵀ]."""
+
+
+@runtime_checkable
+class HasFactorGraph(Protocol):
+    def factor_graph(self) -> "FactorGraph":
+        """The distribution, with the known values as evidence."""
+
+    def sample(self, count: int, rng: np.random.Generator) -> Ints:
+        """States of all variables, one draw to a row."""
+
+    def gaussian_relaxation(self) -> Belief:
+        """The Gaussian that has the model's pairwise couplings."""
+
+
+class Scene(NamedTuple):
+    """Where to draw each item, and which to join."""
+
+    points: Floats
+    edges: Ints | None = None
+    labels: tuple[str, str] = ("", "")
+    aspect: float = 1.0
+
+    @classmethod
+    def of_places(cls, places: Places) -> "Scene":
+        if not places.geographic:
+            return cls(places.points, labels=("x", "y"))
+        squeeze = max(np.cos(np.radians(np.nanmean(places.points[:, 1]))), 0.2)
+        return cls(places.points, labels=("Longitude", "Latitude"), aspect=1 / squeeze)
+
+
+@runtime_checkable
+class HasScene(Protocol):
+    def scene(self) -> Scene | None: ...
+
+
+@runtime_checkable
+class HasWorkers(Protocol):
+    def worker_stats(self) -> pd.DataFrame: ...
+
+
+@runtime_checkable
+class Reconstructs(Protocol):
+    def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0) -> pd.DataFrame:
+        """Every item at each time, from some of them."""

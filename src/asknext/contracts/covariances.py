@@ -1,0 +1,105 @@
+"""What every solver offers, and a model's doubt in those terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+
+import numpy as np
+
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats, Ints
+
+
+class Pairs(NamedTuple):
+    """Positions off the diagonal of a matrix."""
+
+    rows: Ints
+    columns: Ints
+
+
+NO_PAIRS = Pairs(np.empty(0, int), np.empty(0, int))
+
+
+class Tracker(Protocol):
+    """Chosen entries of Σ and of ΣWΣ, kept current while coordinates are measured.
+
+    Both arrays hold the whole diagonal, followed by the pairs that were asked for.
+    """
+
+    variance: Floats
+    reach: Floats
+
+    @property
+    def marginal(self) -> Floats:
+        """The diagonal of Σ, for sums: it falls by exactly u² with each measurement."""
+
+    def observe(self, coordinate: int, noise: float) -> Floats:
+        """Measure a coordinate with that error variance, and return the u for which Σ falls by uuᵀ."""
+
+
+@runtime_checkable
+class Estimating(Protocol):
+    """A tracker whose entries are estimates. `risk_error` is the standard error of tr(WΣ)."""
+
+    risk_error: float
+
+    def rescored(self, noise: Floats, appeal: Floats, numerator: Floats | None = None) -> Floats:
+        """Each coordinate's gain, exact for the one whose gain times `appeal` is highest.
+
+        A `numerator` takes the place of diag(ΣWΣ).
+        """
+
+
+class Covariance(Protocol):
+    """A covariance matrix Σ, in whatever form makes it cheap to use."""
+
+    solver: ClassVar[str]
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def submodular(self) -> bool:
+        """Whether Σ⁻¹ is known to be a Stieltjes matrix, so that gains can only shrink."""
+
+    def variances(self) -> Floats: ...
+
+    def multiply(self, vectors: Floats) -> Floats:
+        """Σ times a vector or a matrix."""
+
+    def condition(self, coordinates: Ints, noise: Floats) -> "Conditioned":
+        """Measure distinct coordinates. The size stays: an exactly known one has variance 0."""
+
+    def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker: ...
+
+
+class Conditioned(NamedTuple):
+    """What measurements leave, and the map from their surprises (value minus mean) to the mean's shift."""
+
+    covariance: Covariance
+    shift: Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A model's doubt as a covariance over coordinates.
+
+    Attributes
+    ----------
+    owner
+        The item that each coordinate belongs to, or -1 for a nuisance coordinate.
+    noise
+        A variance that the model itself adds to every measurement.
+    """
+
+    covariance: Covariance
+    owner: Ints
+    noise: float = 0.0
+
+    @classmethod
+    def over_items(cls, covariance: Covariance, noise: float = 0.0) -> Self:
+        return cls(covariance, np.arange(covariance.size), noise)
+
+    @classmethod
+    def given(cls, prior: Covariance, known: Known) -> Self:
+        return cls.over_items(prior.condition(known.index, known.noise).covariance if len(known) else prior)

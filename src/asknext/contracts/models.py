@@ -1,0 +1,95 @@
+"""What every model offers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from asknext.contracts.criteria import Objective
+from asknext.problem.design import Design
+from asknext.problem.known import Known, Noise, Values
+from asknext.support.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Picks:
+    """What a model is asked to forecast.
+
+    Attributes
+    ----------
+    items
+        Positions, in the order of purchase.
+    objective
+        The objective that chose them. A forecast that would repeat its work reads its record.
+    repeat
+        Runs the same selection on another model, for forecasts by cross-validation.
+    audited
+        How many of the items, at the end, were drawn at random.
+    """
+
+    items: list[int]
+    design: Design
+    objective: Objective | None
+    repeat: Callable[[Any], list[int]]
+    audited: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """What k picks buy. The gains have k entries. The errors have k + 1, the first for no pick."""
+
+    gain: Floats
+    own_gain: Floats
+    error: Floats
+    type: Literal["exact", "bound", "estimate"]
+    solver: str | None = None
+    low: Floats | None = None
+    high: Floats | None = None
+    variances: Floats | None = None
+    """Of each coordinate before the picks, where the forecast came from a covariance."""
+    standard_error: float | None = None
+    """Of the last error, where probes stood in for exact variances."""
+    submodular_gains: tuple[Floats, Floats] | None = None
+    """Where gains can only shrink: every lot's gain before the picks, and after them."""
+
+
+class Model(Protocol):
+    """Labelled items and a joint distribution of their true values."""
+
+    @property
+    def items(self) -> pd.Index: ...
+
+    @property
+    def known(self) -> Known: ...
+
+    @property
+    def numeric(self) -> bool: ...
+
+    @property
+    def default_criterion(self) -> str: ...
+
+    @property
+    def default_exchange(self) -> bool: ...
+
+    @property
+    def predicts_unaided(self) -> bool:
+        """Whether `predict` works with no known value."""
+
+    def measured(self, truth: pd.Series, noise: pd.Series, rng: np.random.Generator) -> pd.Series:
+        """Simulated measurements of true values, with those standard deviations."""
+
+    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
+        """Each estimate's squared error on the scale of the forecast, or whether its class is wrong."""
+
+    def adjusted(self, design: Design) -> Design:
+        """The user's terms, with any that the model itself holds."""
+
+    def condition(self, values: Values, noise: Noise = 0.0) -> Self:
+        """A new model that knows `values`, measured with standard deviation `noise`. A missing value is pending."""
+
+    def predict(self) -> pd.DataFrame:
+        """An estimate of every item, with its doubt."""
+
+    def forecast(self, picks: Picks) -> Forecast: ...
