@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from oracles import communities, conditioned, risk
 
 from asknext import Graph, InputError, select
+from asknext.data import neighbours
 from asknext.io.graphs import read_network
-from asknext.models.graph import neighbours
 
 pytestmark = pytest.mark.filterwarnings("ignore:until ")
 EDGES, TRUTH = communities(np.random.default_rng(0))
@@ -33,7 +33,7 @@ def test_sigma_optimal_picks_and_their_gains():
 
 
 def test_the_polynomial_kernel_equals_the_dense_one(monkeypatch):
-    monkeypatch.setattr("asknext.models.graph.fields.SMALL", 10)
+    monkeypatch.setattr("asknext.inference.gaussian_process.graph_fields.SMALL", 10)
     model = Graph(EDGES).condition(TRUTH[:5])
     covariance, expected = model.covariance().covariance, conditioned(dense_kernel(), range(5), 0.1)
     assert covariance.solver == "randomized"

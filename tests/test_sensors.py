@@ -9,7 +9,7 @@ from asknext import AsknextWarning, Sensors, select
 from asknext.covariance.dense import Dense
 from asknext.data.places import Places
 from asknext.inference.empirical import held_out
-from asknext.models.sensors.kernels import distances
+from asknext.inference.gaussian_process.kernels import distances
 
 
 def real_error(model, sites, future):

@@ -6,11 +6,11 @@ from typer import Argument, Option
 
 from asknext.cli.job import Job, Kind, Solver
 from asknext.data.classes import with_classes_of
+from asknext.data.neighbours import neighbour_network
 from asknext.io.features import read_features
 from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
 from asknext.models.graph import Graph
-from asknext.models.graph.neighbours import neighbour_network
 from asknext.models.markov import MarkovField
 from asknext.support.errors import InputError
 

@@ -6,12 +6,12 @@ from typer import Argument, Option
 from asknext.cli import verbs
 from asknext.cli.job import Job, Kind, deliver, write_report
 from asknext.cli.terminal import progress_bars
+from asknext.inference.gaussian_process.kernels import KERNELS
 from asknext.io.files import about
 from asknext.io.histories import read_history
 from asknext.io.side_tables import read_items
 from asknext.io.tables import Table, read_table
 from asknext.models.sensors import Sensors
-from asknext.models.sensors.kernels import KERNELS
 from asknext.support.errors import InputError
 
 

@@ -11,13 +11,13 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Picks
+from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
+from asknext.inference.gaussian_process.graph_fields import Fields
+from asknext.inference.gaussian_process.regression import ClassRegression, NumberRegression
 from asknext.inference.layout import graph_scene
 from asknext.models.base import ClassModel
-from asknext.models.graph.fields import Fields
 from asknext.models.graph.forecast import replay, share_wrong
-from asknext.models.graph.neighbours import neighbour_network
-from asknext.models.graph.regression import ClassRegression, NumberRegression
 from asknext.problem.known import refuse_noise
 from asknext.problem.predictions import class_table, number_table
 from asknext.support.errors import InputError, warn

@@ -17,9 +17,11 @@ from asknext.data.places import Places, names_of, places_of
 from asknext.engine.forecast import linear_forecast
 from asknext.engine.greedy import typical_picks
 from asknext.inference.empirical import Empirical, Spectrum
+from asknext.inference.gaussian_process import kernels
 from asknext.models.base import BaseModel
-from asknext.models.sensors import bends, kernels
+from asknext.models.sensors import bends
 from asknext.models.sensors.cleaning import completed
+from asknext.models.sensors.extension import kriged
 from asknext.problem.design import Design
 from asknext.problem.known import Noise, noise_variances
 from asknext.problem.predictions import number_table
@@ -65,7 +67,7 @@ class Sensors(BaseModel):
         items, extension, mean = names.append(new) if len(new) else names, None, rows.mean(axis=0)
         if len(new) and (places := places_of(sites, items)):
             warn(f"there is no history for {listing(new, 3)}, so their part of every figure rests on a fitted kernel")
-            extension, new_means = kernels.extension(Spectrum.of(rows), places)
+            extension, new_means = kriged(Spectrum.of(rows), places)
             mean = np.r_[mean, new_means]
         block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
         source = Empirical(rows, block, typical_picks, extension)

@@ -1,41 +1,18 @@
-"""Covariances from coordinates."""
-
-from collections.abc import Callable
+"""Sites that have coordinates and no history."""
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.spatial.distance import cdist
 
 from asknext.data.places import Places
 from asknext.inference.empirical import Extension, Spectrum
+from asknext.inference.gaussian_process.kernels import distances
 from asknext.support.arrays import Floats, ratio
 from asknext.support.errors import InputError
-from asknext.support.runtime import require_memory
 
-_EARTH_KM = 6371.0088
 _FITTED_SITES = 1000
 
-KERNELS: dict[str, Callable[[Floats], Floats]] = {
-    "matern12": lambda r: np.exp(-r),
-    "matern32": lambda r: (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r),
-    "matern52": lambda r: (1 + 5**0.5 * r + 5 / 3 * r * r) * np.exp(-(5**0.5) * r),
-    "gaussian": lambda r: np.exp(-r * r / 2),
-}
 
-
-def distances(places: Places) -> Floats:
-    """Euclidean, or in great-circle kilometres."""
-    require_memory(
-        48 * len(places.points) ** 2, f"a kernel over {len(places.points):,} sites", "use fewer candidate sites"
-    )
-    if not places.geographic:
-        return cdist(places.points, places.points)
-    lon, lat = np.radians(places.points).T
-    unit = np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    return 2 * _EARTH_KM * np.arcsin(np.minimum(cdist(unit, unit) / 2, 1))
-
-
-def extension(spectrum: Spectrum, places: Places) -> tuple[Extension, Floats]:
+def kriged(spectrum: Spectrum, places: Places) -> tuple[Extension, Floats]:
     """Krige the sites that follow the history's own from those, and return their means as well.
 
     The kernel is exponential with a nugget, fitted to the history's correlations.

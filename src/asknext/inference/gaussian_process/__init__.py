@@ -1,0 +1,1 @@
+"""Kernels on maps and on graphs, and regression with them."""
