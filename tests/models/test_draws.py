@@ -83,7 +83,7 @@ def test_files(run):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_the_numpyro_example():
-    plan = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "numpyro_model.py"))["plan"]
+    plan = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "numpyro_model.py"))["plan"]
     assert plan.items[0] in ("effect[0]", "effect[1]")
     assert plan.error_after < plan.error_before
 

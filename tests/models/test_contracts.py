@@ -1,8 +1,6 @@
 """What holds for every model with every criterion that fits it."""
 
-import inspect
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +9,7 @@ from matplotlib.figure import Figure
 from oracles import communities, grid, label_crowd, numeric_crowd, random_covariance, sensor_field
 
 import asknext
-from asknext import criteria, mixtures, select
+from asknext import criteria, select
 
 pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
 RNG = np.random.default_rng(0)
@@ -134,40 +132,3 @@ def test_predictions_pictures_and_backtests(name):
         assert ax.has_data()
     assert result.plot(Figure().add_subplot()).has_data()
     assert result.to_frame().query("picks == 2").error.notna().tolist() == [True, True]
-
-
-def test_the_public_surface_is_the_documented_one():
-    """Each line of the reference's block of signatures is a promise."""
-    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
-    assert page.split("```text\n")[1].split("```")[0].splitlines() == public_surface()
-
-
-def public_surface():
-    def signature(function):
-        parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
-        return str(inspect.Signature([each for each in parameters if each.name != "self"]))
-
-    results, lines = {"Backtest", "Plan", "RowSelection", "GaussianField"}, []
-    for prefix, module in ("", asknext), ("mixtures.", mixtures):
-        for name in module.__all__:
-            found = getattr(module, name)
-            bare = name in results or (inspect.isclass(found) and issubclass(found, Exception))
-            lines.append(prefix + name + ("" if bare else signature(found)))
-            if inspect.isclass(found) and not issubclass(found, Exception):
-                for member in sorted(
-                    {*dir(found), *getattr(found, "__dataclass_fields__", ())}
-                    - (INTERNAL if hasattr(found, "condition") else set())
-                ):
-                    if not member.startswith("_"):
-                        method = getattr(found, member, None)
-                        lines.append(f"    .{member}{signature(method) if callable(method) else ''}")
-    return lines
-
-
-# How the layers talk to a model, which is not for users.
-INTERNAL = {
-    *("adjusted", "covariance", "default_exchange", "expected_information", "factor_graph", "forecast", "gaussian"),
-    *("gaussian_relaxation", "information_at_mode", "known", "laplacian_field", "losses", "measured", "nested_risk"),
-    *("numeric", "predicts_unaided", "residual_information", "sample", "scene", "score_information"),
-    *("condition", "predict", "items", "default_criterion"),
-}

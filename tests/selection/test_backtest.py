@@ -1,0 +1,58 @@
+"""Backtests against the same steps taken by hand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import random_covariance, sensor_field
+
+from asknext import GaussianField, Sensors, backtest, criteria, select
+from asknext.criteria.trace import BestLinear
+
+SIGMA = random_covariance(30, np.random.default_rng(0))
+TRUTH = pd.Series(np.random.default_rng(1).multivariate_normal(np.zeros(30), SIGMA))
+
+
+def test_errors_are_those_of_select_reveal_and_predict():
+    field, covered = GaussianField.from_covariance(SIGMA), TRUTH[5:]
+    table = backtest(field, covered, 4).to_frame()
+    picks = select(field, 4, items=pd.DataFrame({"allowed": [0] * 5})).items
+    for row in table.query("criterion == 'best-linear'").itertuples():
+        seen = picks[: int(row.picks)]
+        errors = (field.condition(covered[seen]).predict().estimate - covered).drop(seen).dropna()
+        assert row.error == pytest.approx(np.sqrt((errors**2).mean()))
+    random = table.query("criterion == 'random'")
+    assert (random.error_sd[1:] > 0).all()
+    assert random.random_equivalent.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_one_good_pick_is_worth_many_random_ones():
+    field = GaussianField.from_covariance(np.diag([1e4, *[1.0] * 39]))
+    result = backtest(field, pd.Series([100, *[1.0] * 39]), budget=3)
+    assert result.to_frame().random_equivalent[3] == 12
+    assert "at least 12 random picks" in result.summary()
+
+
+def test_no_true_value_reaches_a_criterion(monkeypatch):
+    seen = []
+
+    @dataclass(frozen=True)
+    class Spy(BestLinear):
+        def start(self, model, design, rng):
+            seen.append((len(model.known), objective := super().start(model, design, rng)))
+            return objective
+
+    monkeypatch.setitem(criteria.CRITERIA, "spy", Spy())
+    for truth in TRUTH, 100 - 7 * TRUTH[::-1].set_axis(range(30)):
+        backtest(GaussianField.from_covariance(SIGMA), truth, 5, criteria="spy", repeats=2)
+    assert [known for known, _ in seen] == [0, 0]
+    assert seen[0][1].added == seen[1][1].added
+
+
+def test_sensors_are_tested_on_later_readings(run):
+    history = sensor_field(np.random.default_rng(2), 900)[0]
+    files = {"h_csv": history[:300].reset_index(), "t_csv": history[300:].reset_index()}
+    last = run("backtest sensors h.csv --truth t.csv -k 3 --repeats 2", **files).table.iloc[3]
+    assert last.error == pytest.approx(last.forecast, rel=0.1)
+    assert "<table" in backtest(Sensors(history[:300]), history[300:], 1, repeats=2)._repr_html_()
