@@ -6,7 +6,7 @@ import numpy as np
 
 from asknext.contracts.covariances import Belief, Estimating
 from asknext.contracts.models import Forecast, Picks
-from asknext.covariance.tracking import EXHAUSTED
+from asknext.covariance.sequential import in_turn
 from asknext.engine.trace import TraceObjective
 from asknext.problem.known import refuse_noise
 from asknext.support.arrays import Floats, ratio
@@ -82,17 +82,13 @@ def realised_range(belief: Belief, picks: Picks, errors: Floats, rng: np.random.
 
     `errors` holds draws of truth minus estimate, one to a row, and is overwritten.
     """
-    design, size = picks.design, errors.shape[1]
-    sequence = [*design.pending, *picks.items]
-    weights, removed = np.where(design.revealed, 0, design.weight), np.zeros((len(sequence), size))
+    design = picks.design
+    sequence, weights = [*design.pending, *picks.items], np.where(design.revealed, 0, design.weight)
+    turns = in_turn(belief.covariance, sequence, noise := design.noise[sequence] + belief.noise)
+    measured = errors[:, sequence] + rng.normal(0, np.sqrt(noise)[:, None], (len(sequence), len(errors))).T
     risks = [np.einsum("si,si,i->s", errors, errors, weights)]
-    for step, item in enumerate(sequence):
-        prior = belief.covariance.multiply(np.eye(1, size, item)[0])
-        column, noise = prior - removed[:step, item] @ removed[:step], design.noise[item] + belief.noise
-        if column[item] > EXHAUSTED * prior[item]:
-            sd = np.sqrt(column[item] + noise)
-            removed[step] = column / sd
-            errors -= np.outer((errors[:, item] + rng.normal(0, np.sqrt(noise), len(errors))) / sd, removed[step])
+    for item, effect, innovation in zip(sequence, turns.effects, turns.innovations(measured).T, strict=True):
+        errors -= np.outer(innovation, effect)
         weights[item] = 0
         risks.append(np.einsum("si,si,i->s", errors, errors, weights))
     return np.sqrt(ratio(np.quantile(risks[len(design.pending) :], RANGE, axis=1), open_weight(picks)))

@@ -16,9 +16,10 @@ from asknext.contracts.covariances import Belief, Covariance
 from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
+from asknext.covariance.sequential import in_turn
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats, Ints, Mask, ratio, unit_columns
+from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.runtime import progress
 
 SHRINKAGES = np.array([1e-4, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.55, 0.8, 0.95])
@@ -161,14 +162,9 @@ class Empirical:
 
 def held_out(covariance: Covariance, deviations: Floats, sequence: list[int], noise: Floats) -> Floats:
     """Each coordinate's sum of squared errors on the rows, before the measurements and after each."""
-    columns = covariance.multiply(unit_columns(covariance.size, sequence)).T
-    among = columns[:, sequence] + np.diag(noise)
-    among += np.diag(1e-11 * among.diagonal() + (among.diagonal() <= 0))
-    whiten = np.linalg.inv(np.linalg.cholesky(among))
-    readings = deviations[:, sequence] + np.random.default_rng(0).normal(
-        0, np.sqrt(noise), (len(deviations), len(noise))
-    )
-    u, innovations = whiten @ columns, readings @ whiten.T
+    turns = in_turn(covariance, sequence, noise)
+    slips = np.random.default_rng(0).normal(0, np.sqrt(noise), (len(deviations), len(noise)))
+    u, innovations = turns.effects, turns.innovations(deviations[:, sequence] + slips)
     gram = innovations.T @ innovations
     falls = u * (2 * (innovations.T @ deviations - np.tril(gram, -1) @ u) - gram.diagonal()[:, None] * u)
     before = np.einsum("ti,ti->i", deviations, deviations)

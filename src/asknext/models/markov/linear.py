@@ -1,5 +1,7 @@
 """The covariance of the draws, and what the linear predictor built on it really achieves."""
 
+from itertools import islice
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -7,7 +9,7 @@ from asknext.contracts.covariances import Belief, Covariance
 from asknext.contracts.models import Picks
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.low_rank import LowRank
-from asknext.covariance.tracking import EXHAUSTED
+from asknext.covariance.sequential import in_turn
 from asknext.engine.forecast import open_weight
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.posterior import Draws
@@ -53,18 +55,15 @@ def share_wrong(sigma: Covariance, draws: Draws, coding: Coding, marginals: Floa
         leaders = predicted >= predicted.max(axis=0) - 1e-9
         return shares @ (1 - (truth >= predicted.max(axis=0) - 1e-9) / leaders.sum(axis=0))
 
-    weights, removed = np.where(design.revealed, 0, design.weight), np.empty((0, sigma.size))
+    sequence, weights = [*design.pending, *picks.items], np.where(design.revealed, 0, design.weight)
+    coordinates = [coordinate for item in sequence for coordinate in owned[item]]
+    turns = in_turn(sigma, coordinates, np.zeros(len(coordinates)))
+    steps = zip(turns.effects, turns.innovations(surprise[:, coordinates]).T, strict=True)
     offset = 1 - marginals.max(axis=1) - wrong()
     errors = [weights @ (1 - marginals.max(axis=1))]
-    for item in [*design.pending, *picks.items]:
-        for coordinate in owned[item]:
-            prior = sigma.multiply(np.eye(1, sigma.size, coordinate)[0])
-            column = prior - removed[:, coordinate] @ removed
-            if column[coordinate] > EXHAUSTED * prior[coordinate]:
-                slope, innovation = column / column[coordinate], surprise[:, coordinate].copy()
-                removed = np.vstack([removed, column / np.sqrt(column[coordinate])])
-                surprise -= np.outer(innovation, slope)
-                predicted += (slope @ coding.matrix).reshape(size, most).T[:, None] * innovation[:, None]
+    for item in sequence:
+        for effect, innovation in islice(steps, len(owned[item])):
+            predicted += (effect @ coding.matrix).reshape(size, most).T[:, None] * innovation[:, None]
         weights[item] = 0
         errors.append(max(0, weights @ (wrong() + offset)))
     return ratio(errors[len(design.pending) :], open_weight(picks))
