@@ -47,7 +47,7 @@ def test_no_true_value_reaches_a_criterion(monkeypatch):
     for truth in TRUTH, 100 - 7 * TRUTH[::-1].set_axis(range(30)):
         backtest(GaussianField.from_covariance(SIGMA), truth, 5, criteria="spy", repeats=2)
     assert [known for known, _ in seen] == [0, 0]
-    assert seen[0][1].added == seen[1][1].added
+    assert seen[0][1].record().steps == seen[1][1].record().steps
 
 
 def test_sensors_are_tested_on_later_readings(run):

@@ -1,9 +1,10 @@
 """What orders the items."""
 
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from asknext.contracts.covariances import Belief
 from asknext.problem.design import Design
 from asknext.support.arrays import Floats
 
@@ -15,6 +16,76 @@ class Objective(Protocol):
         """A score for buying each of the design's lots next. Higher is better."""
 
     def add(self, item: int) -> None: ...
+
+
+class Step(NamedTuple):
+    """One measured item: the fall in total risk, its own part of that, and the risk of the unrevealed items after."""
+
+    item: int
+    gain: float
+    own_gain: float
+    open_risk: float
+
+
+class Record(NamedTuple):
+    """What measuring some items did to a belief.
+
+    Attributes
+    ----------
+    first_risk, first_variances
+        Of the unrevealed items, and of each coordinate, before any step.
+    risk_error
+        The standard error of the risks, where probes stood in for exact variances.
+    submodular_gains
+        Where gains can only shrink: every lot's gain before the steps, and after them.
+    """
+
+    belief: Belief
+    steps: tuple[Step, ...]
+    first_risk: float
+    first_variances: Floats
+    risk_error: float | None
+    submodular_gains: tuple[Floats, Floats] | None
+
+
+@runtime_checkable
+class KeepsRecord(Protocol):
+    """An objective whose work a forecast need not repeat."""
+
+    def record(self) -> Record: ...
+
+
+@runtime_checkable
+class HasRisk(Protocol):
+    """An objective whose gains are falls in a total risk."""
+
+    def risk(self) -> float: ...
+
+
+class Reversible(Protocol):
+    """An objective's state, from which lots can be taken out again."""
+
+    @property
+    def size(self) -> int:
+        """How many numbers each step updates."""
+
+    def copy(self) -> Self: ...
+
+    def gains(self) -> Floats: ...
+
+    def learn(self, lot: int) -> None: ...
+
+    def forget(self, lot: int) -> float:
+        """Returns the rise in risk."""
+
+
+@runtime_checkable
+class Exchangeable(Objective, Protocol):
+    """An objective whose picks can be improved by swaps."""
+
+    def total_gain(self) -> float: ...
+
+    def reversible(self) -> Reversible: ...
 
 
 class Criterion(Protocol):

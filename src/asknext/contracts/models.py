@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, Self
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.criteria import Objective
+from asknext.contracts.criteria import Record
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values
 from asknext.support.arrays import Floats
@@ -21,18 +21,19 @@ class Picks:
     ----------
     items
         Positions, in the order of purchase.
-    objective
-        The objective that chose them. A forecast that would repeat its work reads its record.
+    record
+        What the criterion worked out on its way, if it kept that.
     repeat
-        Runs the same selection on another model, for forecasts by cross-validation.
+        Runs the same selection on another model, for forecasts by cross-validation. It gives the same items if the
+        criterion cannot run there. None if the items do not depend on the model.
     audited
         How many of the items, at the end, were drawn at random.
     """
 
     items: list[int]
     design: Design
-    objective: Objective | None
-    repeat: Callable[[Any], list[int]]
+    record: Record | None = None
+    repeat: Callable[[Any], list[int]] | None = None
     audited: int = 0
 
 

@@ -25,9 +25,13 @@ CRITERIA: dict[str, Criterion] = {
 }
 
 
+def fits(criterion: Criterion, model_class: type) -> bool:
+    return issubclass(model_class, criterion.needs or object)
+
+
 def fitting(model_class: type) -> list[str]:
     """The names of the criteria that a class of model can serve."""
-    return [name for name, criterion in CRITERIA.items() if issubclass(model_class, criterion.needs or object)]
+    return [name for name, criterion in CRITERIA.items() if fits(criterion, model_class)]
 
 
 def named(name: str, model_class: type) -> Criterion:

@@ -39,10 +39,13 @@ class _RiskObjective:
         self._open = design.per_lot(~design.allowed) == 0
         self._added: list[int] = []
 
+    def risk(self) -> float:
+        return self._risk(self._added)
+
     def gains(self) -> Floats:
         gains = np.zeros(len(self._open))
         with serial_blas():
-            before = self._risk(self._added)
+            before = self.risk()
             for lot in progress(np.flatnonzero(self._open), "Trying each candidate"):
                 gains[lot] = before - self._risk(self._added + self._design.items_of([int(lot)]))
         return gains

@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from asknext.contracts.capabilities import HasCovariance, HasLaplacianField
 from asknext.contracts.covariances import Belief
-from asknext.contracts.criteria import Objective
+from asknext.contracts.criteria import Objective, Record
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import TERMS, Design
-from asknext.support.arrays import Floats, ratio
+from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 
 
@@ -31,20 +31,19 @@ class SigmaOptimal:
         return _SigmaObjective(belief, design)
 
 
-class _SigmaObjective(TraceObjective):
-    """Gains (Σw)ᵢ² / (Σᵢᵢ + τ²). A group scores the sum over its members."""
+class _SigmaObjective:
+    """Gains (Σw)ᵢ² / (Σᵢᵢ + τ²)."""
 
     def __init__(self, belief: Belief, design: Design) -> None:
-        super().__init__(belief, design)
-        self._pull = belief.covariance.multiply(self.weights)
+        self._trace = TraceObjective(belief, design)
+        self._pull = belief.covariance.multiply(self._trace.weights)
 
     def gains(self) -> Floats:
-        if self.blocks.plain and self._estimating:
-            return self._estimating.rescored(self.noise, self._appeal, self._pull**2)
-        doubt = np.where(self.variances > self._floor, self.variances + self.noise, 0)
-        return self.design.per_lot(ratio(self._pull**2, doubt))
+        return self._trace.gains_with(self._pull**2)
 
-    def observe(self, coordinate: int) -> tuple[Floats, float]:
-        u, gain = super().observe(coordinate)
-        self._pull -= u * np.einsum("i,i", u, self.weights)
-        return u, gain
+    def add(self, item: int) -> None:
+        for u in self._trace.measure(item):
+            self._pull -= u * np.einsum("i,i", u, self._trace.weights)
+
+    def record(self) -> Record:
+        return self._trace.record()

@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from asknext.contracts.covariances import Belief, Estimating
+from asknext.contracts.covariances import Belief
+from asknext.contracts.criteria import Record
 from asknext.contracts.models import Forecast, Picks
 from asknext.covariance.sequential import in_turn
 from asknext.engine.trace import TraceObjective
@@ -14,15 +15,15 @@ from asknext.support.arrays import Floats, ratio
 RANGE = (0.05, 0.95)
 
 
-def replayed(belief: Belief, picks: Picks) -> TraceObjective:
-    """The belief's trace objective after the picks. That is the criterion's own, if it used the same belief."""
-    sequence, objective = [*map(int, picks.design.pending), *picks.items], picks.objective
-    if isinstance(objective, TraceObjective) and objective.belief is belief and objective.added == sequence:
-        return objective
+def replayed(belief: Belief, picks: Picks) -> Record:
+    """What the picks do to the belief. That is the criterion's own record, if it used the same belief."""
+    sequence, record = [*map(int, picks.design.pending), *picks.items], picks.record
+    if record and record.belief is belief and [step.item for step in record.steps] == sequence:
+        return record
     objective = TraceObjective(belief, picks.design)
     for item in sequence:
         objective.add(item)
-    return objective
+    return objective.record()
 
 
 def open_weight(picks: Picks) -> Floats:
@@ -31,27 +32,20 @@ def open_weight(picks: Picks) -> Floats:
     return last + np.r_[np.cumsum(picks.design.weight[picks.items[::-1]])[::-1], 0]
 
 
-def mean_risks(objective: TraceObjective, picks: Picks) -> Floats:
-    """The weighted mean variance of the unrevealed items, before the picks and after each."""
-    risks = [objective.first_open_risk, *(step.open_risk for step in objective.steps)]
-    return ratio(risks[len(picks.design.pending) :], open_weight(picks))
-
-
 def linear_forecast(belief: Belief, picks: Picks, kind: Literal["exact", "bound", "estimate"]) -> Forecast:
     """The root mean squared error of the best linear predictor, which is the best of all for a Gaussian."""
-    objective = replayed(belief, picks)
-    steps = objective.steps[len(picks.design.pending) :]
-    error, first = np.sqrt(mean_risks(objective, picks)), objective.first_gains
-    doubt = objective.tracker.risk_error if isinstance(objective.tracker, Estimating) else None
+    record, start = replayed(belief, picks), len(picks.design.pending)
+    steps, risks = record.steps[start:], [record.first_risk, *(step.open_risk for step in record.steps)]
+    error, doubt = np.sqrt(ratio(risks[start:], open_weight(picks))), record.risk_error
     return Forecast(
         gain=np.array([step.gain for step in steps]),
         own_gain=np.array([step.own_gain for step in steps]),
         error=error,
         type=kind if doubt is None else "estimate",
         solver=belief.covariance.solver,
-        variances=objective.first_variances,
+        variances=record.first_variances,
         standard_error=None if doubt is None else float(ratio(doubt, 2 * error[-1] * open_weight(picks)[-1])),
-        submodular_gains=None if first is None else (first, TraceObjective.gains(objective)),
+        submodular_gains=record.submodular_gains,
     )
 
 

@@ -1,38 +1,23 @@
 """The trace objective: the fall in tr(WΣ) that a measurement brings (Wang et al., Proposition 2)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from asknext.contracts.covariances import Belief, Estimating, Pairs
-from asknext.covariance.tracking import EXHAUSTED
+from asknext.contracts.covariances import Belief, Estimating
+from asknext.contracts.criteria import Record, Step
+from asknext.covariance.tracking import EXHAUSTED, Entries
+from asknext.engine.blocks import Blocks
+from asknext.engine.reversible import Problem, ReversibleTrace
 from asknext.problem.design import Design
-from asknext.support.arrays import Floats, Ints, Partition, ratio
+from asknext.support.arrays import Floats, Partition, ratio
+from asknext.support.errors import InputError
 
 # ΣWΣ is updated by subtraction. Once it has fallen this far, too few digits are left to rank by.
 _CANCELLATION = 1e-5
 _DISAGREEMENT = 1e-6
 
 
-class Step(NamedTuple):
-    """One measured item: the fall in total risk, its own part of that, and the risk of the unrevealed items after."""
-
-    item: int
-    gain: float
-    own_gain: float
-    open_risk: float
-
-
 class TraceObjective:
-    """Gains under a Gaussian belief, with weights, noise, nuisance coordinates and lots of several coordinates.
-
-    Attributes
-    ----------
-    open_risk
-        The weighted variance of the items not yet revealed.
-    steps
-        A record of every item added.
-    """
+    """Gains under a Gaussian belief, with weights, noise, nuisance coordinates and lots of several coordinates."""
 
     def __init__(self, belief: Belief, design: Design) -> None:
         self.belief, self.design = belief, design
@@ -40,30 +25,38 @@ class TraceObjective:
         self.weights = np.where(owned, design.weight[belief.owner], 0)
         self.noise = design.noise[belief.owner] + belief.noise
         self.coordinates = Partition(belief.owner, len(design.weight))
-        self.blocks = _Blocks(np.where(owned, design.lot[belief.owner], -1), len(design.lots.sizes))
+        self.blocks = Blocks(np.where(owned, design.lot[belief.owner], -1), len(design.lots.sizes))
         self._open_weights = self.weights * ~design.revealed[belief.owner]
         self._covariance, self._largest_gain, self._candidates = belief.covariance, 0.0, design.allowed.copy()
         self._start_tracking()
-        self.steps: list[Step] = []
-        self.first_open_risk, self.first_variances = self.open_risk, self.variances.copy()
-        self.first_gains = TraceObjective.gains(self) if belief.covariance.submodular and not self._estimating else None
+        self._steps: list[Step] = []
+        self._first_risk, self._first_variances = self.risk(), self.variances.copy()
+        self._first_gains = self.gains() if belief.covariance.submodular and not self._estimating else None
 
     @property
     def variances(self) -> Floats:
         return self.tracker.marginal
 
-    @property
-    def added(self) -> list[int]:
-        return [step.item for step in self.steps]
+    def total_gain(self) -> float:
+        return sum(step.gain for step in self._steps)
 
-    @property
-    def gain(self) -> float:
-        return sum(step.gain for step in self.steps)
-
-    @property
-    def open_risk(self) -> float:
+    def risk(self) -> float:
+        """The weighted variance of the items not yet revealed."""
         # Not BLAS, whose threads would go on spinning while the next solve wants the cores.
         return max(float(np.einsum("i,i", self._open_weights, self.variances)), 0.0)
+
+    def record(self) -> Record:
+        error = self._estimating.risk_error if self._estimating else None
+        gains = None if self._first_gains is None else (self._first_gains, self.gains())
+        return Record(self.belief, tuple(self._steps), self._first_risk, self._first_variances, error, gains)
+
+    def reversible(self) -> ReversibleTrace:
+        if self._estimating:
+            raise InputError("the exchange pass needs exact variances, which the solver randomized does not give")
+        problem = Problem(self.belief.covariance, self.weights, self.noise, self._first_variances, self.blocks)
+        measured = np.concatenate([np.empty(0, int), *(self.coordinates[step.item] for step in self._steps)])
+        entries = Entries(self.tracker.variance.copy(), self.tracker.reach.copy(), self.blocks.pairs)
+        return ReversibleTrace.after(problem, measured, entries)
 
     @property
     def _appeal(self) -> Floats:
@@ -75,17 +68,26 @@ class TraceObjective:
             return self._estimating.rescored(self.noise, self._appeal)
         return self.blocks.gains(self.tracker.variance, self.tracker.reach, self.noise, self._floor)
 
-    def add(self, item: int) -> None:
-        gain = own_gain = 0.0
-        own = self.coordinates[item]
-        for coordinate in own:
-            u, fall = self.observe(int(coordinate))
-            gain, own_gain = gain + fall, own_gain + float(self.weights[own] @ u[own] ** 2)
-        self._open_weights[own], self._candidates[item] = 0, False
-        self.steps.append(Step(item, gain, own_gain, self.open_risk))
+    def gains_with(self, numerator: Floats) -> Floats:
+        """The gains if `numerator` took the place of diag(ΣWΣ). A lot scores the sum over its items."""
+        if self.blocks.plain and self._estimating:
+            return self._estimating.rescored(self.noise, self._appeal, numerator)
+        doubt = np.where(self.variances > self._floor, self.variances + self.noise, 0)
+        return self.design.per_lot(ratio(numerator, doubt))
 
-    def observe(self, coordinate: int) -> tuple[Floats, float]:
-        """Measure one coordinate. Returns the u for which Σ falls by uuᵀ, and the gain."""
+    def add(self, item: int) -> None:
+        self.measure(item)
+
+    def measure(self, item: int) -> list[Floats]:
+        """Add an item. Returns, for each of its coordinates, the u for which Σ falls by uuᵀ."""
+        own = self.coordinates[item]
+        found = [self._observe(int(coordinate)) for coordinate in own]
+        own_gain = sum(float(self.weights[own] @ u[own] ** 2) for u, _ in found)
+        self._open_weights[own], self._candidates[item] = 0, False
+        self._steps.append(Step(item, sum(gain for _, gain in found), own_gain, self.risk()))
+        return [u for u, _ in found]
+
+    def _observe(self, coordinate: int) -> tuple[Floats, float]:
         tracker, noise = self.tracker, self.noise[coordinate]
         if tracker.variance[coordinate] <= self._floor[coordinate]:
             return np.zeros(len(self.weights)), 0.0
@@ -109,40 +111,3 @@ class TraceObjective:
         self._floor = EXHAUSTED * self.variances
         self._first_reach = self.tracker.reach.max()
         self._measured: list[int] = []
-
-
-class _Blocks:
-    """The coordinates of each lot, with lots of equal size side by side so that their gains vectorise."""
-
-    def __init__(self, lot: Ints, count: int) -> None:
-        self.count, self.plain = count, np.array_equal(lot, np.arange(count))
-        self.batches: list[tuple[Ints, Ints, Ints]] = []
-        rows, columns, stored = [np.empty(0, int)], [np.empty(0, int)], len(lot)
-        partition = Partition(lot, count)
-        for size in [] if self.plain else np.unique(partition.sizes[partition.sizes > 0]):
-            lots, members = partition.of_size(size)
-            i, j = np.triu_indices(size, 1)
-            # Where the tracker keeps entry (i, j) of each lot.
-            entry = np.empty((size, size, len(lots)), int)
-            entry[np.diag_indices(size)] = members
-            entry[i, j] = entry[j, i] = stored + np.arange(len(i) * len(lots)).reshape(len(i), len(lots))
-            stored += len(i) * len(lots)
-            rows.append(members[i].ravel())
-            columns.append(members[j].ravel())
-            self.batches.append((lots, members, entry))
-        self.pairs = Pairs(np.concatenate(rows), np.concatenate(columns))
-
-    def gains(self, variance: Floats, reach: Floats, noise: Floats, floor: Floats) -> Floats:
-        """tr[(Σ_BB + T)⁺ (ΣWΣ)_BB] for each lot B, by measuring its coordinates one after another."""
-        if self.plain:
-            return np.divide(reach, variance + noise, out=np.zeros(self.count), where=(variance > floor) & (reach > 0))
-        gains = np.zeros(self.count)
-        for lots, members, entry in self.batches:
-            d, g = variance[entry], reach[entry]
-            for coordinate in members:
-                inverse = ratio(d[0, 0] > floor[coordinate], d[0, 0] + noise[coordinate])
-                gains[lots] += np.maximum(g[0, 0], 0) * inverse
-                slope = d[0, 1:] * inverse
-                cross = slope[:, None] * (g[0, 1:] - 0.5 * g[0, 0] * slope)
-                d, g = d[1:, 1:] - slope[:, None] * d[0, 1:], g[1:, 1:] - cross - cross.swapaxes(0, 1)
-        return gains

@@ -121,7 +121,7 @@ class Empirical:
     def covariance(self) -> Covariance:
         return self._covariance(self.whole)
 
-    def forecast(self, picks: Picks, known: Known, choose_again: bool = True) -> Forecast:
+    def forecast(self, picks: Picks, known: Known) -> Forecast:
         """The mean over the folds, with the best and the worst fold as the range."""
         design, rng, results = picks.design, np.random.default_rng(0), []
         settled = [*known.index, *design.pending]
@@ -129,7 +129,7 @@ class Empirical:
             prior, held = self._covariance(spectrum), self.rows[self.block == fold] - spectrum.mean
             held = self.extension.of_deviations(held, rng) if self.extension else held
             given = prior.condition(known.index, known.noise).covariance if len(known) else prior
-            own = picks.repeat(Refit(Belief.over_items(given))) if choose_again else []
+            own = picks.repeat(Refit(Belief.over_items(given))) if picks.repeat else picks.items
             own = own if len(own) == len(picks.items) else picks.items
             noise = np.r_[known.noise, design.noise[[*design.pending, *own]]]
             results.append(_tally(held_out(prior, held, settled + own, noise)[len(settled) :] / len(held), own, design))

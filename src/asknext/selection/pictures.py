@@ -39,7 +39,7 @@ class Pictures:
         spent = np.r_[0, np.cumsum(design.cost[self.picks.items])]
         for seed in range(_RANDOM_PLANS if len(design.cost) < 20_000 else 1):
             items = random_picks(design, Limits(budget=spent[-1]), seed)
-            forecast = self.model.forecast(Picks(items, design, None, lambda _: []))
+            forecast = self.model.forecast(Picks(items, design))
             curves.append(np.interp(spent, np.r_[0, np.cumsum(design.cost[items])], forecast.error))
         return pd.DataFrame({"spent": spent, "error": np.mean(curves, axis=0)})
 

@@ -1,16 +1,16 @@
 """A criterion's own figure for a given list of picks."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from asknext import criteria
-from asknext.contracts.capabilities import HasNestedSampler
+from asknext.contracts.criteria import HasRisk
 from asknext.contracts.models import Model
 from asknext.data.naming import locate
-from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
 from asknext.support.arrays import Floats, Seed
 from asknext.support.errors import InputError
@@ -25,11 +25,11 @@ def risk(model: Model, picks: Iterable[Any], criterion: str, *, rng: Seed = 0) -
     rule, generator = criteria.named(criterion, type(model)), np.random.default_rng(rng)
     design = model.adjusted(Design.of(model.items, model.known))
     positions = locate(model.items, pd.Series(list(picks), dtype=object)).tolist()
-    if criterion == "bayes-optimal" and isinstance(model, HasNestedSampler):
-        nested = model.nested_risk(design, generator)
-        return np.array([nested(positions[:count]) for count in range(len(positions) + 1)])
-    if type(objective := rule.start(model, design, generator)) is not TraceObjective:
+    objective = rule.start(model, replace(design, allowed=np.zeros_like(design.allowed)), generator)
+    if not isinstance(objective, HasRisk):
         raise InputError(f"the criterion {criterion!r} only orders the items, and has no risk of its own")
+    risks = [objective.risk()]
     for position in positions:
         objective.add(position)
-    return np.array([objective.first_open_risk, *(step.open_risk for step in objective.steps)])
+        risks.append(objective.risk())
+    return np.array(risks)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.contracts.criteria import Criterion, Objective
+from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective
 from asknext.contracts.models import Forecast, Model, Picks
+from asknext.criteria import fits
 from asknext.engine.exchange import exchanged
 from asknext.engine.fixed import FixedScores
 from asknext.engine.greedy import Limits, greedy
-from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress
@@ -73,22 +73,22 @@ class Search:
         return self.criterion.start(model, self.design, np.random.default_rng(self.seed))
 
     def _swaps(self, model: Model, objective: Objective) -> bool:
-        if self.exchange and type(objective) is not TraceObjective:
+        if self.exchange and not isinstance(objective, Exchangeable):
             raise InputError("the exchange pass needs a criterion that minimises a trace, such as best-linear")
-        return type(objective) is TraceObjective and (
-            model.default_exchange if self.exchange is None else self.exchange
-        )
+        wanted = model.default_exchange if self.exchange is None else self.exchange
+        return wanted and isinstance(objective, Exchangeable)
 
     def _improved(
         self, model: Model, lots: list[int], objective: Objective, limits: Limits
     ) -> tuple[list[int], Objective]:
-        assert isinstance(objective, TraceObjective)
-        if set(swapped := exchanged(objective, lots, limits)) == set(lots):
+        if not isinstance(objective, Exchangeable):
+            return lots, objective
+        if set(swapped := exchanged(objective.reversible(), self.design, lots, limits)) == set(lots):
             return lots, objective
         # The swaps' arithmetic can cancel on an ill-conditioned matrix, so the fresh objective has the last word.
         swapped, fresh = self._ranked(model, swapped)
-        assert isinstance(fresh, TraceObjective)
-        return (swapped, fresh) if fresh.gain > objective.gain else (lots, objective)
+        better = isinstance(fresh, Exchangeable) and fresh.total_gain() > objective.total_gain()
+        return (swapped, fresh) if better else (lots, objective)
 
     def _ranked(self, model: Model, lots: list[int]) -> tuple[list[int], Objective]:
         """The same lots in greedy order."""
@@ -99,6 +99,8 @@ class Search:
         limits = self.limits._replace(lots=len(lots))
 
         def repeat(other: Model) -> list[int]:
+            if not fits(self.criterion, type(other)):
+                return chosen
             again = list(greedy(fresh := self._start(other), self.design, limits))
             return self.design.items_of(self._improved(other, again, fresh, limits)[0] if swap else again)
 
@@ -106,5 +108,6 @@ class Search:
         if self.audit:
             rest = np.setdiff1d(np.flatnonzero(self.design.allowed), chosen)
             drawn = np.random.default_rng([self.seed, 1]).permutation(rest)[: self.audit].tolist()
-        picks = Picks(chosen + drawn, self.design, objective, repeat, len(drawn))
+        record = objective.record() if isinstance(objective, KeepsRecord) else None
+        picks = Picks(chosen + drawn, self.design, record, repeat, len(drawn))
         return Outcome(picks, model.forecast(picks))

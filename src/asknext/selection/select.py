@@ -85,7 +85,7 @@ def plan_for(
     picks, forecast = min((search.run(model, target) for search in searches), key=lambda found: found.demerit(target))
     share, notes = _share_of_best(picks, forecast, limits, target), _notes(picks, forecast, limits, target)
     # The objective can hold a factor of gigabytes, which a plan must not keep alive.
-    return Plan._of(Pictures(model, replace(picks, objective=None), terms), forecast, name, share, notes)
+    return Plan._of(Pictures(model, replace(picks, record=None, repeat=None), terms), forecast, name, share, notes)
 
 
 def limits_of(k: int | None, budget: float | None, target_error: float | None = None) -> Limits:

@@ -94,9 +94,7 @@ class Draws(BaseModel):
         return number_table(self.items, mean * self._unit, variances * self._unit**2, self.known)
 
     def forecast(self, picks: Picks) -> Forecast:
-        # Picks from a Hessian owe little to the draws' noise, and cannot be remade from a covariance.
-        from_draws = getattr(picks.objective, "belief", self._belief) is self._belief
-        return self._empirical.forecast(picks, self._scaled_known, choose_again=from_draws)
+        return self._empirical.forecast(picks, self._scaled_known)
 
     def covariance(self) -> Belief:
         return self._belief

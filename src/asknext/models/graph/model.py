@@ -83,7 +83,7 @@ class Graph(ClassModel):
                 now = share_wrong(1 - belief.covariance.variances(), classes)
                 anchor = (1 - fit.probabilities.max(axis=1)) / np.maximum(now, 1e-9)
             found = replay(belief, picks, noise, lambda variances: anchor * share_wrong(1 - variances, classes))
-        return replace(found, solver=getattr(picks.objective, "belief", belief).covariance.solver)
+        return replace(found, solver=(picks.record.belief if picks.record else belief).covariance.solver)
 
     def covariance(self) -> Belief:
         return Belief.over_items(
