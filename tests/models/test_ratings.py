@@ -190,7 +190,8 @@ def test_degenerate_crowds_lean_to_their_answers(rows, errors):
     model = Ratings(pd.DataFrame(rows, columns=["task", "worker", "label"]), errors=errors)
     assert model.predict().estimate.to_numpy() == pytest.approx(rows[0][2], abs=1e-6)
     for criterion in "best-linear", "cramer-rao", "laplace":
-        assert np.isfinite(select(model, 1, criterion=criterion).to_frame().select_dtypes("number")).all(axis=None)
+        table = select(model, 1, criterion=criterion).to_frame().drop(columns="chance")
+        assert np.isfinite(table.select_dtypes("number")).all(axis=None)
 
 
 def test_repeated_answers_are_averaged_with_a_warning():

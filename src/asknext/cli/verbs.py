@@ -34,7 +34,7 @@ def select(job: Job, load: Load, request: Request, **more: Any) -> None:
     with progress_bars():
         plan = selection.select(load(), **asdict(request), **more, items=job.terms, rng=job.seed)
     table = plan.to_frame()
-    hidden = ["error_before", "forecast_type"]
+    hidden = ["error_before", "forecast_type", "chance", "round"]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
     deliver(table, job.output, hidden)

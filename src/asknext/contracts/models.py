@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
@@ -10,31 +11,36 @@ import pandas as pd
 from asknext.contracts.criteria import Record
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values
+from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Picks:
+class Proposal:
     """What a model is asked to forecast.
 
     Attributes
     ----------
-    items
-        Positions, in the order of purchase.
     record
         What the criterion worked out on its way, if it kept that.
     repeat
         Runs the same selection on another model, for forecasts by cross-validation. It gives the same items if the
         criterion cannot run there. None if the items do not depend on the model.
-    audited
-        How many of the items, at the end, were drawn at random.
     """
 
-    items: list[int]
+    picks: Picks
     design: Design
     record: Record | None = None
     repeat: Callable[[Any], list[int]] | None = None
-    audited: int = 0
+
+    @cached_property
+    def items(self) -> list[int]:
+        return self.picks.item.tolist()
+
+    @property
+    def sequence(self) -> list[int]:
+        """The pending items, and then the picks."""
+        return [*self.design.pending.tolist(), *self.items]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,4 +99,4 @@ class Model(Protocol):
     def predict(self) -> pd.DataFrame:
         """An estimate of every item, with its doubt."""
 
-    def forecast(self, picks: Picks) -> Forecast: ...
+    def forecast(self, proposal: Proposal) -> Forecast: ...

@@ -6,7 +6,7 @@ import numpy as np
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.criteria import Record
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.sequential import in_turn
 from asknext.engine.trace import TraceObjective
 from asknext.problem.known import refuse_noise
@@ -15,28 +15,28 @@ from asknext.support.arrays import Floats, ratio
 RANGE = (0.05, 0.95)
 
 
-def replayed(belief: Belief, picks: Picks) -> Record:
+def replayed(belief: Belief, proposal: Proposal) -> Record:
     """What the picks do to the belief. That is the criterion's own record, if it used the same belief."""
-    sequence, record = [*map(int, picks.design.pending), *picks.items], picks.record
+    sequence, record = proposal.sequence, proposal.record
     if record and record.belief is belief and [step.item for step in record.steps] == sequence:
         return record
-    objective = TraceObjective(belief, picks.design)
+    objective = TraceObjective(belief, proposal.design)
     for item in sequence:
         objective.add(item)
     return objective.record()
 
 
-def open_weight(picks: Picks) -> Floats:
+def open_weight(proposal: Proposal) -> Floats:
     """The total weight of the unrevealed items, before the picks and after each."""
-    last = picks.design.open_weights(picks.items).sum()
-    return last + np.r_[np.cumsum(picks.design.weight[picks.items[::-1]])[::-1], 0]
+    last = proposal.design.open_weights(proposal.items).sum()
+    return last + np.r_[np.cumsum(proposal.design.weight[proposal.items[::-1]])[::-1], 0]
 
 
-def linear_forecast(belief: Belief, picks: Picks, kind: Literal["exact", "bound", "estimate"]) -> Forecast:
+def linear_forecast(belief: Belief, proposal: Proposal, kind: Literal["exact", "bound", "estimate"]) -> Forecast:
     """The root mean squared error of the best linear predictor, which is the best of all for a Gaussian."""
-    record, start = replayed(belief, picks), len(picks.design.pending)
+    record, start = replayed(belief, proposal), len(proposal.design.pending)
     steps, risks = record.steps[start:], [record.first_risk, *(step.open_risk for step in record.steps)]
-    error, doubt = np.sqrt(ratio(risks[start:], open_weight(picks))), record.risk_error
+    error, doubt = np.sqrt(ratio(risks[start:], open_weight(proposal))), record.risk_error
     return Forecast(
         gain=np.array([step.gain for step in steps]),
         own_gain=np.array([step.own_gain for step in steps]),
@@ -44,40 +44,41 @@ def linear_forecast(belief: Belief, picks: Picks, kind: Literal["exact", "bound"
         type=kind if doubt is None else "estimate",
         solver=belief.covariance.solver,
         variances=record.first_variances,
-        standard_error=None if doubt is None else float(ratio(doubt, 2 * error[-1] * open_weight(picks)[-1])),
+        standard_error=None if doubt is None else float(ratio(doubt, 2 * error[-1] * open_weight(proposal)[-1])),
         submodular_gains=record.submodular_gains,
     )
 
 
-def open_means(amounts: Floats, picks: Picks) -> Floats:
+def open_means(amounts: Floats, proposal: Proposal) -> Floats:
     """The weighted mean of `amounts` over the unrevealed items, before the picks and after each."""
-    weighted = (picks.design.weight * amounts)[picks.items[::-1]]
+    weighted = (proposal.design.weight * amounts)[proposal.items[::-1]]
     return ratio(
-        picks.design.open_weights(picks.items) @ amounts + np.r_[np.cumsum(weighted)[::-1], 0], open_weight(picks)
+        proposal.design.open_weights(proposal.items) @ amounts + np.r_[np.cumsum(weighted)[::-1], 0],
+        open_weight(proposal),
     )
 
 
-def class_forecast(belief: Belief, picks: Picks, wrong: Floats, linear: Forecast | None = None) -> Forecast:
+def class_forecast(belief: Belief, proposal: Proposal, wrong: Floats, linear: Forecast | None = None) -> Forecast:
     """The share wrong, given each item's chance of being `wrong` now. Gains are falls in the Brier risk.
 
     A pick takes its own chance away, and shrinks the others' as it shrinks their Brier risk.
     `linear` is the belief's linear forecast, if that has been made.
     """
-    refuse_noise(picks.design.noise)
-    linear, owned = linear or linear_forecast(belief, picks, "estimate"), belief.owner >= 0
+    refuse_noise(proposal.design.noise)
+    linear, owned = linear or linear_forecast(belief, proposal, "estimate"), belief.owner >= 0
     assert linear.variances is not None
     brier = np.bincount(belief.owner[owned], linear.variances[owned], len(wrong)).astype(float)
-    shrinkage = np.minimum(ratio(linear.error**2, open_means(brier, picks)), 1)
-    return Forecast(linear.gain, linear.own_gain, open_means(wrong, picks) * shrinkage, "estimate", linear.solver)
+    shrinkage = np.minimum(ratio(linear.error**2, open_means(brier, proposal)), 1)
+    return Forecast(linear.gain, linear.own_gain, open_means(wrong, proposal) * shrinkage, "estimate", linear.solver)
 
 
-def realised_range(belief: Belief, picks: Picks, errors: Floats, rng: np.random.Generator) -> Floats:
+def realised_range(belief: Belief, proposal: Proposal, errors: Floats, rng: np.random.Generator) -> Floats:
     """The 5% and 95% points of the RMSE that the linear predictor really leaves, with shape (2, picks + 1).
 
     `errors` holds draws of truth minus estimate, one to a row, and is overwritten.
     """
-    design = picks.design
-    sequence, weights = [*design.pending, *picks.items], np.where(design.revealed, 0, design.weight)
+    design = proposal.design
+    sequence, weights = proposal.sequence, np.where(design.revealed, 0, design.weight)
     turns = in_turn(belief.covariance, sequence, noise := design.noise[sequence] + belief.noise)
     measured = errors[:, sequence] + rng.normal(0, np.sqrt(noise)[:, None], (len(sequence), len(errors))).T
     risks = [np.einsum("si,si,i->s", errors, errors, weights)]
@@ -85,4 +86,4 @@ def realised_range(belief: Belief, picks: Picks, errors: Floats, rng: np.random.
         errors -= np.outer(innovation, effect)
         weights[item] = 0
         risks.append(np.einsum("si,si,i->s", errors, errors, weights))
-    return np.sqrt(ratio(np.quantile(risks[len(design.pending) :], RANGE, axis=1), open_weight(picks)))
+    return np.sqrt(ratio(np.quantile(risks[len(design.pending) :], RANGE, axis=1), open_weight(proposal)))

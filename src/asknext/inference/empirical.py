@@ -13,7 +13,7 @@ import numpy as np
 import scipy.linalg
 
 from asknext.contracts.covariances import Belief, Covariance
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sequential import in_turn
@@ -121,16 +121,16 @@ class Empirical:
     def covariance(self) -> Covariance:
         return self._covariance(self.whole)
 
-    def forecast(self, picks: Picks, known: Known) -> Forecast:
+    def forecast(self, proposal: Proposal, known: Known) -> Forecast:
         """The mean over the folds, with the best and the worst fold as the range."""
-        design, rng, results = picks.design, np.random.default_rng(0), []
+        design, rng, results = proposal.design, np.random.default_rng(0), []
         settled = [*known.index, *design.pending]
         for fold, spectrum in enumerate(progress(self._folds, "Cross-validating")):
             prior, held = self._covariance(spectrum), self.rows[self.block == fold] - spectrum.mean
             held = self.extension.of_deviations(held, rng) if self.extension else held
             given = prior.condition(known.index, known.noise).covariance if len(known) else prior
-            own = picks.repeat(Refit(Belief.over_items(given))) if picks.repeat else picks.items
-            own = own if len(own) == len(picks.items) else picks.items
+            own = proposal.repeat(Refit(Belief.over_items(given))) if proposal.repeat else proposal.items
+            own = own if len(own) == len(proposal.items) else proposal.items
             noise = np.r_[known.noise, design.noise[[*design.pending, *own]]]
             results.append(_tally(held_out(prior, held, settled + own, noise)[len(settled) :] / len(held), own, design))
         gain, own_gain, risk = (np.array(part) for part in zip(*results, strict=True))

@@ -11,6 +11,7 @@ from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
+from asknext.problem.picks import says_audit
 from asknext.support.errors import listing
 
 _AMOUNTS = ("cost", "weight", "noise", "x", "y", "lon", "lat")
@@ -19,7 +20,7 @@ _VALUE_NAMES = ("value", "truth")
 
 
 def read_values(path: Path, items: pd.Index, numeric: bool) -> Table:
-    """A table with the columns item and value, and reason if the file has it."""
+    """A table with the columns item and value, and a plan's reason, chance and round if the file has them."""
     table = read_table(path, (*ITEM_NAMES, *_VALUE_NAMES, "rank", "reason"))
     if len(table.columns) == 2:
         table = _by_position(table, items, numeric)
@@ -33,6 +34,10 @@ def read_values(path: Path, items: pd.Index, numeric: bool) -> Table:
     columns = {"item": item, "value": table.numbers(value) if numeric else table.text(value)}
     if (reason := table.find("reason")) is not None:
         columns["reason"] = table.text(reason)
+        if (chance := table.find("chance")) is not None:
+            columns["chance"] = replace(table, frame=table.frame[says_audit(columns["reason"])]).numbers(chance)
+    if (batch := table.find("round")) is not None:
+        columns["round"] = table.text(batch)
     return replace(table, frame=pd.DataFrame(columns))
 
 

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
 from asknext.data.naming import number_matrix, unique_names
 from asknext.engine.forecast import class_forecast
@@ -81,9 +81,9 @@ class Clusters(ClassModel):
         p = self._draws[:, : len(self.classes)].mean(axis=2, dtype=float)
         return class_table(self.items, self.classes, p / p.sum(axis=1, keepdims=True), self.known)
 
-    def forecast(self, picks: Picks) -> Forecast:
+    def forecast(self, proposal: Proposal) -> Forecast:
         self._warn_of_limits()
-        return class_forecast(self._belief, picks, 1 - self._draws.mean(axis=2, dtype=float).max(axis=1))
+        return class_forecast(self._belief, proposal, 1 - self._draws.mean(axis=2, dtype=float).max(axis=1))
 
     def covariance(self) -> Belief:
         return self._belief

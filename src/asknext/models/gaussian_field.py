@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from asknext.contracts.covariances import Belief, Conditioned, Covariance
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.validation import require_semidefinite, symmetric
 from asknext.data.naming import finite_numbers, locate, reject, unique_names
@@ -79,8 +79,8 @@ class GaussianField(BaseModel):
         mean = self._mean + shift(self.known.value - self._mean[self.known.index])
         return number_table(self.items, mean, covariance.variances(), self.known)
 
-    def forecast(self, picks: Picks) -> Forecast:
-        return linear_forecast(self._belief, picks, "exact")
+    def forecast(self, proposal: Proposal) -> Forecast:
+        return linear_forecast(self._belief, proposal, "exact")
 
     def covariance(self) -> Belief:
         return self._belief

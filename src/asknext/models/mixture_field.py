@@ -11,7 +11,7 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.dense import Dense
 from asknext.covariance.validation import symmetric
@@ -70,8 +70,8 @@ class MixtureField(BaseModel):
         shares, means, _ = self._parts
         return number_table(self.items, shares @ means, self._belief.covariance.variances(), self.known)
 
-    def forecast(self, picks: Picks) -> Forecast:
-        return linear_forecast(self._belief, picks, "bound")
+    def forecast(self, proposal: Proposal) -> Forecast:
+        return linear_forecast(self._belief, proposal, "bound")
 
     def covariance(self) -> Belief:
         return self._belief

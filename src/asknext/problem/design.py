@@ -10,6 +10,7 @@ import pandas as pd
 from asknext.data.naming import find_column, finite_numbers, locate, reject
 from asknext.data.places import names_of
 from asknext.problem.known import Known
+from asknext.problem.picks import Picks, Reason
 from asknext.support.arrays import Floats, Ints, Mask, Partition
 from asknext.support.errors import InputError, listing
 
@@ -30,6 +31,8 @@ class Design:
         Items are bought in lots, numbered from 0. An item outside every group is a lot by itself.
     revealed, pending
         The items that have a value, and the positions of those that will have one.
+    round
+        The number of this round of purchases.
     price
         What each lot's gain is divided by: its cost where money is the limit, or None.
     """
@@ -42,6 +45,7 @@ class Design:
     lot: Ints
     revealed: Mask
     pending: Ints
+    round: int = 1
     price: Floats | None = None
 
     @classmethod
@@ -61,7 +65,8 @@ class Design:
         if not weight.any():
             raise InputError("every weight is 0, so no error matters; give some item a positive weight")
         cost, noise = columns.amounts("cost", 1), columns.amounts("noise", 0) ** 2
-        return cls(cost, weight, noise, allowed & ~settled, required & ~settled, lot, revealed, known.pending)
+        allowed, required = allowed & ~settled, required & ~settled
+        return cls(cost, weight, noise, allowed, required, lot, revealed, known.pending, known.picks.next_round)
 
     @cached_property
     def lots(self) -> Partition:
@@ -87,6 +92,11 @@ class Design:
 
     def items_of(self, lots: list[int]) -> list[int]:
         return [int(item) for lot in lots for item in self.lots[lot]]
+
+    def chosen(self, lots: list[int]) -> Picks:
+        items = self.items_of(lots)
+        required = self.per_lot(self.required)[self.lot[items]] > 0
+        return Picks.of(items, np.where(required, Reason.REQUIRED, Reason.CHOSEN), round=self.round)
 
     def open_weights(self, picks: list[int]) -> Floats:
         """The weights of the items still unrevealed once the pending ones and `picks` are in."""

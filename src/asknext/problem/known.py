@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.naming import finite_numbers, locate, reject
+from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import InputError
 
@@ -16,7 +17,7 @@ Noise: TypeAlias = float | Mapping[Any, float] | pd.Series
 
 
 def as_table(values: Values) -> pd.DataFrame:
-    """Known values as a frame with the columns item and value, and perhaps reason."""
+    """Known values as a frame with the columns item and value, and perhaps reason, chance and round."""
     if isinstance(values, pd.DataFrame):
         if {"item", "value"} <= set(values.columns):
             return values
@@ -56,21 +57,31 @@ class Known:
         The items measured, what was found, and its error variance (0 if exact).
     pending
         Items that are ordered but have no value yet.
-    audited
-        Those of `index` that were drawn at random.
+    picks
+        How every value came to be bought, pending ones included.
     """
 
     index: Ints = field(default_factory=lambda: np.empty(0, int))
     value: Floats = field(default_factory=lambda: np.empty(0))
     noise: Floats = field(default_factory=lambda: np.empty(0))
     pending: Ints = field(default_factory=lambda: np.empty(0, int))
-    audited: Ints = field(default_factory=lambda: np.empty(0, int))
+    picks: Picks = field(default_factory=Picks.of)
 
     def __len__(self) -> int:
         return len(self.index)
 
     def mask(self, size: int) -> Mask:
         return np.bincount(self.index, minlength=size) > 0
+
+    @property
+    def sampled(self) -> Mask:
+        """Which of the values were drawn at random."""
+        return np.isin(self.index, self.picks.item[self.picks.sampled])
+
+    def only(self, kept: Mask) -> Self:
+        """As if the other values had never been bought."""
+        picks = self.picks[~np.isin(self.picks.item, self.index[~kept])]
+        return type(self)(self.index[kept], self.value[kept], self.noise[kept], self.pending, picks)
 
     def updated(
         self, items: pd.Index, values: Values, noise: Noise = 0.0, parse: Callable[[pd.Series], Floats] = finite_numbers
@@ -90,11 +101,10 @@ class Known:
                 f"item {str(items[positions[row]])!r} has two different exact values; keep one, or give it a noise",
                 row=table.index[row],
             )
-        drawn = table["reason"].astype(str).str.lower().eq("audit").to_numpy() if "reason" in table else False
         return type(self)(
             *_pooled(index, value, variance),
             pending=np.setdiff1d(np.r_[self.pending, positions], index),
-            audited=np.union1d(self.audited, positions[arrived & drawn]),
+            picks=self.picks + Picks.read(positions, table),
         )
 
 

@@ -12,11 +12,11 @@ from asknext.contracts.capabilities import Reconstructs
 from asknext.contracts.models import Model
 from asknext.data.naming import locate, number_matrix
 from asknext.engine.greedy import Limits
+from asknext.engine.sampler import random_plan
 from asknext.plots import curves
 from asknext.problem.design import Design
 from asknext.problem.known import Values, as_table
 from asknext.selection.pictures import error_unit
-from asknext.selection.search import random_picks
 from asknext.selection.select import limits_of, plan_for
 from asknext.support.arrays import Floats, Mask, Seed, fixed_seed, ratio
 from asknext.support.display import as_html
@@ -110,7 +110,7 @@ def backtest(
     plans = {name: plan_for(model, design, limits, name, seed) for name in dict.fromkeys([*names, "random"])}
 
     size = design.cost if budget is not None else 1 / design.lots.sizes[design.lot]
-    most = max(size[plan._pictures.picks.items].sum() for plan in plans.values())
+    most = max(size[plan._pictures.proposal.items].sum() for plan in plans.values())
     marks = np.unique(np.linspace(0, most, _CHECKPOINTS + 1).round(0 if budget is None else 12))
     further = np.unique(np.minimum(most * _FURTHER, 0.8 * size[design.allowed].sum()))
     reach = np.r_[marks, further[further > most]]
@@ -122,7 +122,10 @@ def backtest(
         return pd.DataFrame({"picks": counts, "spent": spent[counts], "error": [errors[count] for count in counts]})
 
     far = Limits(np.ceil(reach[-1] - 1e-9)) if budget is None else Limits(budget=reach[-1])
-    runs = [replayed(random_picks(design, far, seed + run), reach) for run in progress(range(repeats), "Random picks")]
+    runs = [
+        replayed(random_plan(design, far, seed + run).item.tolist(), reach)
+        for run in progress(range(repeats), "Random picks")
+    ]
     grouped = pd.concat(runs).groupby(level=0)
     random, tables = grouped.mean().assign(error_sd=grouped.error.std()), []
     # Made to fall, so that each error has one first number of random picks that reaches it.
@@ -133,7 +136,7 @@ def backtest(
         table = (
             random[: len(marks)]
             if name == "random"
-            else replayed(plan._pictures.picks.items, marks).assign(error_sd=np.nan)
+            else replayed(plan._pictures.proposal.items, marks).assign(error_sd=np.nan)
         )
         errors = [plan.error_before, *plan.to_frame().error_after]
         worth = (

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from asknext.contracts.capabilities import HasCovariance, HasScene, HasWorkers, Scene
-from asknext.contracts.models import Model, Picks
+from asknext.contracts.models import Model, Proposal
 from asknext.data.places import places_of
 from asknext.engine.greedy import Limits
+from asknext.engine.sampler import random_plan
 from asknext.plots import scenes
-from asknext.selection.search import random_picks
 from asknext.support.arrays import Floats
 
 _RANDOM_PLANS = 5
@@ -25,7 +25,7 @@ def error_unit(model: Model) -> str:
 @dataclass(frozen=True, eq=False)
 class Pictures:
     model: Model
-    picks: Picks
+    proposal: Proposal
     terms: pd.DataFrame | None
 
     @property
@@ -35,18 +35,18 @@ class Pictures:
     @cached_property
     def random(self) -> pd.DataFrame:
         """The mean forecast for random picks of the same total cost."""
-        design, curves = self.picks.design, []
-        spent = np.r_[0, np.cumsum(design.cost[self.picks.items])]
+        design, curves = self.proposal.design, []
+        spent = np.r_[0, np.cumsum(design.cost[self.proposal.items])]
         for seed in range(_RANDOM_PLANS if len(design.cost) < 20_000 else 1):
-            items = random_picks(design, Limits(budget=spent[-1]), seed)
-            forecast = self.model.forecast(Picks(items, design))
-            curves.append(np.interp(spent, np.r_[0, np.cumsum(design.cost[items])], forecast.error))
+            picks = random_plan(design, Limits(budget=spent[-1]), seed)
+            forecast = self.model.forecast(Proposal(picks, design))
+            curves.append(np.interp(spent, np.r_[0, np.cumsum(design.cost[picks.item])], forecast.error))
         return pd.DataFrame({"spent": spent, "error": np.mean(curves, axis=0)})
 
     def where(self, ax: Any) -> Any:
-        model, chosen = self.model, np.array(self.picks.items, int)
+        model, chosen = self.model, np.array(self.proposal.items, int)
         unit = "Standard deviation" if model.numeric else "Doubt about the class"
-        after = self._doubt([*self.picks.design.pending, *chosen])
+        after = self._doubt([*self.proposal.design.pending, *chosen])
         places = places_of(self.terms, model.items)
         scene = Scene.of_places(places) if places else model.scene() if isinstance(model, HasScene) else None
         if scene is None:
@@ -57,5 +57,7 @@ class Pictures:
         assert isinstance(self.model, HasCovariance)
         belief = self.model.covariance()
         seen, owned = np.flatnonzero(np.isin(belief.owner, measured)), belief.owner >= 0
-        left = belief.covariance.condition(seen, self.picks.design.noise[belief.owner[seen]] + belief.noise).covariance
+        left = belief.covariance.condition(
+            seen, self.proposal.design.noise[belief.owner[seen]] + belief.noise
+        ).covariance
         return np.sqrt(np.maximum(np.bincount(belief.owner[owned], left.variances()[owned]), 0))

@@ -47,15 +47,13 @@ class Plan:
 
     @classmethod
     def _of(cls, pictures: Pictures, forecast: Forecast, criterion: str, share: float | None, notes: list[str]) -> Self:
-        model, picks = pictures.model, pictures.picks
-        design, chosen = picks.design, np.array(picks.items, int)
+        model, proposal = pictures.model, pictures.proposal
+        design, picks, chosen = proposal.design, proposal.picks, proposal.picks.item
         lot = design.lot[chosen]
-        reason = np.where(design.per_lot(design.required)[lot] > 0, "required", "chosen")
-        reason[len(chosen) - picks.audited :] = "audit"
         columns = {
             "rank": np.cumsum(np.diff(lot, prepend=-1) != 0),
             "item": model.items[chosen],
-            "reason": reason,
+            "reason": picks.reason,
             "cost": design.cost[chosen],
             "spent": np.cumsum(design.cost[chosen]),
             "gain": forecast.gain,
@@ -65,7 +63,7 @@ class Plan:
         }
         if forecast.low is not None and forecast.high is not None:
             columns |= {"error_low": forecast.low[1:], "error_high": forecast.high[1:]}
-        table = pd.DataFrame(columns).assign(forecast_type=forecast.type)
+        table = pd.DataFrame(columns).assign(forecast_type=forecast.type, chance=picks.chance, round=picks.round)
         before, after = map(float, forecast.error[[0, -1]])
         items = model.items[chosen].tolist()
         return cls(

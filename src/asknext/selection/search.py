@@ -7,29 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective
-from asknext.contracts.models import Forecast, Model, Picks
+from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria import fits
+from asknext.engine import sampler
 from asknext.engine.exchange import exchanged
-from asknext.engine.fixed import FixedScores
 from asknext.engine.greedy import Limits, greedy
 from asknext.problem.design import Design
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress
 
 
-def random_picks(design: Design, limits: Limits, seed: int) -> list[int]:
-    scores = FixedScores(np.random.default_rng(seed).random(len(design.lots.sizes)))
-    return design.items_of(list(greedy(scores, replace(design, price=None), limits)))
-
-
-class Outcome(NamedTuple):
-    picks: Picks
+class Found(NamedTuple):
+    proposal: Proposal
     forecast: Forecast
 
     def demerit(self, target: float | None) -> tuple[float, float]:
         """Reaching the target most cheaply comes first, and then the gain."""
         reached = target is not None and self.forecast.error[-1] <= target
-        return self.picks.design.cost[self.picks.items].sum() if reached else np.inf, -self.forecast.gain.sum()
+        return self.proposal.design.cost[self.proposal.items].sum() if reached else np.inf, -self.forecast.gain.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +36,7 @@ class Search:
     audit: int
     exchange: bool | None
 
-    def run(self, model: Model, target: float | None) -> Outcome:
+    def run(self, model: Model, target: float | None) -> Found:
         objective = self._start(model)
         stream, swap = greedy(objective, self.design, self.limits), self._swaps(model, objective)
         if target is None:
@@ -49,25 +44,25 @@ class Search:
             lots = list(progress(stream, "Picking", total))
             if swap:
                 lots, objective = self._improved(model, lots, objective, self.limits)
-            return self._outcome(model, lots, objective, swap)
+            return self._found(model, lots, objective, swap)
         # A forecast can cost as much as the picks, so it is made only each time that they have doubled.
         owed = int((self.design.per_lot(self.design.required) > 0).sum())
         lots = []
         while True:
             wanted = max(8, owed, 2 * len(lots))
             lots += islice(stream, wanted - len(lots))
-            outcome = self._outcome(model, lots, objective)
-            errors = outcome.forecast.error[np.r_[0, np.cumsum(self.design.lots.sizes[lots])]]
+            found = self._found(model, lots, objective)
+            errors = found.forecast.error[np.r_[0, np.cumsum(self.design.lots.sizes[lots])]]
             if (enough := errors[owed:] <= target).any():
                 lots = lots[: owed + int(enough.argmax())]
-                plain = self._outcome(model, lots, objective)
+                plain = self._found(model, lots, objective)
                 if not swap:
                     return plain
                 limits = Limits(len(lots), self.design.per_lot(self.design.cost)[lots].sum())
-                swapped = self._outcome(model, *self._improved(model, *self._ranked(model, lots), limits), swap)
-                return min(plain, swapped, key=lambda outcome: outcome.demerit(target))
+                swapped = self._found(model, *self._improved(model, *self._ranked(model, lots), limits), swap)
+                return min(plain, swapped, key=lambda found: found.demerit(target))
             if len(lots) < wanted:
-                return outcome
+                return found
 
     def _start(self, model: Model) -> Objective:
         return self.criterion.start(model, self.design, np.random.default_rng(self.seed))
@@ -95,19 +90,18 @@ class Search:
         objective, only = self._start(model), replace(self.design, allowed=np.isin(self.design.lot, lots))
         return list(greedy(objective, only, Limits())), objective
 
-    def _outcome(self, model: Model, lots: list[int], objective: Objective, swap: bool = False) -> Outcome:
+    def _found(self, model: Model, lots: list[int], objective: Objective, swap: bool = False) -> Found:
         limits = self.limits._replace(lots=len(lots))
 
         def repeat(other: Model) -> list[int]:
             if not fits(self.criterion, type(other)):
-                return chosen
+                return chosen.item.tolist()
             again = list(greedy(fresh := self._start(other), self.design, limits))
             return self.design.items_of(self._improved(other, again, fresh, limits)[0] if swap else again)
 
-        chosen, drawn = self.design.items_of(lots), []
+        picks = chosen = self.design.chosen(lots)
         if self.audit:
-            rest = np.setdiff1d(np.flatnonzero(self.design.allowed), chosen)
-            drawn = np.random.default_rng([self.seed, 1]).permutation(rest)[: self.audit].tolist()
+            picks += sampler.audit(self.design, chosen, self.audit, np.random.default_rng([self.seed, 1]))
         record = objective.record() if isinstance(objective, KeepsRecord) else None
-        picks = Picks(chosen + drawn, self.design, record, repeat, len(drawn))
-        return Outcome(picks, model.forecast(picks))
+        proposal = Proposal(picks, self.design, record, repeat)
+        return Found(proposal, model.forecast(proposal))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asknext import criteria
-from asknext.contracts.models import Forecast, Model, Picks
+from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits, most_gain
 from asknext.problem.design import Design
 from asknext.selection.pictures import Pictures
@@ -82,10 +82,12 @@ def plan_for(
     searches = [
         Search(rule, each, limits._replace(lots=limits.lots - audit), seed, audit, exchange) for each in designs
     ]
-    picks, forecast = min((search.run(model, target) for search in searches), key=lambda found: found.demerit(target))
-    share, notes = _share_of_best(picks, forecast, limits, target), _notes(picks, forecast, limits, target)
+    proposal, forecast = min(
+        (search.run(model, target) for search in searches), key=lambda found: found.demerit(target)
+    )
+    share, notes = _share_of_best(proposal, forecast, limits, target), _notes(proposal, forecast, limits, target)
     # The objective can hold a factor of gigabytes, which a plan must not keep alive.
-    return Plan._of(Pictures(model, replace(picks, record=None, repeat=None), terms), forecast, name, share, notes)
+    return Plan._of(Pictures(model, replace(proposal, record=None, repeat=None), terms), forecast, name, share, notes)
 
 
 def limits_of(k: int | None, budget: float | None, target_error: float | None = None) -> Limits:
@@ -99,20 +101,20 @@ def limits_of(k: int | None, budget: float | None, target_error: float | None = 
     return Limits(np.inf if k is None else k, np.inf if budget is None else budget)
 
 
-def _share_of_best(picks: Picks, forecast: Forecast, limits: Limits, target: float | None) -> float | None:
+def _share_of_best(proposal: Proposal, forecast: Forecast, limits: Limits, target: float | None) -> float | None:
     """With shrinking gains, no set can add more to any other than the sum of its members' gains there."""
     if forecast.submodular_gains is None or target is not None or not (gained := forecast.gain.sum()) > 0:
         return None
-    before, after = (most_gain(gains, picks.design, limits) for gains in forecast.submodular_gains)
+    before, after = (most_gain(gains, proposal.design, limits) for gains in forecast.submodular_gains)
     return float(min(1, gained / min(before, gained + after)))
 
 
-def _notes(picks: Picks, forecast: Forecast, limits: Limits, target: float | None) -> list[str]:
-    design, notes = picks.design, []
-    available, bought = design.per_lot(~design.allowed) == 0, len(set(design.lot[picks.items]))
+def _notes(proposal: Proposal, forecast: Forecast, limits: Limits, target: float | None) -> list[str]:
+    design, notes = proposal.design, []
+    available, bought = design.per_lot(~design.allowed) == 0, len(set(design.lot[proposal.items]))
     if target is not None and forecast.error[-1] > target:
         warn(f"the target error of {target:g} cannot be reached; the forecast stops at {forecast.error[-1]:.3g}")
-    elif target is not None and not design.open_weights(picks.items).any():
+    elif target is not None and not design.open_weights(proposal.items).any():
         warn(f"the target error of {target:g} cannot be reached short of measuring every item")
     elif target is None and available.sum() == bought < limits.lots < np.inf:
         warn(f"k is {limits.lots:g}, but there {'is' if bought == 1 else 'are'} only {counted(bought, 'candidate')}")
@@ -124,6 +126,6 @@ def _notes(picks: Picks, forecast: Forecast, limits: Limits, target: float | Non
             f"{forecast.standard_error:.2g}), and a slightly better pick may have been missed"
         )
     useful = np.flatnonzero(forecast.gain > 1e-12 * forecast.gain.max(initial=0))
-    if (spare := len(picks.items) - useful.max(initial=-1) - 1) > 0:
+    if (spare := len(proposal.items) - useful.max(initial=-1) - 1) > 0:
         notes.append(f"the gain is zero for the last {counted(spare, 'pick')}: nothing is left to learn there")
     return notes

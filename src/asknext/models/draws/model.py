@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.engine.greedy import typical_picks
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.empirical import Empirical
@@ -93,8 +93,8 @@ class Draws(BaseModel):
         variances = posterior.variances() * (fit.optimism(known.index, known.noise) if len(known) else 1)
         return number_table(self.items, mean * self._unit, variances * self._unit**2, self.known)
 
-    def forecast(self, picks: Picks) -> Forecast:
-        return self._empirical.forecast(picks, self._scaled_known)
+    def forecast(self, proposal: Proposal) -> Forecast:
+        return self._empirical.forecast(proposal, self._scaled_known)
 
     def covariance(self) -> Belief:
         return self._belief

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.sequential import in_turn
 from asknext.engine.forecast import open_weight
 from asknext.support.arrays import Floats, ratio
@@ -19,10 +19,10 @@ def share_wrong(explained: Floats, classes: int) -> Floats:
     return np.arccos(np.sqrt(np.clip(explained, 0, 1))) * 2 / np.pi * (1 - 1 / classes)
 
 
-def replay(belief: Belief, picks: Picks, noise: Floats, loss: Callable[[Floats], Floats]) -> Forecast:
+def replay(belief: Belief, proposal: Proposal, noise: Floats, loss: Callable[[Floats], Floats]) -> Forecast:
     """`loss` maps the nodes' variances to their expected errors. The forecast's error is its weighted mean."""
-    design, covariance = picks.design, belief.covariance
-    sequence, variances = [*design.pending, *picks.items], covariance.variances()
+    design, covariance = proposal.design, belief.covariance
+    sequence, variances = proposal.sequence, covariance.variances()
     turns = in_turn(covariance, sequence, belief.noise + noise[sequence], np.float32)
     weights = np.where(design.revealed, 0, design.weight)
     gains, losses = [], [weights @ loss(variances)]
@@ -31,4 +31,4 @@ def replay(belief: Belief, picks: Picks, noise: Floats, loss: Callable[[Floats],
         gains.append((design.weight @ (u * u), design.weight[item] * u[item] ** 2))
         losses.append(weights @ loss(variances))
     gain, own_gain = np.reshape(gains, (-1, 2))[len(design.pending) :].T
-    return Forecast(gain, own_gain, ratio(losses[len(design.pending) :], open_weight(picks)), "estimate")
+    return Forecast(gain, own_gain, ratio(losses[len(design.pending) :], open_weight(proposal)), "estimate")

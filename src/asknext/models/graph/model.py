@@ -10,7 +10,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
 from asknext.inference.gaussian_process.graph_fields import Fields
@@ -68,11 +68,11 @@ class Graph(ClassModel):
             return number_table(self.items, *fit.moments(), self.known)
         return class_table(self.items, self.classes, fit.probabilities, self.known)
 
-    def forecast(self, picks: Picks) -> Forecast:
+    def forecast(self, proposal: Proposal) -> Forecast:
         self._warn_of_limits()
-        belief, noise = self.covariance(), picks.design.noise
+        belief, noise = self.covariance(), proposal.design.noise
         if isinstance(fit := self._fit, NumberRegression):
-            found = replay(belief, picks, noise / fit.variance, lambda variances: variances + fit.nugget)
+            found = replay(belief, proposal, noise / fit.variance, lambda variances: variances + fit.nugget)
             gain, own_gain, risk = (fit.variance * part for part in (found.gain, found.own_gain, found.error))
             found = replace(found, gain=gain, own_gain=own_gain, error=np.sqrt(risk))
         else:
@@ -82,8 +82,8 @@ class Graph(ClassModel):
                 # Start each node from its calibrated chance of being wrong.
                 now = share_wrong(1 - belief.covariance.variances(), classes)
                 anchor = (1 - fit.probabilities.max(axis=1)) / np.maximum(now, 1e-9)
-            found = replay(belief, picks, noise, lambda variances: anchor * share_wrong(1 - variances, classes))
-        return replace(found, solver=(picks.record.belief if picks.record else belief).covariance.solver)
+            found = replay(belief, proposal, noise, lambda variances: anchor * share_wrong(1 - variances, classes))
+        return replace(found, solver=(proposal.record.belief if proposal.record else belief).covariance.solver)
 
     def covariance(self) -> Belief:
         return Belief.over_items(

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.crowd import read_answers, warn_of_repeats
@@ -17,7 +17,6 @@ from asknext.engine.forecast import class_forecast, open_means
 from asknext.inference.calibration import Calibration
 from asknext.models.base import ClassModel
 from asknext.models.labels import confusion
-from asknext.problem.known import Known
 from asknext.problem.predictions import class_table
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError, warn
@@ -93,24 +92,24 @@ class Labels(ClassModel):
 
     def audit(self) -> Audit | None:
         """Test the estimates on the known values whose reason is "audit", with those hidden. None if none is."""
-        hidden = np.isin(self.known.index, self.known.audited)
+        hidden = self.known.sampled
         if not hidden.any():
             return None
-        blind = self._with(known=Known(self.known.index[~hidden], self.known.value[~hidden], self.known.noise[~hidden]))
+        blind = self._with(known=self.known.only(~hidden))
         p, count = blind._probabilities, int(hidden.sum())
         right = int((p[self.known.index[hidden]].argmax(axis=1) == self.known.value[hidden]).sum())
         low, high = betaincinv(right + 0.5, count - right + 0.5, [0.05, 0.95])
         claimed = float(p.max(axis=1)[~blind.known.mask(len(p))].mean())
         return Audit(count, claimed, right / count, float(low) if right else 0.0, float(high) if right < count else 1.0)
 
-    def forecast(self, picks: Picks) -> Forecast:
+    def forecast(self, proposal: Proposal) -> Forecast:
         self._warn_if_uncalibrated()
         wrong = 1 - self._probabilities.max(axis=1)
-        forecast = class_forecast(self._belief, picks, wrong)
+        forecast = class_forecast(self._belief, proposal, wrong)
         low, high = self._calibration.error_range(
-            self._fit.logits, self._votes.per_item, lambda each: open_means(each, picks)
+            self._fit.logits, self._votes.per_item, lambda each: open_means(each, proposal)
         )
-        shrinkage = np.divide(forecast.error, now := open_means(wrong, picks), out=np.zeros(len(now)), where=now > 0)
+        shrinkage = np.divide(forecast.error, now := open_means(wrong, proposal), out=np.zeros(len(now)), where=now > 0)
         return replace(forecast, low=low * shrinkage, high=high * shrinkage)
 
     def covariance(self) -> Belief:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from asknext.contracts.covariances import Belief, Covariance
-from asknext.contracts.models import Picks
+from asknext.contracts.models import Proposal
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sequential import in_turn
@@ -38,12 +38,12 @@ def covariance(draws: Draws, coding: Coding) -> Belief:
     return Belief(choose(second - np.outer(mean, mean)), coding.owner)
 
 
-def share_wrong(sigma: Covariance, draws: Draws, coding: Coding, marginals: Floats, picks: Picks) -> Floats:
+def share_wrong(sigma: Covariance, draws: Draws, coding: Coding, marginals: Floats, proposal: Proposal) -> Floats:
     """The error of naming the class that the linear predictor favours, before the picks and after each.
 
     The chance of each error is taken from a subsample of the draws, as a change from the marginals' own error.
     """
-    design, (size, most) = picks.design, marginals.shape
+    design, (size, most) = proposal.design, marginals.shape
     stride = 1 if draws.complete else -(-len(draws.states) * size * most // _CHUNK_CELLS)
     states, shares = draws.states[::stride], draws.weights[::stride] / draws.weights[::stride].sum()
     predicted = np.repeat(marginals.T[:, None], len(states), axis=1)
@@ -55,7 +55,7 @@ def share_wrong(sigma: Covariance, draws: Draws, coding: Coding, marginals: Floa
         leaders = predicted >= predicted.max(axis=0) - 1e-9
         return shares @ (1 - (truth >= predicted.max(axis=0) - 1e-9) / leaders.sum(axis=0))
 
-    sequence, weights = [*design.pending, *picks.items], np.where(design.revealed, 0, design.weight)
+    sequence, weights = proposal.sequence, np.where(design.revealed, 0, design.weight)
     coordinates = [coordinate for item in sequence for coordinate in owned[item]]
     turns = in_turn(sigma, coordinates, np.zeros(len(coordinates)))
     steps = zip(turns.effects, turns.innovations(surprise[:, coordinates]).T, strict=True)
@@ -66,7 +66,7 @@ def share_wrong(sigma: Covariance, draws: Draws, coding: Coding, marginals: Floa
             predicted += (effect @ coding.matrix).reshape(size, most).T[:, None] * innovation[:, None]
         weights[item] = 0
         errors.append(max(0, weights @ (wrong() + offset)))
-    return ratio(errors[len(design.pending) :], open_weight(picks))
+    return ratio(errors[len(design.pending) :], open_weight(proposal))
 
 
 def relaxation(graph: FactorGraph, coding: Coding, solver: str | None) -> Belief:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import class_codes
 from asknext.data.naming import finite_numbers, locate, reject, unique_names
 from asknext.data.network import as_network
@@ -143,25 +143,25 @@ class MarkovField(BaseModel):
         table["low"], table["high"] = (np.sort(values)[(below < share).sum(axis=1)] for share in (0.05, 0.95))
         return table
 
-    def forecast(self, picks: Picks) -> Forecast:
+    def forecast(self, proposal: Proposal) -> Forecast:
         """The residual bound gives the floor, and the best linear predictor the ceiling."""
-        refuse_noise(picks.design.noise)
-        marginals, floor = self._posterior.marginals, linear_forecast(self._residual, picks, "estimate")
+        refuse_noise(proposal.design.noise)
+        marginals, floor = self._posterior.marginals, linear_forecast(self._residual, proposal, "estimate")
         if self.default_criterion == "best-linear":
             found = linear_forecast(
-                self._linear, picks, "bound" if self.numeric and self._posterior.draws.complete else "estimate"
+                self._linear, proposal, "bound" if self.numeric and self._posterior.draws.complete else "estimate"
             )
             ceiling, error = found.error**2, found.error
             if not self.numeric:
                 error = linear.share_wrong(
-                    self._linear.covariance, self._posterior.draws, self._coding, marginals, picks
+                    self._linear.covariance, self._posterior.draws, self._coding, marginals, proposal
                 )
         else:
             # With no covariance, the ceiling is that the picks teach nothing, and the error follows the floor's fall.
             risks = self._coding.risks(marginals)
             now = risks if self.numeric else 1 - marginals.max(axis=1)
-            found = class_forecast(self._residual, picks, now, floor)
-            ceiling, error = open_means(risks, picks), np.sqrt(found.error) if self.numeric else found.error
+            found = class_forecast(self._residual, proposal, now, floor)
+            ceiling, error = open_means(risks, proposal), np.sqrt(found.error) if self.numeric else found.error
         low, high = (floor.error, np.sqrt(ceiling)) if self.numeric else (floor.error**2 / 2, np.minimum(ceiling, 1))
         low = np.minimum(low, high)
         return Forecast(found.gain, found.own_gain, np.clip(error, low, high), found.type, found.solver, low, high)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.data.crowd import Answers, read_answers, warn_of_repeats
 from asknext.data.naming import finite_numbers, reject
@@ -88,13 +88,13 @@ class Ratings(BaseModel):
         """The worst split R-hat and the least effective sample size of the Gibbs chains."""
         return self._fit.consensus.sampled[1]
 
-    def forecast(self, picks: Picks) -> Forecast:
+    def forecast(self, proposal: Proposal) -> Forecast:
         self._fit.warn_of_limits()
         rng, count = np.random.default_rng(self._seed), int(np.clip(2e6 / len(self.items), 40, 400))
         own = np.sqrt(self._fit.own_variances(count))
         errors = self._fit.covariance().shared_draws(count, rng) + own * rng.standard_normal(own.shape)
-        low, high = realised_range(self._belief, picks, errors, rng)
-        return replace(linear_forecast(self._belief, picks, "estimate"), low=low, high=high)
+        low, high = realised_range(self._belief, proposal, errors, rng)
+        return replace(linear_forecast(self._belief, proposal, "estimate"), low=low, high=high)
 
     def covariance(self) -> Belief:
         return self._belief

@@ -9,7 +9,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief, Covariance
-from asknext.contracts.models import Forecast, Picks
+from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
 from asknext.data.naming import locate, number_matrix, unique_names
@@ -135,10 +135,10 @@ class Sensors(BaseModel):
         allowed[self._blank], weight[self._blank] = design.required[self._blank], 0
         return replace(design, allowed=allowed, weight=weight)
 
-    def forecast(self, picks: Picks) -> Forecast:
+    def forecast(self, proposal: Proposal) -> Forecast:
         if isinstance(self._source, Empirical):
-            return self._source.forecast(picks, self.known)
-        return linear_forecast(self._belief, picks, "exact")
+            return self._source.forecast(proposal, self.known)
+        return linear_forecast(self._belief, proposal, "exact")
 
     def covariance(self) -> Belief:
         return self._belief
