@@ -34,7 +34,7 @@ if __name__ == "__main__":
             estimates = model.condition(truth[picks]).predict().estimate[rest := truth.index.difference(picks)]
             return (
                 np.sqrt(np.mean((estimates - truth[rest].astype(float)) ** 2))
-                if model.numeric
+                if sys.argv[1] == "ratings"
                 else np.mean(estimates != truth[rest])
             )
 

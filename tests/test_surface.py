@@ -38,7 +38,7 @@ def public_surface():
 # How the layers talk to a model, which is not for users.
 INTERNAL = {
     *("adjusted", "covariance", "default_exchange", "expected_information", "factor_graph", "forecast", "gaussian"),
-    *("gaussian_relaxation", "information_at_mode", "known", "laplacian_field", "losses", "measured", "nested_risk"),
-    *("numeric", "predicts_unaided", "residual_information", "sample", "scene", "score_information"),
+    *("gaussian_relaxation", "information_at_mode", "known", "laplacian_field", "nested_risk"),
+    *("outcome", "with_mean", "predicts_unaided", "residual_information", "sample", "scene", "score_information"),
     *("condition", "predict", "items", "default_criterion"),
 }

@@ -10,6 +10,7 @@ from oracles import communities, grid, label_crowd, numeric_crowd, random_covari
 
 import asknext
 from asknext import criteria, select
+from asknext.selection.pictures import pictures_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
 RNG = np.random.default_rng(0)
@@ -126,7 +127,7 @@ def test_predictions_pictures_and_backtests(name):
     table = model.condition(truth[:2]).predict()
     assert (table.estimate[:2].tolist(), table.known.sum(), len(model.known)) == (truth[:2].tolist(), 2, 0)
     plan, result = select(model, 2), asknext.backtest(model, truth[1:], 2, repeats=2)
-    for what in plan._pictures.available:
+    for what in pictures_of(model):
         ax = Figure().add_subplot()
         assert plan.plot(ax, what) is ax
         assert ax.has_data()

@@ -81,7 +81,7 @@ class Job:
         return self.item_table.frame if self.item_table else None
 
     def values(self, path: Path, model: Model) -> Table:
-        return read_values(path, model.items, model.numeric)
+        return read_values(path, model.items, model.outcome)
 
     @property
     def noise(self) -> Noise:

@@ -32,7 +32,7 @@ class Request:
 def select(job: Job, load: Load, request: Request, **more: Any) -> None:
     selection.limits_of(request.k, request.budget, request.target_error)
     with progress_bars():
-        plan = selection.select(load(), **asdict(request), **more, items=job.terms, rng=job.seed)
+        plan = selection.select(model := load(), **asdict(request), **more, items=job.terms, rng=job.seed)
     table = plan.to_frame()
     hidden = ["error_before", "forecast_type", "chance", "round"]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
@@ -42,7 +42,7 @@ def select(job: Job, load: Load, request: Request, **more: Any) -> None:
     say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")
-    write_report(job.report, lambda pages: pages.of_plan(plan, table.drop(columns=hidden), job.kind.assumptions))
+    write_report(job.report, lambda pages: pages.of_plan(model, plan, table.drop(columns=hidden), job.kind.assumptions))
 
 
 def predict(job: Job, load: Load) -> None:
@@ -79,4 +79,4 @@ def backtest(job: Job, load: Load, replay: Replay, read: Callable[[Path, Any], T
     table = result.to_frame()
     deliver(table, job.output, ["spent"] if table.spent.equals(table.picks.astype(float)) else [])
     say(result.summary())
-    write_report(job.report, lambda pages: pages.of_backtest(result, job.kind.assumptions))
+    write_report(job.report, lambda pages: pages.of_backtest(model, result, job.kind.assumptions))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol, Self
 
-import numpy as np
 import pandas as pd
 
 from asknext.contracts.criteria import Record
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values
+from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats
 
@@ -72,7 +72,7 @@ class Model(Protocol):
     def known(self) -> Known: ...
 
     @property
-    def numeric(self) -> bool: ...
+    def outcome(self) -> Outcome: ...
 
     @property
     def default_criterion(self) -> str: ...
@@ -83,12 +83,6 @@ class Model(Protocol):
     @property
     def predicts_unaided(self) -> bool:
         """Whether `predict` works with no known value."""
-
-    def measured(self, truth: pd.Series, noise: pd.Series, rng: np.random.Generator) -> pd.Series:
-        """Simulated measurements of true values, with those standard deviations."""
-
-    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
-        """Each estimate's squared error on the scale of the forecast, or whether its class is wrong."""
 
     def adjusted(self, design: Design) -> Design:
         """The user's terms, with any that the model itself holds."""

@@ -9,7 +9,6 @@ from asknext.contracts.criteria import Record
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.sequential import in_turn
 from asknext.engine.trace import TraceObjective
-from asknext.problem.known import refuse_noise
 from asknext.support.arrays import Floats, ratio
 
 RANGE = (0.05, 0.95)
@@ -64,7 +63,6 @@ def class_forecast(belief: Belief, proposal: Proposal, wrong: Floats, linear: Fo
     A pick takes its own chance away, and shrinks the others' as it shrinks their Brier risk.
     `linear` is the belief's linear forecast, if that has been made.
     """
-    refuse_noise(proposal.design.noise)
     linear, owned = linear or linear_forecast(belief, proposal, "estimate"), belief.owner >= 0
     assert linear.variances is not None
     brier = np.bincount(belief.owner[owned], linear.variances[owned], len(wrong)).astype(float)

@@ -13,6 +13,7 @@ from asknext.experiments.runner import Experiment, Point, curve
 from asknext.io.crowds import read_crowd
 from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
+from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats
 
 CONTINUOUS = ("cramer-rao", "bayes-optimal", "laplace", "max-variance")
@@ -80,7 +81,7 @@ def _real_crowds(rng: Generator, data: Path) -> Iterator[Point]:
         ).frame
         workers = table.worker.unique().tolist()
         table = table[table.worker.isin(rng.choice(workers, 4 * len(workers) // 5, replace=False))]
-        truth = read_values(_inside(data, name) / "truth.csv", pd.Index([]), numeric=True).frame.set_index("item").value
+        truth = read_values(_inside(data, name) / "truth.csv", pd.Index([]), Numbers()).frame.set_index("item").value
         if name == "grocery_prices":
             table, truth = table[table.answer > 0].assign(answer=lambda kept: np.log(kept.answer)), np.log(truth)
         paper, ours = (asknext.Ratings(table, errors=errors, draws=40, rng=rng) for errors in ("independent", "shared"))

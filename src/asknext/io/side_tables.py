@@ -11,6 +11,7 @@ from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
+from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import says_audit
 from asknext.support.errors import listing
 
@@ -19,11 +20,11 @@ _WORDS = ("allowed", "required", "group")
 _VALUE_NAMES = ("value", "truth")
 
 
-def read_values(path: Path, items: pd.Index, numeric: bool) -> Table:
+def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     """A table with the columns item and value, and a plan's reason, chance and round if the file has them."""
     table = read_table(path, (*ITEM_NAMES, *_VALUE_NAMES, "rank", "reason"))
     if len(table.columns) == 2:
-        table = _by_position(table, items, numeric)
+        table = _by_position(table, items, outcome)
     elif table.find(*_VALUE_NAMES) is None:
         raise FileError(
             path, f"add a column named 'value' with the true values; the columns are {listing(table.columns)}"
@@ -31,7 +32,7 @@ def read_values(path: Path, items: pd.Index, numeric: bool) -> Table:
     item, value = table.text(table.require(*ITEM_NAMES)), table.require(*_VALUE_NAMES)
     if item.isna().any():
         raise FileError(path, "the item is blank", table.place(int(item.isna().idxmax())))
-    columns = {"item": item, "value": table.numbers(value) if numeric else table.text(value)}
+    columns = {"item": item, "value": table.typed(value, outcome.cell)}
     if (reason := table.find("reason")) is not None:
         columns["reason"] = table.text(reason)
         if (chance := table.find("chance")) is not None:
@@ -41,13 +42,17 @@ def read_values(path: Path, items: pd.Index, numeric: bool) -> Table:
     return replace(table, frame=pd.DataFrame(columns))
 
 
-def _by_position(table: Table, items: pd.Index, numeric: bool) -> Table:
+def _by_position(table: Table, items: pd.Index, outcome: Outcome) -> Table:
     if table.find(*ITEM_NAMES) == table.columns[1] and table.find(*_VALUE_NAMES) == table.columns[0]:
         return table
     first, second = table.columns
     is_number = bool(looks_numeric(pd.Series([second], dtype=TEXT))[0]) or second.lower() in GAPS
     # People leave the header out. Taking their first value for one would lose it in silence.
-    if first and second.lower() not in _VALUE_NAMES and (first in items.astype(str) or (numeric and is_number)):
+    if (
+        first
+        and second.lower() not in _VALUE_NAMES
+        and (first in items.astype(str) or (outcome.cell == "number" and is_number))
+    ):
         return table.headless(["item", "value"])
     return replace(table, frame=table.frame.set_axis(["item", "value"], axis=1))
 

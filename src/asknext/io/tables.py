@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,9 @@ class Table:
 
     def numbers(self, column: Hashable) -> pd.Series:
         return pd.Series(self.matrix([column])[:, 0], self.frame.index, name=column)
+
+    def typed(self, column: Hashable, cell: Literal["number", "text"]) -> pd.Series:
+        return self.numbers(column) if cell == "number" else self.text(column)
 
     def matrix(self, columns: Sequence[Hashable]) -> Floats:
         """Numeric columns, with NaN for gaps. They share one decimal mark."""

@@ -1,9 +1,8 @@
 """Rows of a table that an expert can label. A mixture finds the clusters, and the labels name them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,8 @@ from asknext.engine.forecast import class_forecast
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows, shortest
 from asknext.inference.mixture.scaling import Scaling
-from asknext.models.base import ClassModel
-from asknext.problem.predictions import class_table
+from asknext.models.base import BaseModel
+from asknext.problem.outcomes import Classes
 from asknext.support.arrays import Floats, Seed, fixed_seed, main_plane
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import progress, require_memory
@@ -32,8 +31,13 @@ _STRAY = 0.25
 _REFITS, _SWEEPS = 8, 12
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Clusters(ClassModel):
+class _Prior(NamedTuple):
+    rows: Rows
+    mixture: Mixture
+    seed: int
+
+
+class Clusters(BaseModel[Classes, _Prior]):
     """A table whose classes are unions of Gaussian clusters.
 
     Parameters
@@ -44,9 +48,6 @@ class Clusters(ClassModel):
         The numbers of clusters to try, and "diagonal" or "full". By default the message length chooses.
     """
 
-    _rows: Rows
-    _mixture: Mixture
-    _seed: int
     default_criterion: ClassVar[str] = "best-linear"
     predicts_unaided: ClassVar[bool] = False
 
@@ -64,14 +65,12 @@ class Clusters(ClassModel):
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
         counts = [components] if isinstance(components, int) else components
         mixture = shortest(rows, scaling.floor, counts, covariance, generator)
-        items = unique_names(frame.index, len(frame))
-        self._set(
-            items=items,
-            classes=pd.Index([]),
-            _rows=Rows(rows, scaling.floor, type(mixture)),
-            _mixture=mixture,
-            _seed=seed,
-        )
+        prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
+        super().__init__(unique_names(frame.index, len(frame)), Classes(), prior)
+
+    @property
+    def classes(self) -> pd.Index:
+        return self.outcome.classes
 
     def predict(self) -> pd.DataFrame:
         """Each row's likeliest class among those seen so far, with probabilities."""
@@ -79,7 +78,7 @@ class Clusters(ClassModel):
             raise InputError("clusters have no names until some rows are labelled; give known values")
         self._warn_of_limits()
         p = self._draws[:, : len(self.classes)].mean(axis=2, dtype=float)
-        return class_table(self.items, self.classes, p / p.sum(axis=1, keepdims=True), self.known)
+        return self.outcome.table(self.items, p / p.sum(axis=1, keepdims=True), self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         self._warn_of_limits()
@@ -89,8 +88,8 @@ class Clusters(ClassModel):
         return self._belief
 
     def scene(self) -> Scene:
-        centre, lens = main_plane(self._rows.rows)
-        return Scene(np.nan_to_num(self._rows.rows - centre) @ lens)
+        centre, lens = main_plane(self._prior.rows.rows)
+        return Scene(np.nan_to_num(self._prior.rows.rows - centre) @ lens)
 
     def _warn_of_limits(self) -> None:
         if len(self.classes) < 2:
@@ -103,20 +102,20 @@ class Clusters(ClassModel):
     @cached_property
     def _draws(self) -> np.ndarray:
         """p(class | row, η), with shape (rows, classes, draws). η is the mixture and each component's classes."""
-        rows, known, rng = self._rows, self.known, np.random.default_rng(self._seed)
+        rows, known, rng = self._prior.rows, self.known, np.random.default_rng(self._prior.seed)
         size, classes, label = len(rows.rows), max(2, len(self.classes)), known.value.astype(int)
         each = int(np.clip(2e7 / (size * classes * _REFITS), 4, 64))
         require_memory(
             8 * size * classes * each * _REFITS, "the draws of the classes", "choose rows first, to thin the table"
         )
         draws = np.empty((size, classes, _REFITS, each), np.float32)
-        tilt = np.zeros((len(self._mixture.weights), size))
-        shares, stray = self._belonging(self._mixture)
+        tilt = np.zeros((len(self._prior.mixture.weights), size))
+        shares, stray = self._belonging(self._prior.mixture)
         names = _component_classes(shares[known.index], stray[known.index], label, classes, 256, rng)
         tilt[:, known.index] = np.log(names.mean(axis=2)[:, label])
         for refit in progress(range(_REFITS), "Refitting"):
             # The Bayesian bootstrap: EM on randomly weighted rows gives a draw of the mixture.
-            mixture, weights = self._mixture, rng.standard_exponential(size)
+            mixture, weights = self._prior.mixture, rng.standard_exponential(size)
             for _ in range(3):
                 mixture = rows.maximise(rows.expect(mixture, tilt, weights)[0])
             shares, stray = self._belonging(mixture)
@@ -127,11 +126,11 @@ class Clusters(ClassModel):
 
     def _belonging(self, mixture: Mixture) -> tuple[Floats, Floats]:
         """Each row's shares in the components, and its chance of straying from them all. Together they sum to 1."""
-        joint = mixture._log_joint(mixture._prepare(self._rows.rows))
+        joint = mixture._log_joint(mixture._prepare(self._prior.rows.rows))
         own = joint.argmax(axis=0)
         oddness = pd.Series(-joint.max(axis=0)).groupby(own).transform(rankdata).to_numpy() / np.bincount(own)[own]
         # Many columns are never as independent as the mixture takes them to be.
-        shares = softmax(joint.T / max(1, np.sqrt(self._rows.rows.shape[1]) / 2), axis=1)
+        shares = softmax(joint.T / max(1, np.sqrt(self._prior.rows.rows.shape[1]) / 2), axis=1)
         return shares * (1 - _STRAY * oddness**2)[:, None], _STRAY * oddness**2
 
 

@@ -1,9 +1,8 @@
 """A multivariate normal, for which every forecast is exact."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,14 +18,18 @@ from asknext.inference.gaussian_mixture import MixtureRisk
 from asknext.models.base import BaseModel
 from asknext.problem.design import Design
 from asknext.problem.known import as_table
-from asknext.problem.predictions import number_table
+from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import require_memory
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class GaussianField(BaseModel):
+class _Normal(NamedTuple):
+    mean: Floats
+    covariance: Covariance
+
+
+class GaussianField(BaseModel[Numbers, _Normal]):
     """Items that are jointly normal. Build one with `from_precision` or `from_covariance`.
 
     >>> field = GaussianField.from_covariance([[1, 0.8], [0.8, 1]], items=["a", "b"])
@@ -34,8 +37,6 @@ class GaussianField(BaseModel):
     1.6
     """
 
-    _prior: Covariance
-    _mean: Floats
     default_criterion: ClassVar[str] = "best-linear"
 
     def __init__(self) -> None:
@@ -50,7 +51,7 @@ class GaussianField(BaseModel):
         It may be singular, like a graph's Laplacian, if the known values pin it down. `mean` is a number, an array,
         or a Series by item. `solver` overrides the choice of solver.
         """
-        return cls._of(choose(Precision(symmetric(precision, "precision")), solver), mean, items, precision)
+        return cls._labelled(choose(Precision(symmetric(precision, "precision")), solver), mean, items, precision)
 
     @classmethod
     def from_covariance(cls, covariance: Any, mean: Any = 0.0, *, items: Iterable[Any] | None = None) -> Self:
@@ -59,25 +60,24 @@ class GaussianField(BaseModel):
         require_memory(24 * matrix.shape[0] ** 2, "a covariance of this size", "give its precision, if that is sparse")
         matrix = matrix.toarray() if sp.issparse(matrix) else matrix
         require_semidefinite(matrix)
-        return cls._of(choose(matrix), mean, items, covariance)
+        return cls._labelled(choose(matrix), mean, items, covariance)
 
     @classmethod
-    def _of(cls, prior: Covariance, mean: Any, items: Iterable[Any] | None, source: Any) -> Self:
+    def _labelled(cls, prior: Covariance, mean: Any, items: Iterable[Any] | None, source: Any) -> Self:
         names = unique_names(
             source.columns if items is None and isinstance(source, pd.DataFrame) else items, prior.size
         )
-        field = object.__new__(cls)
-        field._set(items=names, _prior=prior, _mean=None)
-        return field._with_mean(mean)
+        return cls._of(names, Numbers(), _Normal(_aligned_mean(mean, names), prior))
 
-    def _with_mean(self, mean: Any) -> Self:
-        return self._with(_mean=_aligned_mean(mean, self.items))
+    def with_mean(self, mean: Any) -> Self:
+        prior = self._prior._replace(mean=_aligned_mean(mean, self.items))
+        return self._of(self.items, self.outcome, prior, self.known)
 
     def predict(self) -> pd.DataFrame:
         """The exact conditional mean of every item, with its standard deviation and 90% interval."""
         covariance, shift = self._posterior
-        mean = self._mean + shift(self.known.value - self._mean[self.known.index])
-        return number_table(self.items, mean, covariance.variances(), self.known)
+        mean = self._prior.mean + shift(self.known.value - self._prior.mean[self.known.index])
+        return self.outcome.table(self.items, mean, covariance.variances(), self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         return linear_forecast(self._belief, proposal, "exact")
@@ -89,13 +89,13 @@ class GaussianField(BaseModel):
     expected_information = information_at_mode = gaussian = covariance
 
     def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
-        return MixtureRisk(np.ones(1), self._mean[None], [self._belief.covariance], design, rng)
+        return MixtureRisk(np.ones(1), self._prior.mean[None], [self._belief.covariance], design, rng)
 
     @cached_property
     def _posterior(self) -> Conditioned:
         if not len(self.known):
-            return Conditioned(self._prior, lambda _: np.zeros(self._prior.size))
-        return self._prior.condition(self.known.index, self.known.noise)
+            return Conditioned(self._prior.covariance, lambda _: np.zeros(self._prior.covariance.size))
+        return self._prior.covariance.condition(self.known.index, self.known.noise)
 
     @cached_property
     def _belief(self) -> Belief:

@@ -1,7 +1,6 @@
 """A posterior that is a mixture of Gaussians (Wang et al., section 6.1.1)."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -20,7 +19,7 @@ from asknext.engine.forecast import linear_forecast
 from asknext.inference.gaussian_mixture import MixtureRisk
 from asknext.models.base import BaseModel
 from asknext.problem.design import Design
-from asknext.problem.predictions import number_table
+from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError
 
@@ -33,15 +32,17 @@ class _Parts(NamedTuple):
     covariances: Floats
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class MixtureField(BaseModel):
+class _Prior(NamedTuple):
+    parts: _Parts
+    seed: int
+
+
+class MixtureField(BaseModel[Numbers, _Prior]):
     """Items that follow one of several Gaussians. Conditioning is exact, so bounds can be set beside the true risk.
 
     The forecast is the risk of the best linear predictor: a ceiling.
     """
 
-    _prior: _Parts
-    _seed: int
     default_criterion: ClassVar[str] = "best-linear"
 
     def __init__(
@@ -63,12 +64,12 @@ class MixtureField(BaseModel):
             raise InputError("give a positive weight, a mean and a covariance for each component")
         if min(np.linalg.eigvalsh(each)[0] for each in matrices) <= 0:
             raise InputError("each component's covariance must be positive definite")
-        self._set(items=unique_names(items, matrices.shape[1]), _prior=parts, _seed=fixed_seed(rng))
+        super().__init__(unique_names(items, matrices.shape[1]), Numbers(), _Prior(parts, fixed_seed(rng)))
 
     def predict(self) -> pd.DataFrame:
         """The exact means and standard deviations, with normal intervals."""
         shares, means, _ = self._parts
-        return number_table(self.items, shares @ means, self._belief.covariance.variances(), self.known)
+        return self.outcome.table(self.items, shares @ means, self._belief.covariance.variances(), self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         return linear_forecast(self._belief, proposal, "bound")
@@ -78,7 +79,7 @@ class MixtureField(BaseModel):
 
     def expected_information(self) -> Belief:
         """The Hessian is the mean of the components' precisions, less the covariance of their gradients."""
-        (shares, means, roots), rng = self._free_parts, np.random.default_rng(self._seed)
+        (shares, means, roots), rng = self._free_parts, np.random.default_rng(self._prior.seed)
         source = rng.choice(len(shares), _DRAWS, p=shares)
         draws = np.vstack([
             mean + np.linalg.solve(root.T, rng.standard_normal((len(mean), np.count_nonzero(source == k)))).T
@@ -142,7 +143,7 @@ class MixtureField(BaseModel):
     @cached_property
     def _parts(self) -> _Parts:
         known, logs, means, covariances = self.known, [], [], []
-        for share, mean, covariance in zip(*self._prior, strict=True):
+        for share, mean, covariance in zip(*self._prior.parts, strict=True):
             posterior, shift = Dense(covariance).condition(known.index, known.noise)
             among, surprise = (
                 covariance[np.ix_(known.index, known.index)] + np.diag(known.noise),

@@ -1,6 +1,6 @@
 """The true values that the user has bought, or has ordered."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
@@ -42,11 +42,6 @@ def noise_variances(items: pd.Index, noise: Noise) -> Floats:
     return variances
 
 
-def refuse_noise(variances: Floats) -> None:
-    if variances.any():
-        raise InputError("a noise applies to measured numbers, and these true values are classes; remove it")
-
-
 @dataclass(frozen=True, eq=False)
 class Known:
     """At most one measurement for each item, in order of position.
@@ -83,16 +78,12 @@ class Known:
         picks = self.picks[~np.isin(self.picks.item, self.index[~kept])]
         return type(self)(self.index[kept], self.value[kept], self.noise[kept], self.pending, picks)
 
-    def updated(
-        self, items: pd.Index, values: Values, noise: Noise = 0.0, parse: Callable[[pd.Series], Floats] = finite_numbers
-    ) -> Self:
-        """Add the user's values. `parse` turns them into floats, with NaN for those still pending."""
-        table = as_table(values)
-        positions, numbers = locate(items, table["item"]), parse(table["value"])
+    def updated(self, items: pd.Index, table: pd.DataFrame, positions: Ints, numbers: Floats, noise: Floats) -> Self:
+        """Add the rows of `table`, given their items' positions, their values (NaN if pending) and their variances."""
         arrived = ~np.isnan(numbers)
         index = np.r_[self.index, positions[arrived]]
         value = np.r_[self.value, numbers[arrived]]
-        variance = np.r_[self.noise, noise_variances(items, noise)[positions[arrived]]]
+        variance = np.r_[self.noise, noise[arrived]]
 
         exact = pd.Series(value).where(variance == 0).groupby(index).transform("first").to_numpy()
         if (clash := ((variance == 0) & (value != exact))[len(self) :]).any():

@@ -7,21 +7,18 @@ import numpy as np
 import pandas as pd
 
 from asknext.contracts.capabilities import HasWorkers
+from asknext.contracts.models import Model
 from asknext.plots import scenes
 from asknext.plots.style import COLOURS, axes
 from asknext.report.page import Page, Step
 from asknext.rows.selection import RowSelection
 from asknext.selection.backtest import Backtest
+from asknext.selection.pictures import pictures_of
 from asknext.selection.plan import Plan
 from asknext.support.errors import counted
 
-_ERROR = {
-    True: "The error is how far a typical estimate of an unmeasured item lies from the truth (root mean square).",
-    False: "The error is the share of wrong classes among the items not measured.",
-}
 
-
-def of_plan(plan: Plan, table: pd.DataFrame, assumptions: str) -> Page:
+def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> Page:
     last = plan.to_frame().drop_duplicates("rank", keep="last")
     steps = [Step(f"With no true value, the forecast error is {plan.error_before:.3g}.", 0)] + [
         Step(
@@ -31,8 +28,8 @@ def of_plan(plan: Plan, table: pd.DataFrame, assumptions: str) -> Page:
         )
         for row in last.itertuples()
     ]
-    advice = " ".join([_ERROR[plan._pictures.model.numeric], *(f"Note: {note}." for note in plan.notes)])
-    drawings = [partial(plan.plot, what=what) for what in plan._pictures.available] if len(plan) else []
+    advice = " ".join([model.outcome.words.meaning, *(f"Note: {note}." for note in plan.notes)])
+    drawings = [partial(plan.plot, what=what) for what in pictures_of(model)] if len(plan) else []
     return Page(
         "Which true values to get",
         plan.summary(),
@@ -45,7 +42,7 @@ def of_plan(plan: Plan, table: pd.DataFrame, assumptions: str) -> Page:
     )
 
 
-def of_backtest(result: Backtest, assumptions: str) -> Page:
+def of_backtest(model: Model, result: Backtest, assumptions: str) -> Page:
     table = result.to_frame()
     own, random = table[table.criterion == table.criterion[0]], table[table.criterion == "random"]
     steps = [
@@ -67,7 +64,8 @@ def of_backtest(result: Backtest, assumptions: str) -> Page:
         scored = own.dropna(subset="error")
         enough = scored[scored.error <= scored.error.min() + 0.1 * np.ptp(scored.error)].iloc[0]
         verdict += f" Nine tenths of the fall in error had come by {counted(round(enough.picks), 'true value')}."
-    advice = f"{verdict} This is a replay: each true value was hidden until it was picked. {_ERROR[result._numeric]}"
+    advice = f"{verdict} This is a replay: each true value was hidden until it was picked. "
+    advice += model.outcome.words.meaning
     names = {
         "criterion": "picked by",
         "error": "real error",

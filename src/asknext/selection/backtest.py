@@ -16,7 +16,7 @@ from asknext.engine.sampler import random_plan
 from asknext.plots import curves
 from asknext.problem.design import Design
 from asknext.problem.known import Values, as_table
-from asknext.selection.pictures import error_unit
+from asknext.problem.outcomes import Words
 from asknext.selection.select import limits_of, plan_for
 from asknext.support.arrays import Floats, Mask, Seed, fixed_seed, ratio
 from asknext.support.display import as_html
@@ -33,8 +33,7 @@ class Backtest:
     """Real errors beside forecasts, for each criterion and for random picks."""
 
     _table: pd.DataFrame = field(repr=False)
-    _numeric: bool = field(repr=False)
-    _unit: str = field(repr=False)
+    _words: Words = field(repr=False)
     _furthest: float = field(repr=False)
 
     def to_frame(self) -> pd.DataFrame:
@@ -48,12 +47,12 @@ class Backtest:
         random = table[table.criterion == "random"].iloc[-1]
 
         def shown(error: float) -> str:
-            return f"{error:.3g}" if self._numeric else f"{error:.1%}"
+            return format(error, self._words.form)
 
         start = "" if np.isnan(first.error) else f" from {shown(first.error)}"
         sentence = (
             f"With {counted(round(last.picks), 'true value')} picked by {last.criterion}, the "
-            f"{'typical error' if self._numeric else 'share wrong'} of the other items went{start} to "
+            f"{self._words.noun} of the other items went{start} to "
             f"{shown(last.error)}; the forecast was {shown(last.forecast)}."
         )
         if last.criterion == "random" or np.isnan(last.random_equivalent):
@@ -66,7 +65,7 @@ class Backtest:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the real error against the budget, and return the Matplotlib axes."""
-        return curves.backtest(self._table, self._unit, ax)
+        return curves.backtest(self._table, self._words.axis, ax)
 
     def _repr_html_(self) -> str:
         return as_html(self.summary(), self._table)
@@ -150,9 +149,7 @@ def backtest(
             ).drop_duplicates("spent", keep="last")
         )
     columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
-    return Backtest(
-        pd.concat(tables, ignore_index=True)[columns], model.numeric, error_unit(model), random.picks.iloc[-1]
-    )
+    return Backtest(pd.concat(tables, ignore_index=True)[columns], model.outcome.words, random.picks.iloc[-1])
 
 
 class _Judge:
@@ -197,7 +194,7 @@ class _Judge:
             if not revealed and not len(model.known) and not model.predicts_unaided:
                 return np.nan
             values = self._values[revealed].set_axis(noise.index)
-            estimates = model.condition(model.measured(values, noise, self._rng), noise).predict().estimate
+            estimates = model.condition(model.outcome.measured(values, noise, self._rng), noise).predict().estimate
         scored = self._values.index
-        loss = float(ratio(model.losses(estimates.iloc[scored], self._values) @ weights[scored], weights.sum()))
-        return float(np.sqrt(loss)) if model.numeric else loss
+        loss = float(ratio(model.outcome.losses(estimates.iloc[scored], self._values) @ weights[scored], weights.sum()))
+        return model.outcome.error(loss)

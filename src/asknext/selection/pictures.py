@@ -18,8 +18,9 @@ from asknext.support.arrays import Floats
 _RANDOM_PLANS = 5
 
 
-def error_unit(model: Model) -> str:
-    return "Typical error (RMSE)" if model.numeric else "Share wrong"
+def pictures_of(model: Model) -> list[str]:
+    """What a plan for this model can draw."""
+    return ["error", "gains", "picks", *(["workers"] if isinstance(model, HasWorkers) else [])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,6 @@ class Pictures:
     model: Model
     proposal: Proposal
     terms: pd.DataFrame | None
-
-    @property
-    def available(self) -> list[str]:
-        return ["error", "gains", "picks", *(["workers"] if isinstance(self.model, HasWorkers) else [])]
 
     @cached_property
     def random(self) -> pd.DataFrame:
@@ -45,7 +42,7 @@ class Pictures:
 
     def where(self, ax: Any) -> Any:
         model, chosen = self.model, np.array(self.proposal.items, int)
-        unit = "Standard deviation" if model.numeric else "Doubt about the class"
+        unit = model.outcome.words.doubt
         after = self._doubt([*self.proposal.design.pending, *chosen])
         places = places_of(self.terms, model.items)
         scene = Scene.of_places(places) if places else model.scene() if isinstance(model, HasScene) else None

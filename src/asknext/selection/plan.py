@@ -9,7 +9,7 @@ import pandas as pd
 from asknext.contracts.capabilities import HasWorkers
 from asknext.contracts.models import Forecast
 from asknext.plots import curves, scenes
-from asknext.selection.pictures import Pictures, error_unit
+from asknext.selection.pictures import Pictures, pictures_of
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing
 
@@ -94,10 +94,10 @@ class Plan:
         spreads), "picks" (on the map or the graph, shaded by the doubt that remains) or, for a crowd, "workers".
         """
         pictures, model = self._pictures, self._pictures.model
-        if what not in pictures.available:
-            raise InputError(f"this plan can draw {listing(pictures.available)}, not {what!r}")
+        if what not in pictures_of(model):
+            raise InputError(f"this plan can draw {listing(pictures_of(model))}, not {what!r}")
         if what == "error":
-            return curves.forecast(self._table, self.error_before, pictures.random, error_unit(model), ax)
+            return curves.forecast(self._table, self.error_before, pictures.random, model.outcome.words.axis, ax)
         if what == "workers" and isinstance(model, HasWorkers):
             return scenes.workers(model.worker_stats(), ax)
         return curves.gains(self._table, ax) if what == "gains" else pictures.where(ax)

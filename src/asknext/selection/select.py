@@ -73,6 +73,7 @@ def plan_for(
     audit: int = 0,
     terms: pd.DataFrame | None = None,
 ) -> Plan:
+    model.outcome.check_noise(design.noise)
     rule, cost, designs = criteria.named(name, type(model)), design.per_lot(design.cost), [design]
     if (np.isfinite(limits.budget) or target is not None) and np.ptp(cost) > 0:
         # Gain per cost can spend the budget on trifles and leave out one dear item worth them all, so both are tried.

@@ -31,7 +31,7 @@ def _with_mean(job: Job, field: GaussianField, mean: Path | None) -> GaussianFie
         return field
     table = job.values(mean, field)
     with table.blame():
-        return field._with_mean(table.frame)
+        return field.with_mean(table.frame)
 
 
 ASSUMPTIONS = "The values are jointly normal with the matrix given. Every figure is conditional on that."

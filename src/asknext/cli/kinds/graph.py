@@ -12,6 +12,7 @@ from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
 from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
+from asknext.problem.outcomes import Classes
 from asknext.support.errors import InputError
 
 
@@ -38,7 +39,7 @@ def load(
         return Graph(network, numeric=numeric, solver=solver)
     classes = pd.Index([])
     for path in filter(None, job.value_files):
-        classes = with_classes_of(classes, read_values(path, network.nodes, numeric=False).frame["value"])
+        classes = with_classes_of(classes, read_values(path, network.nodes, Classes()).frame["value"])
     names = [*classes, *["(other)", "(another)"][: max(0, 2 - len(classes))]]
     return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
 

@@ -1,7 +1,5 @@
 """Algorithm 1 of Wang et al. on a user's own log density."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,17 +7,15 @@ from scipy.optimize import minimize
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import Precision, choose
-from asknext.models.draws.model import Draws, Patterns
-from asknext.models.draws.table import DrawTable, matching
-from asknext.support.arrays import Floats
-from asknext.support.errors import InputError, MatrixError, needs_extra, warn
+from asknext.models.draws.density import Density, Function
+from asknext.models.draws.model import Draws, Patterns, sample_of
+from asknext.models.draws.table import matching
+from asknext.support.errors import InputError, MatrixError, warn
 from asknext.support.runtime import progress
 
-Function = Callable[[Any], Any]
 _MOST_HESSIANS = 1000
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
 class LogDensity(Draws):
     """A posterior known by its log density as well as its draws, which adds the criteria cramer-rao and laplace.
 
@@ -38,7 +34,6 @@ class LogDensity(Draws):
         As for `Draws`.
     """
 
-    _functions: tuple[Function, Function | None, Function | None]
     default_criterion: ClassVar[str] = "cramer-rao"
 
     def __init__(
@@ -51,22 +46,15 @@ class LogDensity(Draws):
         nuisance: Patterns = (),
         **options: Any,
     ) -> None:
-        super().__init__(draws, **options)
-        wanted = ~matching(self.items, nuisance or ())
-        value = _on_vectors(log_density, self._table)
-        slope, curvature = (function and _on_vectors(function, self._table) for function in (gradient, hessian))
-        if not (slope or curvature):
-            with needs_extra("jax", "deriving a log density"):
-                import jax
-            value, slope, curvature = jax.jit(value), jax.jit(jax.grad(value)), jax.jit(jax.hessian(value))
-        self._set(
-            _functions=(value, slope, curvature),
-            _measurable=self._measurable & wanted,
-            _targeted=self._targeted & wanted,
+        sample = sample_of(draws, **options)
+        wanted = ~matching(sample.table.names, nuisance or ())
+        density = Density.of(sample.table, log_density, gradient, hessian)
+        self._hold(
+            sample._replace(measurable=sample.measurable & wanted, targeted=sample.targeted & wanted, density=density)
         )
 
     def expected_information(self) -> Belief:
-        (_, slope, curvature), draws = self._functions, self._table.values
+        (_, slope, curvature), draws = self._density, self._prior.table.values
         if curvature:
             some = draws[:: -(-len(draws) // _MOST_HESSIANS)]
             return self._inverse(-sum(np.asarray(curvature(x), float) for x in progress(some, "Hessians")) / len(some))
@@ -75,7 +63,7 @@ class LogDensity(Draws):
         return self._inverse(slopes.T @ slopes / len(slopes))
 
     def information_at_mode(self) -> Belief:
-        (value, slope, curvature), draws = self._functions, self._table.values
+        (value, slope, curvature), draws = self._density, self._prior.table.values
         start, scale = max(draws[:: -(-len(draws) // 200)], key=lambda x: float(value(x))), draws.std(axis=0)
         jacobian = slope and (lambda z: -scale * np.asarray(slope(start + scale * z), float))
         found = minimize(
@@ -91,12 +79,17 @@ class LogDensity(Draws):
             np.array([np.subtract(slope(mode - h), slope(mode + h)) / (2 * h.sum()) for h in np.diag(1e-4 * scale)])
         )
 
+    @property
+    def _density(self) -> Density:
+        assert self._prior.density
+        return self._prior.density
+
     def _inverse(self, information: Any) -> Belief:
         if np.shape(information) != (len(self.items),) * 2 or not np.isfinite(information).all():
             raise InputError(
                 f"the derivatives must be finite, with an entry for each of the {len(self.items)} parameters"
             )
-        scaled = (information + information.T) / 2 * np.outer(self._unit, self._unit)
+        scaled = (information + information.T) / 2 * np.outer(self._prior.unit, self._prior.unit)
         try:
             (covariance := choose(Precision(scaled), "dense")).variances()
         except MatrixError:
@@ -105,16 +98,3 @@ class LogDensity(Draws):
                 "and not its negative, or use more draws, or best-linear"
             ) from None
         return Belief.given(covariance, self._scaled_known)
-
-
-def _on_vectors(function: Function, table: DrawTable) -> Function:
-    if (shapes := table.shapes) is None:
-        return function
-    ends = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
-
-    def wrapped(x: Floats) -> Any:
-        return function(
-            {name: x[ends[i] : ends[i + 1]].reshape(shape) for i, (name, shape) in enumerate(shapes.items())}
-        )
-
-    return wrapped

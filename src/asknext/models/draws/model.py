@@ -1,9 +1,9 @@
 """Any posterior, known by its draws."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,11 @@ from asknext.engine.greedy import typical_picks
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.empirical import Empirical
 from asknext.models.base import BaseModel
+from asknext.models.draws.density import Density
 from asknext.models.draws.table import DrawTable, as_draw_table, matching
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.problem.predictions import number_table
+from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import InputError, listing, warn
 
@@ -25,8 +26,18 @@ Patterns = str | Iterable[str] | None
 _FEWEST_DRAWS, _MOST_FOLDS = 10, 8
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Draws(BaseModel):
+class Sample(NamedTuple):
+    """The draws, their fit in units of `unit`, and what can be measured and what matters."""
+
+    table: DrawTable
+    empirical: Empirical
+    unit: Floats
+    measurable: Mask
+    targeted: Mask
+    density: Density | None = None
+
+
+class Draws(BaseModel[Numbers, Sample]):
     """The parameters of any Bayesian model. Predictions are linear in the measured values.
 
     Parameters
@@ -42,11 +53,6 @@ class Draws(BaseModel):
         The arrays of a dict have the shape (chains, draws, ...).
     """
 
-    _table: DrawTable
-    _empirical: Empirical
-    _unit: Floats
-    _measurable: Mask
-    _targeted: Mask
     default_criterion: ClassVar[str] = "best-linear"
 
     def __init__(
@@ -58,43 +64,27 @@ class Draws(BaseModel):
         standardize: bool = False,
         by_chain: bool = False,
     ) -> None:
-        table = as_draw_table(draws, by_chain)
-        (count, size), chains = table.values.shape, int(table.chain.max(initial=0)) + 1
-        if count < _FEWEST_DRAWS or not size:
-            raise InputError(f"there are {count} draws of {size} parameters; at least {_FEWEST_DRAWS} draws are needed")
-        if (broken := ~np.isfinite(table.values).all(axis=0)).any():
-            raise InputError(f"the draws of {listing(table.names[broken], 4)} are not all finite")
-        _warn_of_weak_draws(table, chains)
-        sd = table.values.std(axis=0, ddof=1)
-        unit = np.where(sd > 0, sd, 1) if standardize else np.ones(size)
-        # Draws of one chain resemble each other, so whole chains are held out where there are enough.
-        block = (
-            table.chain % _MOST_FOLDS if chains > 2 else np.argsort(np.argsort(table.chain, kind="stable")) * 6 // count
-        )
-        self._set(
-            items=table.names, _table=table, _unit=unit, _empirical=Empirical(table.values / unit, block, typical_picks)
-        )
-        self._set(_measurable=matching(table.names, measure), _targeted=matching(table.names, target))
+        self._hold(sample_of(draws, measure, target, standardize, by_chain))
+
+    def _hold(self, sample: Sample) -> None:
+        super().__init__(sample.table.names, Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
 
     def adjusted(self, design: Design) -> Design:
-        if (clash := design.required & ~self._measurable).any():
+        if (clash := design.required & ~self._prior.measurable).any():
             raise InputError(f"{listing(self.items[clash], 3)} is required, but is not among what can be measured")
-        weight, noise = design.weight * self._targeted, design.noise / self._unit**2
-        return replace(design, allowed=design.allowed & self._measurable, weight=weight, noise=noise)
-
-    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
-        return super().losses(estimates, truth) / self._unit[self.items.get_indexer(estimates.index)] ** 2
+        weight, noise = design.weight * self._prior.targeted, design.noise / self._prior.unit**2
+        return replace(design, allowed=design.allowed & self._prior.measurable, weight=weight, noise=noise)
 
     def predict(self) -> pd.DataFrame:
         """The best linear estimates, with standard deviations scaled by cross-validation."""
-        known, fit = self._scaled_known, self._empirical
+        known, fit = self._scaled_known, self._prior.empirical
         posterior, shift = fit.covariance.condition(known.index, known.noise)
         mean = fit.whole.mean + shift(known.value - fit.whole.mean[known.index])
         variances = posterior.variances() * (fit.optimism(known.index, known.noise) if len(known) else 1)
-        return number_table(self.items, mean * self._unit, variances * self._unit**2, self.known)
+        return self.outcome.table(self.items, mean * self._prior.unit, variances * self._prior.unit**2, self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        return self._empirical.forecast(proposal, self._scaled_known)
+        return self._prior.empirical.forecast(proposal, self._scaled_known)
 
     def covariance(self) -> Belief:
         return self._belief
@@ -103,12 +93,30 @@ class Draws(BaseModel):
 
     @property
     def _scaled_known(self) -> Known:
-        unit = self._unit[self.known.index]
+        unit = self._prior.unit[self.known.index]
         return replace(self.known, value=self.known.value / unit, noise=self.known.noise / unit**2)
 
     @cached_property
     def _belief(self) -> Belief:
-        return Belief.given(self._empirical.covariance, self._scaled_known)
+        return Belief.given(self._prior.empirical.covariance, self._scaled_known)
+
+
+def sample_of(
+    draws: Any, measure: Patterns = None, target: Patterns = None, standardize: bool = False, by_chain: bool = False
+) -> Sample:
+    table = as_draw_table(draws, by_chain)
+    (count, size), chains = table.values.shape, int(table.chain.max(initial=0)) + 1
+    if count < _FEWEST_DRAWS or not size:
+        raise InputError(f"there are {count} draws of {size} parameters; at least {_FEWEST_DRAWS} draws are needed")
+    if (broken := ~np.isfinite(table.values).all(axis=0)).any():
+        raise InputError(f"the draws of {listing(table.names[broken], 4)} are not all finite")
+    _warn_of_weak_draws(table, chains)
+    sd = table.values.std(axis=0, ddof=1)
+    unit = np.where(sd > 0, sd, 1) if standardize else np.ones(size)
+    # Draws of one chain resemble each other, so whole chains are held out where there are enough.
+    block = table.chain % _MOST_FOLDS if chains > 2 else np.argsort(np.argsort(table.chain, kind="stable")) * 6 // count
+    empirical = Empirical(table.values / unit, block, typical_picks)
+    return Sample(table, empirical, unit, matching(table.names, measure), matching(table.names, target))
 
 
 def _warn_of_weak_draws(table: DrawTable, chains: int) -> None:

@@ -1,9 +1,9 @@
 """The public face of the graph model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,19 @@ from asknext.contracts.models import Forecast, Proposal
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
 from asknext.inference.gaussian_process.graph_fields import Fields
-from asknext.inference.gaussian_process.regression import ClassRegression, NumberRegression
 from asknext.inference.layout import graph_scene
-from asknext.models.base import ClassModel
-from asknext.models.graph.forecast import replay, share_wrong
-from asknext.problem.known import refuse_noise
-from asknext.problem.predictions import class_table, number_table
-from asknext.support.errors import InputError, warn
+from asknext.models.base import BaseModel
+from asknext.models.graph.fits import ClassFit, NumberFit
+from asknext.problem.outcomes import Classes, Numbers, Outcome
+from asknext.support.errors import InputError
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Graph(ClassModel):
+class _Prior(NamedTuple):
+    fields: Fields
+    fit: type[ClassFit] | type[NumberFit]
+
+
+class Graph(BaseModel[Outcome, _Prior]):
     """Nodes whose labels, or numbers, tend to agree along edges.
 
     Parameters
@@ -37,8 +39,6 @@ class Graph(ClassModel):
         Names for the rows of a matrix.
     """
 
-    _fields: Fields
-    _numeric: bool
     default_criterion: ClassVar[str] = "sigma-optimal"
     predicts_unaided: ClassVar[bool] = False
 
@@ -46,7 +46,8 @@ class Graph(ClassModel):
         self, graph: Any, *, numeric: bool = False, items: Iterable[Any] | None = None, solver: str | None = None
     ) -> None:
         nodes, adjacency = as_network(graph, items)
-        self._set(items=nodes, classes=pd.Index([]), _fields=Fields(adjacency, solver), _numeric=numeric)
+        outcome, fit = (Numbers(), NumberFit) if numeric else (Classes(), ClassFit)
+        super().__init__(nodes, outcome, _Prior(Fields(adjacency, solver), fit))
 
     @classmethod
     def from_features(
@@ -56,61 +57,35 @@ class Graph(ClassModel):
         return cls(neighbour_network(features, neighbors), numeric=numeric, solver=solver)
 
     @property
-    def numeric(self) -> bool:
-        return self._numeric
+    def classes(self) -> pd.Index:
+        return self.outcome.classes
 
     def predict(self) -> pd.DataFrame:
         """Each node's class with calibrated probabilities, or its number with a 90% interval."""
         if not len(self.known):
             raise InputError("a graph alone says nothing of its nodes' values; give some known ones")
-        self._warn_of_limits()
-        if isinstance(fit := self._fit, NumberRegression):
-            return number_table(self.items, *fit.moments(), self.known)
-        return class_table(self.items, self.classes, fit.probabilities, self.known)
+        self._fit.warn_of_limits()
+        return self._fit.table(self.items)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        self._warn_of_limits()
-        belief, noise = self.covariance(), proposal.design.noise
-        if isinstance(fit := self._fit, NumberRegression):
-            found = replay(belief, proposal, noise / fit.variance, lambda variances: variances + fit.nugget)
-            gain, own_gain, risk = (fit.variance * part for part in (found.gain, found.own_gain, found.error))
-            found = replace(found, gain=gain, own_gain=own_gain, error=np.sqrt(risk))
-        else:
-            refuse_noise(noise)
-            classes, anchor = max(2, len(self.classes)), np.ones(len(self.items))
-            if len(self.classes) > 1:
-                # Start each node from its calibrated chance of being wrong.
-                now = share_wrong(1 - belief.covariance.variances(), classes)
-                anchor = (1 - fit.probabilities.max(axis=1)) / np.maximum(now, 1e-9)
-            found = replay(belief, proposal, noise, lambda variances: anchor * share_wrong(1 - variances, classes))
-        return replace(found, solver=(proposal.record.belief if proposal.record else belief).covariance.solver)
+        self._fit.warn_of_limits()
+        # The picks are the costly part, so theirs is the solver worth naming.
+        solver = (proposal.record.belief if proposal.record else self._fit.belief).covariance.solver
+        return replace(self._fit.forecast(proposal), solver=solver)
 
     def covariance(self) -> Belief:
-        return Belief.over_items(
-            self._fit.posterior.covariance if len(self.known) else self._fields.kernel, self._fit.nugget
-        )
+        return self._fit.belief
 
     # The field is Gaussian, so its Hessian is its precision.
     expected_information = information_at_mode = gaussian = covariance
 
     def scene(self) -> Scene:
-        return graph_scene(self._fields.adjacency)
+        return graph_scene(self._prior.fields.adjacency)
 
     def laplacian_field(self) -> Belief:
-        field, known = self._fields.laplacian, self.known
+        field, known = self._prior.fields.laplacian, self.known
         return Belief.over_items(field.condition(known.index, np.zeros(len(known))).covariance if len(known) else field)
 
-    def _warn_of_limits(self) -> None:
-        if self.numeric and len(np.unique(self.known.value)) < 2:
-            warn("until two different values are known, errors are in units of the values' standard deviation")
-        elif not self.numeric and len(self.classes) < 2:
-            warn(
-                "until labels of two classes are known, the forecast is the share wrong if there were two equal "
-                "classes that follow the edges; it ranks plans, but the real error depends on the real classes"
-            )
-
     @cached_property
-    def _fit(self) -> ClassRegression | NumberRegression:
-        if self.numeric:
-            return NumberRegression(self._fields.kernel, self.known)
-        return ClassRegression(self._fields.kernel, self.known, len(self.classes))
+    def _fit(self) -> ClassFit | NumberFit:
+        return self._prior.fit(self._prior.fields.kernel, self.known, self.classes)

@@ -1,6 +1,6 @@
 """The public face of the labels model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -15,9 +15,9 @@ from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.crowd import read_answers, warn_of_repeats
 from asknext.engine.forecast import class_forecast, open_means
 from asknext.inference.calibration import Calibration
-from asknext.models.base import ClassModel
+from asknext.models.base import BaseModel
 from asknext.models.labels import confusion
-from asknext.problem.predictions import class_table
+from asknext.problem.outcomes import Classes
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import require_memory
@@ -35,8 +35,13 @@ class Audit(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Labels(ClassModel):
+class _Prior(NamedTuple):
+    workers: pd.Index
+    votes: confusion.Votes
+    seed: int
+
+
+class Labels(BaseModel[Classes, _Prior]):
     """Class labels from workers who each confuse the classes in their own way.
 
     Parameters
@@ -46,9 +51,6 @@ class Labels(ClassModel):
         A worker's repeated answers to an item share one vote.
     """
 
-    workers: pd.Index
-    _answers: confusion.Votes
-    _seed: int
     default_criterion: ClassVar[str] = "best-linear"
 
     def __init__(self, answers: pd.DataFrame, *, rng: Seed = 0) -> None:
@@ -69,14 +71,20 @@ class Labels(ClassModel):
         item, worker = np.divmod(pair, len(table.workers))
         sizes = len(table.items), len(table.workers), len(classes)
         votes = confusion.Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
-        self._set(
-            items=table.items, workers=table.workers, classes=classes[first_seen], _answers=votes, _seed=fixed_seed(rng)
-        )
+        super().__init__(table.items, Classes(classes[first_seen]), _Prior(table.workers, votes, fixed_seed(rng)))
+
+    @property
+    def classes(self) -> pd.Index:
+        return self.outcome.classes
+
+    @property
+    def workers(self) -> pd.Index:
+        return self._prior.workers
 
     def predict(self) -> pd.DataFrame:
         """Each item's likeliest class, with calibrated probabilities."""
         self._warn_if_uncalibrated()
-        return class_table(self.items, self._named_classes, self._probabilities, self.known)
+        return Classes(self._named_classes).table(self.items, self._probabilities, self.known)
 
     def worker_stats(self) -> pd.DataFrame:
         """Each worker's number of answers, accuracy, and chance `p_<true>_as_<label>` of each confusion."""
@@ -95,7 +103,7 @@ class Labels(ClassModel):
         hidden = self.known.sampled
         if not hidden.any():
             return None
-        blind = self._with(known=self.known.only(~hidden))
+        blind = self._of(self.items, self.outcome, self._prior, self.known.only(~hidden))
         p, count = blind._probabilities, int(hidden.sum())
         right = int((p[self.known.index[hidden]].argmax(axis=1) == self.known.value[hidden]).sum())
         low, high = betaincinv(right + 0.5, count - right + 0.5, [0.05, 0.95])
@@ -129,7 +137,7 @@ class Labels(ClassModel):
 
     @cached_property
     def _votes(self) -> confusion.Votes:
-        return replace(self._answers, classes=len(self._named_classes))
+        return replace(self._prior.votes, classes=len(self._named_classes))
 
     @cached_property
     def _fit(self) -> confusion.Fit:
@@ -147,5 +155,7 @@ class Labels(ClassModel):
     @cached_property
     def _belief(self) -> Belief:
         count = int(np.clip(1e7 / self._fit.logits.size, 16, 96))
-        draws = confusion.logit_draws(self._votes, self.known, self._fit, count, np.random.default_rng(self._seed))
+        draws = confusion.logit_draws(
+            self._votes, self.known, self._fit, count, np.random.default_rng(self._prior.seed)
+        )
         return class_belief(self._calibration.scattered(self._probabilities, draws, self._votes.per_item, self.known))

@@ -1,9 +1,9 @@
 """The public face of discrete Markov fields."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,29 +11,32 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
-from asknext.data.classes import class_codes
-from asknext.data.naming import finite_numbers, locate, reject, unique_names
+from asknext.data.naming import finite_numbers, unique_names
 from asknext.data.network import as_network
-from asknext.engine.forecast import class_forecast, linear_forecast, open_means
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.posterior import METHODS, Posterior
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.markov import bounds, builders, linear
 from asknext.models.markov.coding import Coding
+from asknext.models.markov.forecast import bracketed
 from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
 from asknext.problem.design import Design
-from asknext.problem.known import Noise, Values, as_table, noise_variances, refuse_noise
-from asknext.problem.predictions import class_table, number_table
-from asknext.support.arrays import Floats, Ints, Seed, fixed_seed
+from asknext.problem.outcomes import Levels, States
+from asknext.support.arrays import Ints, Seed, fixed_seed
 from asknext.support.errors import InputError, listing, warn
 
 # With more coordinates than this, the draws that are affordable cannot estimate a covariance.
 _MOST_LINEAR = 3000
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class MarkovField(BaseModel):
+class _Prior(NamedTuple):
+    distribution: Posterior
+    coding: Coding
+    solver: str | None
+
+
+class MarkovField(BaseModel[States, _Prior]):
     """Discrete variables whose probability is a product of tables.
 
     Parameters
@@ -58,11 +61,6 @@ class MarkovField(BaseModel):
     0.75
     """
 
-    classes: pd.Index
-    _coding: Coding
-    _prior: Posterior
-    _solver: str | None
-
     def __init__(
         self,
         factors: Iterable[tuple[Sequence[int], Any]] | FactorGraph,
@@ -83,8 +81,10 @@ class MarkovField(BaseModel):
         graph = factors if isinstance(factors, FactorGraph) else builders.from_tables(factors, states)
         names = unique_names(classes, int(graph.states.max()))
         coding = Coding(graph.states, finite_numbers(names.to_series(name="classes")) if numeric else None)
-        prior = Posterior(graph, inference, draws, fixed_seed(rng))
-        self._set(items=unique_names(items, graph.size), classes=names, _coding=coding, _prior=prior, _solver=solver)
+        prior = _Prior(Posterior(graph, inference, draws, fixed_seed(rng)), coding, solver)
+        super().__init__(
+            unique_names(items, graph.size), (Levels if numeric else States)(names, counts=graph.states), prior
+        )
 
     @classmethod
     def ising(cls, couplings: Any, fields: Any = 0.0, **options: Any) -> Self:
@@ -114,71 +114,34 @@ class MarkovField(BaseModel):
         return cls(factors, items=nodes, classes=names, **options)
 
     @property
-    def numeric(self) -> bool:
-        return self._coding.values is not None
+    def classes(self) -> pd.Index:
+        return self.outcome.classes
 
     @property
     def default_criterion(self) -> str:
-        return "best-linear" if len(self._coding.owner) <= _MOST_LINEAR else "residual-bound"
-
-    def condition(self, values: Values, noise: Noise = 0.0) -> Self:
-        refuse_noise(noise_variances(self.items, noise))
-        table = as_table(values)
-        codes, limit = self._parse(table["value"]), self._coding.states[locate(self.items, table["item"])]
-        reject(
-            table["value"],
-            (codes < 0) | (codes >= limit),
-            f"is not a state of its variable; the states are {listing(self.classes)}",
-        )
-        return super().condition(values)
+        return "best-linear" if len(self._prior.coding.owner) <= _MOST_LINEAR else "residual-bound"
 
     def predict(self) -> pd.DataFrame:
         """Each variable's likeliest state and marginals; or, if numeric, its mean and its 5% and 95% states."""
-        marginals, values = self._posterior.marginals, self._coding.values
-        if values is None:
-            return class_table(self.items, self.classes, marginals, self.known)
-        known = replace(self.known, value=values[self.known.value.astype(int)])
-        table = number_table(self.items, marginals @ values, self._coding.risks(marginals), known)
-        below = np.cumsum(marginals[:, np.argsort(values)], axis=1)
-        table["low"], table["high"] = (np.sort(values)[(below < share).sum(axis=1)] for share in (0.05, 0.95))
-        return table
+        return self.outcome.table(self.items, self._posterior.marginals, self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        """The residual bound gives the floor, and the best linear predictor the ceiling."""
-        refuse_noise(proposal.design.noise)
-        marginals, floor = self._posterior.marginals, linear_forecast(self._residual, proposal, "estimate")
-        if self.default_criterion == "best-linear":
-            found = linear_forecast(
-                self._linear, proposal, "bound" if self.numeric and self._posterior.draws.complete else "estimate"
-            )
-            ceiling, error = found.error**2, found.error
-            if not self.numeric:
-                error = linear.share_wrong(
-                    self._linear.covariance, self._posterior.draws, self._coding, marginals, proposal
-                )
-        else:
-            # With no covariance, the ceiling is that the picks teach nothing, and the error follows the floor's fall.
-            risks = self._coding.risks(marginals)
-            now = risks if self.numeric else 1 - marginals.max(axis=1)
-            found = class_forecast(self._residual, proposal, now, floor)
-            ceiling, error = open_means(risks, proposal), np.sqrt(found.error) if self.numeric else found.error
-        low, high = (floor.error, np.sqrt(ceiling)) if self.numeric else (floor.error**2 / 2, np.minimum(ceiling, 1))
-        low = np.minimum(low, high)
-        return Forecast(found.gain, found.own_gain, np.clip(error, low, high), found.type, found.solver, low, high)
+        whole = self._linear if self.default_criterion == "best-linear" else None
+        return bracketed(self._posterior, self._prior.coding, self._residual, whole, proposal)
 
     def covariance(self) -> Belief:
-        if len(self._posterior.draws.states) < 2 * len(self._coding.owner) and not self._posterior.draws.complete:
+        if len(self._posterior.draws.states) < 2 * len(self._prior.coding.owner) and not self._posterior.draws.complete:
             warn("there are too few draws for the covariance of this many variables; use residual-bound, or more draws")
         return self._linear
 
     def score_information(self) -> Belief:
-        return bounds.score_bound(self._posterior, self._coding, self._solver)
+        return bounds.score_bound(self._posterior, self._prior.coding, self._prior.solver)
 
     def residual_information(self) -> Belief:
         return self._residual
 
     def scene(self) -> Scene:
-        return graph_scene(self._prior.graph.neighbours)
+        return graph_scene(self._prior.distribution.graph.neighbours)
 
     def factor_graph(self) -> FactorGraph:
         return self._posterior.graph
@@ -189,28 +152,25 @@ class MarkovField(BaseModel):
         return states[rng.choice(len(states), count, p=weights)].astype(int)
 
     def gaussian_relaxation(self) -> Belief:
-        return linear.relaxation(self._posterior.graph, self._coding, self._solver)
+        return linear.relaxation(self._posterior.graph, self._prior.coding, self._prior.solver)
 
     def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
         if self._posterior.draws.complete:
-            return EnumeratedRisk(self._posterior.draws, self._coding, design.weight)
-        return NestedRisk(self._posterior, self._coding, design.weight, rng)
-
-    def _parse(self, values: pd.Series) -> Floats:
-        return class_codes(self.classes, values)
+            return EnumeratedRisk(self._posterior.draws, self._prior.coding, design.weight)
+        return NestedRisk(self._posterior, self._prior.coding, design.weight, rng)
 
     @cached_property
     def _posterior(self) -> Posterior:
         if not len(self.known):
-            return self._prior
+            return self._prior.distribution
         evidence = np.full(len(self.items), -1)
         evidence[self.known.index] = self.known.value
-        return replace(self._prior, graph=replace(self._prior.graph, evidence=evidence))
+        return replace(self._prior.distribution, graph=replace(self._prior.distribution.graph, evidence=evidence))
 
     @cached_property
     def _linear(self) -> Belief:
-        return linear.covariance(self._posterior.draws, self._coding)
+        return linear.covariance(self._posterior.draws, self._prior.coding)
 
     @cached_property
     def _residual(self) -> Belief:
-        return bounds.residual_bound(self._posterior, self._coding, self._solver)
+        return bounds.residual_bound(self._posterior, self._prior.coding, self._prior.solver)

@@ -1,9 +1,9 @@
 """The public face of the ratings model: labels and logarithms on the outside, a fit on the inside."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.data.crowd import Answers, read_answers, warn_of_repeats
-from asknext.data.naming import finite_numbers, reject
 from asknext.engine.forecast import linear_forecast, realised_range
 from asknext.inference.diagnostics import Mixing
 from asknext.models.base import BaseModel
@@ -21,13 +20,18 @@ from asknext.models.ratings.priors import RatingPriors
 from asknext.models.ratings.sampler import default_draws
 from asknext.models.ratings.treatments import CROWDS, IndependentCrowd, IndependentFit, SharedCrowd, SharedFit
 from asknext.problem.design import Design
-from asknext.problem.predictions import number_table
+from asknext.problem.outcomes import Logarithms, Numbers
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError, listing
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Ratings(BaseModel):
+class _Prior(NamedTuple):
+    workers: pd.Index
+    crowd: SharedCrowd | IndependentCrowd
+    seed: int
+
+
+class Ratings(BaseModel[Numbers, _Prior]):
     """Numeric answers from workers who each have a bias and a noise of their own.
 
     Parameters
@@ -45,10 +49,6 @@ class Ratings(BaseModel):
         Gibbs draws in each of four chains. By default 150, and fewer for large crowds.
     """
 
-    workers: pd.Index
-    _crowd: SharedCrowd | IndependentCrowd
-    _log: bool
-    _seed: int
     default_criterion: ClassVar[str] = "laplace"
 
     def __init__(
@@ -65,19 +65,19 @@ class Ratings(BaseModel):
             raise InputError(f"errors must be one of {listing(CROWDS)}, not {errors!r}")
         if draws is not None and draws < 8:
             raise InputError(f"each chain needs at least 8 draws, not {draws}")
-        table = read_answers(answers)
-        self._set(items=table.items, workers=table.workers, _log=log, _seed=fixed_seed(rng))
-        layout = _layout(table, self._parse(table.answer))
-        self._set(_crowd=CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), self._seed))
+        table, outcome, seed = read_answers(answers), Logarithms() if log else Numbers(), fixed_seed(rng)
+        layout = _layout(table, outcome.parse(table.answer))
+        crowd = CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), seed)
+        super().__init__(table.items, outcome, _Prior(table.workers, crowd, seed))
+
+    @property
+    def workers(self) -> pd.Index:
+        return self._prior.workers
 
     def predict(self) -> pd.DataFrame:
         """Estimates with standard deviations and 90% intervals. With `log`, the estimate is the posterior median."""
         self._fit.warn_of_limits()
-        table = number_table(self.items, *self._fit.moments(), self.known)
-        if self._log:
-            table["sd"] = np.exp(table.estimate + table.sd**2 / 2) * np.sqrt(np.expm1(table.sd**2))
-            table[["estimate", "low", "high"]] = np.exp(table[["estimate", "low", "high"]])
-        return table
+        return self.outcome.table(self.items, *self._fit.moments(), self.known)
 
     def worker_stats(self) -> pd.DataFrame:
         """Each worker's number of answers, bias with its standard deviation, noise, and stretch against the crowd."""
@@ -90,7 +90,7 @@ class Ratings(BaseModel):
 
     def forecast(self, proposal: Proposal) -> Forecast:
         self._fit.warn_of_limits()
-        rng, count = np.random.default_rng(self._seed), int(np.clip(2e6 / len(self.items), 40, 400))
+        rng, count = np.random.default_rng(self._prior.seed), int(np.clip(2e6 / len(self.items), 40, 400))
         own = np.sqrt(self._fit.own_variances(count))
         errors = self._fit.covariance().shared_draws(count, rng) + own * rng.standard_normal(own.shape)
         low, high = realised_range(self._belief, proposal, errors, rng)
@@ -108,21 +108,9 @@ class Ratings(BaseModel):
     def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
         return self._fit.nested_risk(design, rng)
 
-    def measured(self, truth: pd.Series, noise: pd.Series, rng: np.random.Generator) -> pd.Series:
-        return truth.astype(float) * rng.lognormal(0, noise) if self._log else super().measured(truth, noise, rng)
-
-    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
-        return (self._parse(estimates) - self._parse(truth)) ** 2
-
-    def _parse(self, values: pd.Series) -> Floats:
-        numbers = finite_numbers(values)
-        if self._log:
-            reject(values, numbers <= 0, "has no logarithm; remove it, or model the numbers as they are")
-        return np.log(numbers) if self._log else numbers
-
     @cached_property
     def _fit(self) -> SharedFit | IndependentFit:
-        return self._crowd.given(self.known)
+        return self._prior.crowd.given(self.known)
 
     @cached_property
     def _belief(self) -> Belief:

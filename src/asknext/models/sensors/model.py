@@ -1,38 +1,42 @@
 """The public face of the sensors model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.capabilities import Scene
-from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
 from asknext.data.naming import locate, number_matrix, unique_names
 from asknext.data.places import Places, names_of, places_of
-from asknext.engine.forecast import linear_forecast
 from asknext.engine.greedy import typical_picks
 from asknext.inference.empirical import Empirical, Spectrum
 from asknext.inference.gaussian_process import kernels
 from asknext.models.base import BaseModel
-from asknext.models.sensors import bends
 from asknext.models.sensors.cleaning import completed
 from asknext.models.sensors.extension import kriged
+from asknext.models.sensors.sources import History, Kernel, rebuilt
 from asknext.problem.design import Design
 from asknext.problem.known import Noise, noise_variances
-from asknext.problem.predictions import number_table
-from asknext.support.arrays import Floats, Ints, Mask, Seed
+from asknext.problem.outcomes import Numbers
+from asknext.support.arrays import Ints, Mask, Seed
 from asknext.support.errors import InputError, MatrixError, counted, listing, warn
 
 _FOLDS, _FEWEST_ROWS = 5, 5
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Sensors(BaseModel):
+class _Prior(NamedTuple):
+    source: History | Kernel
+    blank: Ints
+    places: Places | None
+
+
+class Sensors(BaseModel[Numbers, _Prior]):
     """Sites whose readings move together.
 
     Parameters
@@ -43,10 +47,6 @@ class Sensors(BaseModel):
         A table by site with the columns x and y, or lon and lat. Sites that have no history become candidates too.
     """
 
-    _source: Empirical | Covariance
-    _mean: Floats
-    _blank: Ints
-    _places: Places | None
     default_criterion: ClassVar[str] = "best-linear"
     default_exchange: ClassVar[bool] = True
 
@@ -70,10 +70,8 @@ class Sensors(BaseModel):
             extension, new_means = kriged(Spectrum.of(rows), places)
             mean = np.r_[mean, new_means]
         block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
-        source = Empirical(rows, block, typical_picks, extension)
-        self._set(
-            items=items, _source=source, _mean=mean, _blank=np.flatnonzero(blank), _places=places_of(sites, items)
-        )
+        source = History(mean, Empirical(rows, block, typical_picks, extension))
+        super().__init__(items, Numbers(), _Prior(source, np.flatnonzero(blank), places_of(sites, items)))
 
     @classmethod
     def from_kernel(
@@ -94,20 +92,17 @@ class Sensors(BaseModel):
             raise InputError(
                 "on a sphere this kernel is not valid at so long a range; use matern12, or a shorter one"
             ) from None
-        model = object.__new__(cls)
-        model._set(
-            items=unique_names(names_of(sites), len(sites)),
-            _source=choose(covariance),
-            _mean=np.full(len(sites), mean, float),
-        )
-        model._set(_blank=np.empty(0, int), _places=places)
-        return model
+        prior = _Prior(Kernel(np.full(len(sites), mean, float), choose(covariance)), np.empty(0, int), places)
+        return cls._of(unique_names(names_of(sites), len(sites)), Numbers(), prior)
 
     def predict(self) -> pd.DataFrame:
         """Every site at one time, given the known values."""
-        estimates, variances = self._rebuilt(self.known.index, self.known.noise, self.known.value[None])
-        return number_table(
-            self.items, estimates[0], variances * self._optimism(self.known.index, self.known.noise), self.known
+        estimates, variances = rebuilt(self._prior.source, self.known.index, self.known.noise, self.known.value[None])
+        return self.outcome.table(
+            self.items,
+            estimates[0],
+            variances * self._prior.source.optimism(self.known.index, self.known.noise),
+            self.known,
         )
 
     def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
@@ -121,24 +116,22 @@ class Sensors(BaseModel):
         patterns, which = np.unique(~np.isnan(values), axis=0, return_inverse=True)
         for number, live in enumerate(patterns):
             at = which.ravel() == number
-            estimates[at], variances[at] = self._rebuilt(index[live], variance[live], values[at][:, live])
-        estimates += self._bend(index, variance, estimates[:, index])
+            estimates[at], variances[at] = rebuilt(self._prior.source, index[live], variance[live], values[at][:, live])
+        estimates += self._prior.source.bend(index, variance, estimates[:, index])
         table = pd.DataFrame(estimates, readings.index, self.items)
         if not sd:
             return table
-        sds = np.sqrt(np.maximum(variances, 0) * self._optimism(index, variance))
+        sds = np.sqrt(np.maximum(variances, 0) * self._prior.source.optimism(index, variance))
         return pd.concat([table, pd.DataFrame(sds, readings.index, self.items).add_suffix("_sd")], axis=1)
 
     def adjusted(self, design: Design) -> Design:
         """Nothing is known of a site with neither readings nor coordinates, so it is not picked unless required."""
         allowed, weight = design.allowed.copy(), design.weight.copy()
-        allowed[self._blank], weight[self._blank] = design.required[self._blank], 0
+        allowed[self._prior.blank], weight[self._prior.blank] = design.required[self._prior.blank], 0
         return replace(design, allowed=allowed, weight=weight)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        if isinstance(self._source, Empirical):
-            return self._source.forecast(proposal, self.known)
-        return linear_forecast(self._belief, proposal, "exact")
+        return self._prior.source.forecast(self._belief, proposal, self.known)
 
     def covariance(self) -> Belief:
         return self._belief
@@ -146,35 +139,11 @@ class Sensors(BaseModel):
     gaussian = covariance
 
     def scene(self) -> Scene | None:
-        return self._places and Scene.of_places(self._places)
-
-    def _bend(self, index: Ints, noise: Floats, present: Floats) -> Floats:
-        """What the history says that the linear estimate misses, at the `present` readings of those sites."""
-        source, bend = self._source, np.zeros((len(present), len(self.items)))
-        if isinstance(source, Empirical) and len(index) and index.max() < source.rows.shape[1] and not noise.any():
-            stride = -(-len(source.rows) // bends.MOST_ROWS)
-            past = source.rows[::stride]
-            residuals = past - self._rebuilt(index, noise, past[:, index])[0][:, : past.shape[1]]
-            trials = source.fold_residuals(index, stride)
-            bend[:, : past.shape[1]] = bends.correction(past[:, index], residuals, trials, present)
-        return bend
-
-    def _rebuilt(self, index: Ints, noise: Floats, values: Floats) -> tuple[Floats, Floats]:
-        posterior, shift = self._prior.condition(index, noise)
-        estimates = self._mean + shift((values - self._mean[index]).T).T
-        estimates[:, index[noise == 0]] = values[:, noise == 0]
-        return estimates, posterior.variances()
-
-    def _optimism(self, index: Ints, noise: Floats) -> float:
-        return self._source.optimism(index, noise) if isinstance(self._source, Empirical) else 1.0
-
-    @property
-    def _prior(self) -> Covariance:
-        return self._source.covariance if isinstance(self._source, Empirical) else self._source
+        return self._prior.places and Scene.of_places(self._prior.places)
 
     @cached_property
     def _belief(self) -> Belief:
-        return Belief.given(self._prior, self.known)
+        return Belief.given(self._prior.source.covariance, self.known)
 
 
 def _new_sites(names: pd.Index, blank: Mask, sites: pd.DataFrame | None) -> pd.Index:

@@ -1,0 +1,42 @@
+"""A user's log density and its derivatives, as functions of a plain vector."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asknext.models.draws.table import DrawTable
+from asknext.support.arrays import Floats
+from asknext.support.errors import needs_extra
+
+Function = Callable[[Any], Any]
+
+
+class Density(NamedTuple):
+    value: Function
+    slope: Function | None
+    curvature: Function | None
+
+    @classmethod
+    def of(
+        cls, table: DrawTable, log_density: Function, gradient: Function | None, hessian: Function | None
+    ) -> "Density":
+        value = _on_vectors(log_density, table)
+        if gradient or hessian:
+            return cls(value, gradient and _on_vectors(gradient, table), hessian and _on_vectors(hessian, table))
+        with needs_extra("jax", "deriving a log density"):
+            import jax
+        return cls(jax.jit(value), jax.jit(jax.grad(value)), jax.jit(jax.hessian(value)))
+
+
+def _on_vectors(function: Function, table: DrawTable) -> Function:
+    if (shapes := table.shapes) is None:
+        return function
+    ends = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
+
+    def wrapped(x: Floats) -> Any:
+        return function(
+            {name: x[ends[i] : ends[i + 1]].reshape(shape) for i, (name, shape) in enumerate(shapes.items())}
+        )
+
+    return wrapped
