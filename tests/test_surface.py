@@ -39,6 +39,15 @@ def public_surface():
 INTERNAL = {
     *("adjusted", "covariance", "default_exchange", "expected_information", "factor_graph", "forecast", "gaussian"),
     *("gaussian_relaxation", "information_at_mode", "known", "laplacian_field", "nested_risk"),
-    *("outcome", "with_mean", "predicts_unaided", "residual_information", "sample", "scene", "score_information"),
+    *(
+        "outcome",
+        "catalogue",
+        "with_mean",
+        "predicts_unaided",
+        "residual_information",
+        "sample",
+        "scene",
+        "score_information",
+    ),
     *("condition", "predict", "items", "default_criterion"),
 }

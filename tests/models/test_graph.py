@@ -114,7 +114,7 @@ GML = (
 )
 def test_graph_files_give_the_simple_graph(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    nodes, adjacency = read_network(tmp_path / name)
+    nodes, adjacency, _ = read_network(tmp_path / name)
     order = nodes.get_indexer(["01", "2", "3"])
     assert (len(nodes), adjacency.toarray()[np.ix_(order, order)].tolist()) == (3, [[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, Self
 import pandas as pd
 
 from asknext.contracts.criteria import Record
+from asknext.data.items import Items
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values
 from asknext.problem.outcomes import Outcome
@@ -67,6 +68,10 @@ class Model(Protocol):
 
     @property
     def items(self) -> pd.Index: ...
+
+    @property
+    def catalogue(self) -> Items:
+        """The items with the user's own columns."""
 
     @property
     def known(self) -> Known: ...

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from asknext.data.items import Items
 from asknext.data.naming import encode, find_column
 from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, counted, listing, warn
@@ -25,8 +26,12 @@ class Answers(NamedTuple):
     item: Ints
     worker: Ints
     answer: pd.Series
-    items: pd.Index
+    catalogue: Items
     workers: pd.Index
+
+    @property
+    def items(self) -> pd.Index:
+        return self.catalogue.names
 
 
 def crowd_column(columns: pd.Index, role: str, name: str | None = None) -> Hashable:
@@ -60,7 +65,8 @@ def read_answers(table: pd.DataFrame) -> Answers:
             f"nobody answered {listing(items[unanswered], 3)}, so only the prior speaks for "
             f"{'it' if len(unanswered) == 1 else 'them'}"
         )
-    return Answers(item_codes[given], worker_codes, answer[given], items, workers)
+    catalogue = Items(items).described_by(table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
+    return Answers(item_codes[given], worker_codes, answer[given], catalogue, workers)
 
 
 def warn_of_repeats(answers: Answers, rule: str) -> None:

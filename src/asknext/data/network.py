@@ -1,13 +1,13 @@
 """A user's graph, in any of its forms, as named nodes and a symmetric matrix of weights."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from asknext.data.naming import encode, find_column, finite_numbers, reject, unique_names
+from asknext.data.naming import encode, find_column, finite_numbers, locate, reject, unique_names
 from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import InputError, warn
 
@@ -17,8 +17,16 @@ WEIGHTS = ("weight", "value", "w", "weights", "strength")
 
 
 class Network(NamedTuple):
+    """`columns` are the user's own, indexed by the nodes' positions."""
+
     nodes: pd.Index
     adjacency: sp.csr_array
+    columns: pd.DataFrame | None = None
+
+    def described_by(self, attributes: Mapping[Any, Mapping[str, Any]]) -> "Network":
+        given = {node: each for node, each in attributes.items() if each}
+        positions = locate(self.nodes, pd.Series(list(given), dtype=object), "node")
+        return self._replace(columns=pd.DataFrame(list(given.values()), positions)) if given else self
 
 
 def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool = False) -> Network:
@@ -30,7 +38,8 @@ def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool =
         return graph
     if hasattr(graph, "edges") and hasattr(graph, "nodes") and not isinstance(graph, pd.DataFrame):
         rows = [*graph.edges(data="weight", default=1.0), *((node, None, 1.0) for node in graph.nodes)]
-        graph = pd.DataFrame(rows, columns=["source", "target", "weight"], dtype=object)
+        edges = pd.DataFrame(rows, columns=["source", "target", "weight"], dtype=object)
+        return as_network(edges, names, signed=signed).described_by(graph.nodes)
     if isinstance(graph, pd.DataFrame):
         if names is not None:
             raise InputError("an edge list names its own nodes; items is for a matrix")

@@ -29,11 +29,10 @@ def read_crowd(
         table = without_rejected(table if item else with_toloka_items(table))
         table = table if answer in table.columns else with_one_hot_collapsed(table)
     with table.blame():
-        items = table.text(crowd_column(table.columns, "item", item))
-        workers = table.text(crowd_column(table.columns, "worker", worker))
-        column = crowd_column(table.columns, "answer", answer)
-    answers = table.numbers(column) if numeric else table.text(column)
-    return replace(table, frame=pd.DataFrame({"item": items, "worker": workers, "answer": answers}))
+        used = [crowd_column(table.columns, *role) for role in zip(USUAL_NAMES, (item, worker, answer), strict=True)]
+    answers = table.numbers(used[2]) if numeric else table.text(used[2])
+    frame = pd.DataFrame({"item": table.text(used[0]), "worker": table.text(used[1]), "answer": answers})
+    return replace(table, frame=pd.concat([frame, table.others([*used, *USUAL_NAMES])], axis=1))
 
 
 def _from_wide(table: Table, numeric: bool, item: str | None) -> Table:

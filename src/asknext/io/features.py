@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,14 @@ from asknext.io.files import FileError
 from asknext.io.tables import read_table
 
 
-def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> pd.DataFrame:
+class Features(NamedTuple):
+    """The numbers to model, and the other columns as text. Both are indexed by the rows' names."""
+
+    numbers: pd.DataFrame
+    others: pd.DataFrame
+
+
+def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> Features:
     """Rows are named by a column called item, node or id, or by a first column of distinct text, or by position."""
     table = read_table(path).as_features()
     key, first = table.find(*ITEM_NAMES, "id"), table.columns[0]
@@ -26,4 +34,5 @@ def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: boo
     if not gaps and np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]
         raise FileError(path, f"column {used[column]!r} is blank", table.place(int(table.frame.index[row])))
-    return pd.DataFrame(values, None if key is None else pd.Index(names.to_list()), used)
+    numbers = pd.DataFrame(values, None if key is None else pd.Index(names.to_list()), used)
+    return Features(numbers, table.others([key, *used]).set_axis(numbers.index))

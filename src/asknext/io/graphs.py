@@ -24,7 +24,7 @@ def read_network(path: Path) -> Network:
     suffix = path.suffix.lower()
     if suffix in (".graphml", ".xml", ".gml"):
         with parsing(path, "GML" if suffix == ".gml" else "GraphML"):
-            return as_network(_edge_frame(_gml(path) if suffix == ".gml" else _graphml(path)))
+            return _named(_gml(path) if suffix == ".gml" else _graphml(path))
     if suffix == ".mtx":
         with parsing(path, "Matrix Market"):
             require_room(*scipy.io.mminfo(path)[:3:2])
@@ -52,16 +52,16 @@ def _gml(path: Path) -> Any:
     return networkx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1), label="id")
 
 
-def _edge_frame(graph: Any) -> pd.DataFrame:
+def _named(graph: Any) -> Network:
     """Nodes go by their name or label if all have a different one, and otherwise by their id."""
     names = {node: str(node) for node in graph}
     for attribute in ("label", "name"):
         given = {node: str(name) for node, name in graph.nodes(data=attribute) if name is not None}
         names = given if len(set(given.values())) == len(names) else names
     rows = [(names[a], names[b], data.get(find_column(data, WEIGHTS), 1.0)) for a, b, data in graph.edges(data=True)]
-    return pd.DataFrame(
-        [*rows, *((name, None, 1.0) for name in names.values())], columns=["source", "target", "weight"]
-    )
+    alone = [(name, None, 1.0) for name in names.values()]
+    network = as_network(pd.DataFrame([*rows, *alone], columns=["source", "target", "weight"]))
+    return network.described_by({names[node]: attributes for node, attributes in graph.nodes(data=True)})
 
 
 def _edge_table(path: Path) -> Table:

@@ -89,6 +89,8 @@ def read_label_studio(path: Path, question: str | None) -> Table | None:
     if not rows:
         raise FileError(path, "there are no annotations")
     frame = pd.DataFrame(rows, columns=["item", "worker", "answer"], dtype=TEXT)
+    data = pd.DataFrame([task.get("data") or {} for task in tasks], [str(task["id"]) for task in tasks], dtype=object)
+    frame = frame.join(data.loc[~data.index.duplicated(), ~data.columns.isin(frame.columns)], on="item")
     return Table(path, frame, lambda row: f"task {frame.item[row]}")
 
 

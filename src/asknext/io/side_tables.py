@@ -58,12 +58,14 @@ def _by_position(table: Table, items: pd.Index, outcome: Outcome) -> Table:
 
 
 def read_items(path: Path) -> Table:
-    """The columns that mean something, typed. The others are the user's own notes."""
+    """The columns that mean something, typed, and then the user's own."""
     table = read_table(path, (*ITEM_NAMES, *_AMOUNTS, *_WORDS))
-    columns = {"item": table.text(table.require(*ITEM_NAMES))}
+    used = [table.require(*ITEM_NAMES)]
+    columns = {"item": table.text(used[0])}
     for name in (*_AMOUNTS, *_WORDS):
         if (found := table.find(name, f"{name}s", *{"lon": LONGITUDES, "lat": LATITUDES}.get(name, []))) is not None:
             columns[name] = table.numbers(found) if name in _AMOUNTS else table.text(found)
+            used.append(found)
     if len(columns) == 1:
         raise FileError(path, f"none of the columns is one of {listing(_AMOUNTS + _WORDS)}")
-    return replace(table, frame=pd.DataFrame(columns))
+    return replace(table, frame=pd.concat([pd.DataFrame(columns), table.others([*used, *columns])], axis=1))

@@ -1,7 +1,7 @@
 """The one reader of tables: CSV and its relatives, Excel workbooks, Parquet and JSON records."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -66,6 +66,10 @@ class Table:
 
     def numbers(self, column: Hashable) -> pd.Series:
         return pd.Series(self.matrix([column])[:, 0], self.frame.index, name=column)
+
+    def others(self, used: Collection[Hashable]) -> pd.DataFrame:
+        """The remaining columns as text, for people to read. One that shares its name with a `used` one is left out."""
+        return self.frame.loc[:, ~self.columns.isin(list(used)) & ~self.columns.duplicated()].astype(TEXT)
 
     def typed(self, column: Hashable, cell: Literal["number", "text"]) -> pd.Series:
         return self.numbers(column) if cell == "number" else self.text(column)

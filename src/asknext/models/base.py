@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
+from asknext.data.items import Items
 from asknext.data.naming import locate
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
@@ -17,7 +18,7 @@ PriorT = TypeVar("PriorT")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Parts(Generic[OutcomeT, PriorT]):
-    items: pd.Index
+    catalogue: Items
     outcome: OutcomeT
     _prior: PriorT
     known: Known = field(default_factory=Known)
@@ -32,6 +33,10 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
 
     default_exchange: ClassVar[bool] = False
     predicts_unaided: ClassVar[bool] = True
+
+    @property
+    def items(self) -> pd.Index:
+        return self.catalogue.names
 
     def condition(self, values: Values, noise: Noise = 0.0) -> Self:
         """A new model that knows these true values.
@@ -49,7 +54,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         positions = locate(self.items, table["item"])
         outcome = self.outcome.admitting(table["value"], positions)
         known = self.known.updated(self.items, table, positions, outcome.parse(table["value"]), variances[positions])
-        return self._of(self.items, outcome, self._prior, known)
+        return self._of(self.catalogue, outcome, self._prior, known)
 
     def adjusted(self, design: Design) -> Design:
         return design
@@ -66,7 +71,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What was cached is left behind."""
-        return self._of, (self.items, self.outcome, self._prior, self.known)
+        return self._of, (self.catalogue, self.outcome, self._prior, self.known)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {counted(len(self.items), 'item')}, {len(self.known):,} known>"

@@ -13,6 +13,7 @@ from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
+from asknext.data.items import Items
 from asknext.data.naming import number_matrix, unique_names
 from asknext.engine.forecast import class_forecast
 from asknext.inference.mixture.families import Mixture
@@ -59,14 +60,15 @@ class Clusters(BaseModel[Classes, _Prior]):
         covariance: str | None = None,
         rng: Seed = 0,
     ) -> None:
-        frame = pd.DataFrame(features).select_dtypes(["number", "bool"])
-        values = number_matrix(frame)
+        frame = pd.DataFrame(features)
+        values = number_matrix(frame.select_dtypes(["number", "bool"]))
         scaling, seed = Scaling.of(values), fixed_seed(rng)
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
         counts = [components] if isinstance(components, int) else components
         mixture = shortest(rows, scaling.floor, counts, covariance, generator)
         prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
-        super().__init__(unique_names(frame.index, len(frame)), Classes(), prior)
+        items = Items(unique_names(frame.index, len(frame))).described_by(frame, np.arange(len(frame)))
+        super().__init__(items, Classes(), prior)
 
     @property
     def classes(self) -> pd.Index:

@@ -12,6 +12,7 @@ from asknext.contracts.covariances import Belief, Conditioned, Covariance
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.validation import require_semidefinite, symmetric
+from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, locate, reject, unique_names
 from asknext.engine.forecast import linear_forecast
 from asknext.inference.gaussian_mixture import MixtureRisk
@@ -67,11 +68,11 @@ class GaussianField(BaseModel[Numbers, _Normal]):
         names = unique_names(
             source.columns if items is None and isinstance(source, pd.DataFrame) else items, prior.size
         )
-        return cls._of(names, Numbers(), _Normal(_aligned_mean(mean, names), prior))
+        return cls._of(Items(names), Numbers(), _Normal(_aligned_mean(mean, names), prior))
 
     def with_mean(self, mean: Any) -> Self:
         prior = self._prior._replace(mean=_aligned_mean(mean, self.items))
-        return self._of(self.items, self.outcome, prior, self.known)
+        return self._of(self.catalogue, self.outcome, prior, self.known)
 
     def predict(self) -> pd.DataFrame:
         """The exact conditional mean of every item, with its standard deviation and 90% interval."""

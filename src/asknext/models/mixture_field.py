@@ -14,6 +14,7 @@ from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import Precision, choose
 from asknext.covariance.dense import Dense
 from asknext.covariance.validation import symmetric
+from asknext.data.items import Items
 from asknext.data.naming import unique_names
 from asknext.engine.forecast import linear_forecast
 from asknext.inference.gaussian_mixture import MixtureRisk
@@ -64,7 +65,7 @@ class MixtureField(BaseModel[Numbers, _Prior]):
             raise InputError("give a positive weight, a mean and a covariance for each component")
         if min(np.linalg.eigvalsh(each)[0] for each in matrices) <= 0:
             raise InputError("each component's covariance must be positive definite")
-        super().__init__(unique_names(items, matrices.shape[1]), Numbers(), _Prior(parts, fixed_seed(rng)))
+        super().__init__(Items(unique_names(items, matrices.shape[1])), Numbers(), _Prior(parts, fixed_seed(rng)))
 
     def predict(self) -> pd.DataFrame:
         """The exact means and standard deviations, with normal intervals."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import find_column, finite_numbers, locate, reject
+from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain, reject
 from asknext.data.places import names_of
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks, Reason
@@ -112,6 +112,12 @@ class ItemTable:
         names = names_of(table)
         self.table, self.size, self.positions = table, len(items), locate(items, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")
+
+    def own_columns(self) -> pd.DataFrame:
+        """Those that are neither the key nor a term."""
+        meant = {plain(name) for name in (*TERMS, "allowed", "required")}
+        key = find_column(self.table.columns, ITEM_NAMES)
+        return self.table.loc[:, [name != key and plain(name) not in meant for name in self.table.columns]]
 
     def row_of(self, item: int) -> object:
         return self.table.index[np.argmax(self.positions == item)]

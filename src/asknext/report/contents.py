@@ -17,6 +17,8 @@ from asknext.selection.pictures import pictures_of
 from asknext.selection.plan import Plan
 from asknext.support.errors import counted
 
+_OWN_COLUMNS = 2
+
 
 def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> Page:
     last = plan.to_frame().drop_duplicates("rank", keep="last")
@@ -28,6 +30,12 @@ def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> 
         )
         for row in last.itertuples()
     ]
+    details = plan.sheet().iloc[:, 1:-4]
+    telling = [
+        name for name in details if name not in table and (len(plan) < 2 or details[name].astype(str).nunique() > 1)
+    ]
+    after = table.columns.get_loc("item") + 1
+    table = pd.concat([table.iloc[:, :after], details[telling[:_OWN_COLUMNS]], table.iloc[:, after:]], axis=1)
     advice = " ".join([model.outcome.words.meaning, *(f"Note: {note}." for note in plan.notes)])
     drawings = [partial(plan.plot, what=what) for what in pictures_of(model)] if len(plan) else []
     return Page(

@@ -17,7 +17,8 @@ from asknext.plots import curves
 from asknext.problem.design import Design
 from asknext.problem.known import Values, as_table
 from asknext.problem.outcomes import Words
-from asknext.selection.select import limits_of, plan_for
+from asknext.selection.search import Request, search
+from asknext.selection.select import limits_of
 from asknext.support.arrays import Floats, Mask, Seed, fixed_seed, ratio
 from asknext.support.display import as_html
 from asknext.support.errors import AsknextWarning, InputError, counted
@@ -106,10 +107,10 @@ def backtest(
     # The criteria learn which items have a true value, and nothing else of the truth.
     design = replace(design, allowed=design.allowed & judge.covered)
     names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])
-    plans = {name: plan_for(model, design, limits, name, seed) for name in dict.fromkeys([*names, "random"])}
+    plans = {name: search(model, design, Request(name, limits, seed)) for name in dict.fromkeys([*names, "random"])}
 
     size = design.cost if budget is not None else 1 / design.lots.sizes[design.lot]
-    most = max(size[plan._pictures.proposal.items].sum() for plan in plans.values())
+    most = max(size[plan.proposal.items].sum() for plan in plans.values())
     marks = np.unique(np.linspace(0, most, _CHECKPOINTS + 1).round(0 if budget is None else 12))
     further = np.unique(np.minimum(most * _FURTHER, 0.8 * size[design.allowed].sum()))
     reach = np.r_[marks, further[further > most]]
@@ -133,11 +134,9 @@ def backtest(
     )
     for name, plan in plans.items():
         table = (
-            random[: len(marks)]
-            if name == "random"
-            else replayed(plan._pictures.proposal.items, marks).assign(error_sd=np.nan)
+            random[: len(marks)] if name == "random" else replayed(plan.proposal.items, marks).assign(error_sd=np.nan)
         )
-        errors = [plan.error_before, *plan.to_frame().error_after]
+        errors = plan.forecast.error
         worth = (
             np.interp(table.error, falling.error, falling.picks, left=random.picks.iloc[-1]) if len(falling) else np.nan
         )

@@ -1,14 +1,16 @@
 """The result of a selection."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.capabilities import HasWorkers
-from asknext.contracts.models import Forecast
+from asknext.contracts.models import Forecast, Model, Proposal
+from asknext.data.naming import plain
 from asknext.plots import curves, scenes
+from asknext.problem.design import ItemTable
 from asknext.selection.pictures import Pictures, pictures_of
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing
@@ -43,36 +45,22 @@ class Plan:
     share_of_best: float | None
     notes: tuple[str, ...]
     _table: pd.DataFrame = field(repr=False)
+    _details: pd.DataFrame = field(repr=False)
     _pictures: Pictures = field(repr=False)
-
-    @classmethod
-    def _of(cls, pictures: Pictures, forecast: Forecast, criterion: str, share: float | None, notes: list[str]) -> Self:
-        model, proposal = pictures.model, pictures.proposal
-        design, picks, chosen = proposal.design, proposal.picks, proposal.picks.item
-        lot = design.lot[chosen]
-        columns = {
-            "rank": np.cumsum(np.diff(lot, prepend=-1) != 0),
-            "item": model.items[chosen],
-            "reason": picks.reason,
-            "cost": design.cost[chosen],
-            "spent": np.cumsum(design.cost[chosen]),
-            "gain": forecast.gain,
-            "own_gain": forecast.own_gain,
-            "error_before": forecast.error[:-1],
-            "error_after": forecast.error[1:],
-        }
-        if forecast.low is not None and forecast.high is not None:
-            columns |= {"error_low": forecast.low[1:], "error_high": forecast.high[1:]}
-        table = pd.DataFrame(columns).assign(forecast_type=forecast.type, chance=picks.chance, round=picks.round)
-        before, after = map(float, forecast.error[[0, -1]])
-        items = model.items[chosen].tolist()
-        return cls(
-            items, criterion, forecast.solver, before, after, forecast.type, share, tuple(notes), table, pictures
-        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each pick. With a column `value` added, it can be given to `condition`."""
         return self._table.copy()
+
+    def sheet(self) -> pd.DataFrame:
+        """The expert's version: each item with the user's own columns, and an empty `value` to fill in.
+
+        It holds no forecast and no guess of the model's. Filled in, it can be given to `condition`.
+        """
+        last = self._table[["reason", "chance", "round"]]
+        taken = {"item", "value", *last.columns}
+        details = self._details.rename(columns=lambda name: f"{name} (input)" if plain(name) in taken else name)
+        return pd.concat([self._table[["item"]], details.assign(value=None), last], axis=1)
 
     def summary(self) -> str:
         """The answer in a sentence or two."""
@@ -107,3 +95,37 @@ class Plan:
 
     def __len__(self) -> int:
         return len(self.items)
+
+
+def plan_of(
+    model: Model,
+    proposal: Proposal,
+    forecast: Forecast,
+    terms: pd.DataFrame | None,
+    criterion: str,
+    share: float | None,
+    notes: list[str],
+) -> Plan:
+    design, picks, catalogue = proposal.design, proposal.picks, model.catalogue
+    columns = {
+        "rank": np.cumsum(np.diff(design.lot[picks.item], prepend=-1) != 0),
+        "item": model.items[picks.item],
+        "reason": picks.reason,
+        "cost": design.cost[picks.item],
+        "spent": np.cumsum(design.cost[picks.item]),
+        "gain": forecast.gain,
+        "own_gain": forecast.own_gain,
+        "error_before": forecast.error[:-1],
+        "error_after": forecast.error[1:],
+    }
+    if forecast.low is not None and forecast.high is not None:
+        columns |= {"error_low": forecast.low[1:], "error_high": forecast.high[1:]}
+    table = pd.DataFrame(columns).assign(forecast_type=forecast.type, chance=picks.chance, round=picks.round)
+    if terms is not None:
+        listed = ItemTable(model.items, terms)
+        catalogue = catalogue.described_by(listed.own_columns(), listed.positions)
+    before, after = map(float, forecast.error[[0, -1]])
+    # A record can hold a factor of gigabytes, which a plan must not keep alive.
+    pictures = Pictures(model, Proposal(picks, design), terms if terms is None else terms.copy())
+    facts = criterion, forecast.solver, before, after, forecast.type, share, tuple(notes)
+    return Plan(model.items[picks.item].tolist(), *facts, table, catalogue.details(picks.item), pictures)

@@ -8,13 +8,24 @@ import numpy as np
 
 from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective
 from asknext.contracts.models import Forecast, Model, Proposal
-from asknext.criteria import fits
+from asknext.criteria import fits, named
 from asknext.engine import sampler
 from asknext.engine.exchange import exchanged
 from asknext.engine.greedy import Limits, greedy
 from asknext.problem.design import Design
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, listing
 from asknext.support.runtime import progress
+
+
+class Request(NamedTuple):
+    """See `select`."""
+
+    criterion: str
+    limits: Limits
+    seed: int
+    target: float | None = None
+    exchange: bool | None = False
+    audit: int = 0
 
 
 class Found(NamedTuple):
@@ -27,8 +38,21 @@ class Found(NamedTuple):
         return self.proposal.design.cost[self.proposal.items].sum() if reached else np.inf, -self.forecast.gain.sum()
 
 
+def search(model: Model, design: Design, request: Request) -> Found:
+    name, limits, seed, target, exchange, audit = request
+    model.outcome.check_noise(design.noise)
+    rule, cost, designs = named(name, type(model)), design.per_lot(design.cost), [design]
+    if (np.isfinite(limits.budget) or target is not None) and np.ptp(cost) > 0:
+        # Gain per cost can spend the budget on trifles and leave out one dear item worth them all, so both are tried.
+        designs.insert(0, replace(design, price=np.maximum(cost, 1e-9 * cost.max())))
+    if ignored := designs[0].terms - rule.honours:
+        raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
+    runs = [_Run(rule, each, limits._replace(lots=limits.lots - audit), seed, audit, exchange) for each in designs]
+    return min((run.run(model, target) for run in runs), key=lambda found: found.demerit(target))
+
+
 @dataclass(frozen=True, eq=False)
-class Search:
+class _Run:
     criterion: Criterion
     design: Design
     limits: Limits

@@ -1,20 +1,17 @@
 """From a model and a limit to a plan."""
 
-from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from asknext import criteria
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits, most_gain
 from asknext.problem.design import Design
-from asknext.selection.pictures import Pictures
-from asknext.selection.plan import Plan
-from asknext.selection.search import Search
+from asknext.selection.plan import Plan, plan_of
+from asknext.selection.search import Request, search
 from asknext.support.arrays import Seed, fixed_seed
-from asknext.support.errors import InputError, counted, listing, warn
+from asknext.support.errors import InputError, counted, warn
 
 
 def select(
@@ -59,36 +56,10 @@ def select(
         raise InputError(
             "an audit takes between 0 and k of the k picks, and does not go with a budget, target or groups"
         )
-    return plan_for(model, design, limits, name, fixed_seed(rng), target_error, exchange, audit, items)
-
-
-def plan_for(
-    model: Model,
-    design: Design,
-    limits: Limits,
-    name: str,
-    seed: int,
-    target: float | None = None,
-    exchange: bool | None = False,
-    audit: int = 0,
-    terms: pd.DataFrame | None = None,
-) -> Plan:
-    model.outcome.check_noise(design.noise)
-    rule, cost, designs = criteria.named(name, type(model)), design.per_lot(design.cost), [design]
-    if (np.isfinite(limits.budget) or target is not None) and np.ptp(cost) > 0:
-        # Gain per cost can spend the budget on trifles and leave out one dear item worth them all, so both are tried.
-        designs.insert(0, replace(design, price=np.maximum(cost, 1e-9 * cost.max())))
-    if ignored := designs[0].terms - rule.honours:
-        raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
-    searches = [
-        Search(rule, each, limits._replace(lots=limits.lots - audit), seed, audit, exchange) for each in designs
-    ]
-    proposal, forecast = min(
-        (search.run(model, target) for search in searches), key=lambda found: found.demerit(target)
-    )
-    share, notes = _share_of_best(proposal, forecast, limits, target), _notes(proposal, forecast, limits, target)
-    # The objective can hold a factor of gigabytes, which a plan must not keep alive.
-    return Plan._of(Pictures(model, replace(proposal, record=None, repeat=None), terms), forecast, name, share, notes)
+    request = Request(name, limits, fixed_seed(rng), target_error, exchange, audit)
+    proposal, forecast = search(model, design, request)
+    share = _share_of_best(proposal, forecast, limits, target_error)
+    return plan_of(model, proposal, forecast, items, name, share, _notes(proposal, forecast, limits, target_error))
 
 
 def limits_of(k: int | None, budget: float | None, target_error: float | None = None) -> Limits:

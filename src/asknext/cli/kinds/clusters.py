@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import pandas as pd
 from typer import Argument
 
 from asknext.cli.job import Job, Kind
@@ -22,7 +23,8 @@ def load(
     """Which rows of a table to label, so that all of it is classified best."""
     counts = counts_in(components)
     with about(file):
-        return Clusters(read_features(file, names_in(columns)), components=counts, covariance=covariance, rng=job.seed)
+        table = pd.concat(read_features(file, names_in(columns)), axis=1)
+        return Clusters(table, components=counts, covariance=covariance, rng=job.seed)
 
 
 ASSUMPTIONS = (

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from asknext.cli.job import Job, Kind, Solver
 from asknext.data.classes import with_classes_of
 from asknext.data.neighbours import neighbour_network
+from asknext.data.network import Network
 from asknext.io.features import read_features
 from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
@@ -34,7 +35,7 @@ def load(
         raise InputError("--model potts is for classes, and does not go with --numeric")
     if model != "potts" and coupling is not None:
         raise InputError("--coupling needs --model potts")
-    network = neighbour_network(read_features(file, gaps=False), neighbors) if features else read_network(file)
+    network = _linked(file, neighbors) if features else read_network(file)
     if model == "gaussian":
         return Graph(network, numeric=numeric, solver=solver)
     classes = pd.Index([])
@@ -42,6 +43,11 @@ def load(
         classes = with_classes_of(classes, read_values(path, network.nodes, Classes()).frame["value"])
     names = [*classes, *["(other)", "(another)"][: max(0, 2 - len(classes))]]
     return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
+
+
+def _linked(file: Path, neighbors: int) -> Network:
+    numbers, others = read_features(file, gaps=False)
+    return neighbour_network(numbers, neighbors)._replace(columns=others.reset_index(drop=True))
 
 
 ASSUMPTIONS = (

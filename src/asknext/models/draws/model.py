@@ -10,6 +10,7 @@ import pandas as pd
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.data.items import Items
 from asknext.engine.greedy import typical_picks
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.empirical import Empirical
@@ -67,7 +68,7 @@ class Draws(BaseModel[Numbers, Sample]):
         self._hold(sample_of(draws, measure, target, standardize, by_chain))
 
     def _hold(self, sample: Sample) -> None:
-        super().__init__(sample.table.names, Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
+        super().__init__(Items(sample.table.names), Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
 
     def adjusted(self, design: Design) -> Design:
         if (clash := design.required & ~self._prior.measurable).any():

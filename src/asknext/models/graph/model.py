@@ -11,6 +11,7 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.data.items import Items
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
 from asknext.inference.gaussian_process.graph_fields import Fields
@@ -45,9 +46,9 @@ class Graph(BaseModel[Outcome, _Prior]):
     def __init__(
         self, graph: Any, *, numeric: bool = False, items: Iterable[Any] | None = None, solver: str | None = None
     ) -> None:
-        nodes, adjacency = as_network(graph, items)
+        nodes, adjacency, columns = as_network(graph, items)
         outcome, fit = (Numbers(), NumberFit) if numeric else (Classes(), ClassFit)
-        super().__init__(nodes, outcome, _Prior(Fields(adjacency, solver), fit))
+        super().__init__(Items(nodes, columns), outcome, _Prior(Fields(adjacency, solver), fit))
 
     @classmethod
     def from_features(

@@ -71,7 +71,7 @@ class Labels(BaseModel[Classes, _Prior]):
         item, worker = np.divmod(pair, len(table.workers))
         sizes = len(table.items), len(table.workers), len(classes)
         votes = confusion.Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
-        super().__init__(table.items, Classes(classes[first_seen]), _Prior(table.workers, votes, fixed_seed(rng)))
+        super().__init__(table.catalogue, Classes(classes[first_seen]), _Prior(table.workers, votes, fixed_seed(rng)))
 
     @property
     def classes(self) -> pd.Index:
@@ -103,7 +103,7 @@ class Labels(BaseModel[Classes, _Prior]):
         hidden = self.known.sampled
         if not hidden.any():
             return None
-        blind = self._of(self.items, self.outcome, self._prior, self.known.only(~hidden))
+        blind = self._of(self.catalogue, self.outcome, self._prior, self.known.only(~hidden))
         p, count = blind._probabilities, int(hidden.sum())
         right = int((p[self.known.index[hidden]].argmax(axis=1) == self.known.value[hidden]).sum())
         low, high = betaincinv(right + 0.5, count - right + 0.5, [0.05, 0.95])

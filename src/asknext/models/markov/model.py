@@ -11,6 +11,7 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, unique_names
 from asknext.data.network import as_network
 from asknext.inference.discrete.factor_graph import FactorGraph
@@ -83,7 +84,7 @@ class MarkovField(BaseModel[States, _Prior]):
         coding = Coding(graph.states, finite_numbers(names.to_series(name="classes")) if numeric else None)
         prior = _Prior(Posterior(graph, inference, draws, fixed_seed(rng)), coding, solver)
         super().__init__(
-            unique_names(items, graph.size), (Levels if numeric else States)(names, counts=graph.states), prior
+            Items(unique_names(items, graph.size)), (Levels if numeric else States)(names, counts=graph.states), prior
         )
 
     @classmethod
@@ -92,7 +93,7 @@ class MarkovField(BaseModel[States, _Prior]):
 
         `couplings` is a graph whose weights are J, in any form that `Graph` takes. `options` go to the constructor.
         """
-        nodes, adjacency = as_network(couplings, options.pop("items", None), signed=True)
+        nodes, adjacency, _ = as_network(couplings, options.pop("items", None), signed=True)
         h = np.broadcast_to(
             fields.reindex(nodes, fill_value=0) if isinstance(fields, pd.Series) else fields, len(nodes)
         )
@@ -105,7 +106,7 @@ class MarkovField(BaseModel[States, _Prior]):
 
         By default the coupling is a little below the one at which a single class would take over the graph.
         """
-        nodes, adjacency = as_network(graph, options.pop("items", None), signed=True)
+        nodes, adjacency, _ = as_network(graph, options.pop("items", None), signed=True)
         names = list(range(classes) if isinstance(classes, int) else classes)
         if len(names) < 2:
             raise InputError("a Potts model needs at least two classes")

@@ -68,7 +68,7 @@ class Ratings(BaseModel[Numbers, _Prior]):
         table, outcome, seed = read_answers(answers), Logarithms() if log else Numbers(), fixed_seed(rng)
         layout = _layout(table, outcome.parse(table.answer))
         crowd = CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), seed)
-        super().__init__(table.items, outcome, _Prior(table.workers, crowd, seed))
+        super().__init__(table.catalogue, outcome, _Prior(table.workers, crowd, seed))
 
     @property
     def workers(self) -> pd.Index:

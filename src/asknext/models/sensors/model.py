@@ -12,6 +12,7 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
+from asknext.data.items import Items
 from asknext.data.naming import locate, number_matrix, unique_names
 from asknext.data.places import Places, names_of, places_of
 from asknext.engine.greedy import typical_picks
@@ -71,7 +72,7 @@ class Sensors(BaseModel[Numbers, _Prior]):
             mean = np.r_[mean, new_means]
         block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
         source = History(mean, Empirical(rows, block, typical_picks, extension))
-        super().__init__(items, Numbers(), _Prior(source, np.flatnonzero(blank), places_of(sites, items)))
+        super().__init__(Items(items), Numbers(), _Prior(source, np.flatnonzero(blank), places_of(sites, items)))
 
     @classmethod
     def from_kernel(
@@ -93,7 +94,7 @@ class Sensors(BaseModel[Numbers, _Prior]):
                 "on a sphere this kernel is not valid at so long a range; use matern12, or a shorter one"
             ) from None
         prior = _Prior(Kernel(np.full(len(sites), mean, float), choose(covariance)), np.empty(0, int), places)
-        return cls._of(unique_names(names_of(sites), len(sites)), Numbers(), prior)
+        return cls._of(Items(unique_names(names_of(sites), len(sites))), Numbers(), prior)
 
     def predict(self) -> pd.DataFrame:
         """Every site at one time, given the known values."""

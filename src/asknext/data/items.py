@@ -1,0 +1,41 @@
+"""Items, with the user's own columns about them: a text, a link, a place. No model reads those; people do."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from asknext.support.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """`columns`, if there are any, is indexed by position and may lack some items."""
+
+    names: pd.Index
+    columns: pd.DataFrame | None = None
+
+    def described_by(self, table: pd.DataFrame, positions: Ints) -> Self:
+        """Add the columns that are constant within an item. Row t of `table` is about the item at `positions[t]`."""
+        table = table.loc[:, ~table.columns.duplicated() & (table.columns.astype(str) != "")]
+        if table.empty:
+            return self
+        listed, first, which = np.unique(positions, return_index=True, return_inverse=True)
+
+        def constant(column: pd.Series) -> bool:
+            # A cell may hold a list, which cannot be hashed.
+            codes = pd.factorize(column.astype(str) if column.dtype == object else column)[0]
+            return bool((codes == codes[first][which]).all())
+
+        kept = [len(first) == len(table) or constant(column) for _, column in table.items()]
+        added = table.iloc[first, kept].set_axis(listed)
+        if self.columns is not None:
+            added = self.columns.drop(columns=added.columns, errors="ignore").join(added, how="outer")
+        return type(self)(self.names, added)
+
+    def details(self, positions: Ints) -> pd.DataFrame:
+        """The own columns of those items, one row for each."""
+        if self.columns is None:
+            return pd.DataFrame(index=pd.RangeIndex(len(positions)))
+        return self.columns.reindex(positions).reset_index(drop=True)
