@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from asknext.cli.app import KINDS, VERBS
+from asknext.cli.app import KINDS
+from asknext.cli.verbs import VERBS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

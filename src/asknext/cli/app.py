@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from asknext.cli.terminal import say, talking
+from asknext.cli.verbs import VERBS
 from asknext.support.errors import InputError
 
 # Each is a module of `cli.kinds`, with a `Kind` of that name in capitals.
@@ -23,11 +24,6 @@ KINDS = {
     "draws": "draws",
     "clusters": "clusters",
 }
-VERBS = {
-    "select": "Choose which true values to get, and forecast the error that will remain.",
-    "predict": "Estimate every item, given the true values known so far.",
-    "backtest": "Replay the picks against true values, and compare them with random ones.",
-}
 
 # Each is a function of that name, in the module of that name.
 COMMANDS = {"rows": "Choose the few rows that stand for a huge table.", "reproduce": "Redraw a figure of the papers."}
@@ -39,12 +35,12 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) not in COMMANDS:
             return super().resolve_command(ctx, args)
+        from asknext.cli.options import Options
+
         module = import_module(f"asknext.cli.{name}")
-        return (
-            name,
-            as_command(getattr(module, name), name, epilog=f"Example: asknext {name} {module.EXAMPLE}"),
-            args[1:],
-        )
+        run = getattr(module, name)
+        function = Options.of(run).command(lambda given: run(**given), run.__doc__)
+        return name, as_command(function, name, epilog=f"Example: asknext {name} {module.EXAMPLE}"), args[1:]
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -80,10 +76,8 @@ class _Kinds(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in KINDS:
             raise InputError(f"{cmd_name!r} is not a kind; after {self.name} comes one of {', '.join(KINDS)}")
-        from asknext.cli.compose import composed
-
         kind = getattr(import_module(f"asknext.cli.kinds.{KINDS[cmd_name]}"), cmd_name.upper())
-        function, example = composed(str(self.name), kind)
+        function, example = kind.command(str(self.name))
         return as_command(function, cmd_name, epilog=f"Example: asknext {self.name} {cmd_name} {example}")
 
 

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from asknext.cli import verbs
 from asknext.cli.job import Job
+from asknext.cli.options import TABLE
+from asknext.cli.records import Load
 from asknext.cli.terminal import progress_bars
+from asknext.cli.verbs import predict as predicting
 from asknext.io.write import write_table
 
 Wide = Annotated[bool, Option("--wide", help="FILE has a row for each item and a column for each worker.")]
@@ -18,13 +20,13 @@ AnswerColumn = Annotated[
 ]
 
 
-WorkerStats = Annotated[Path | None, Option(metavar="F", help="Also write what was learnt of each worker.")]
+WorkerStats = Annotated[Path | None, Option(metavar="F", help="Also write what was learnt of each worker."), TABLE]
 
 
-def predict_with_workers(job: Job, load: verbs.Load, worker_stats: WorkerStats = None) -> Any:
+def predict_with_workers(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> Any:
     with progress_bars():
         model = load()
-    verbs.predict(job, lambda: model)
+    predicting.predict(job, lambda: model)
     if worker_stats:
         write_table(model.worker_stats().reset_index(), worker_stats)
     return model

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asknext.cli.job import Seed, deliver
+from asknext.cli.job import Seed
+from asknext.cli.options import FOLDER, INPUT
+from asknext.cli.outputs import deliver
 from asknext.cli.terminal import progress_bars, say
 from asknext.experiments import davidson, runner, wang
 from asknext.support.errors import InputError, listing
@@ -19,10 +21,12 @@ def reproduce(
     trials: Annotated[
         int | None, Option(min=1, metavar="N", help="How many trials.", show_default="the paper's, or 10")
     ] = None,
-    data: Annotated[Path | None, Option(metavar="FOLDER", help="Holds the data sets for wang-3 and wang-5.")] = None,
+    data: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Holds the data sets for wang-3 and wang-5."), INPUT
+    ] = None,
     seed: Seed = 0,
     output: Annotated[
-        Path, Option("-o", "--output", metavar="FOLDER", help="Where to write NAME.png and NAME.csv.")
+        Path, Option("-o", "--output", metavar="FOLDER", help="Where to write NAME.png and NAME.csv."), FOLDER
     ] = Path(),
 ) -> None:
     """Redraw a figure of the papers, and write its numbers."""

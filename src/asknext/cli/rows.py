@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from asknext.cli.compose import guard_files
-from asknext.cli.job import Output, Report, Seed, Threads, deliver, write_report
+from asknext.cli.job import Output, Report, Seed, Threads
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
+from asknext.cli.options import INPUT
+from asknext.cli.outputs import deliver, write_report
 from asknext.cli.terminal import progress_bars, say
 from asknext.rows.select import select_rows
 from asknext.rows.selection import ROW_CRITERIA
@@ -20,7 +21,7 @@ EXAMPLE = "pool.parquet -k 1200 -o rows.csv"
 
 
 def rows(
-    pool: Annotated[list[Path], Argument(help="CSV or Parquet files, or folders of them.")],
+    pool: Annotated[list[Path], Argument(help="CSV or Parquet files, or folders of them."), INPUT],
     k: Annotated[int, Option("-k", metavar="N", help="How many rows to keep.")],
     criterion: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(ROW_CRITERIA)}.")] = "herding",
     columns: Columns = None,
@@ -41,9 +42,6 @@ def rows(
     report: Report = None,
 ) -> None:
     """Choose the few rows that stand for a huge table."""
-    guard_files(
-        {"pool": [file for path in pool for file in (path, *path.rglob("*"))], "output": output, "report": report}
-    )
     with _cluster(jobs, scheduler) as client, limited_threads(threads), progress_bars():
         chosen = select_rows(
             pool,

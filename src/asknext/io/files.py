@@ -61,10 +61,10 @@ def read_text(path: Path) -> str:
     return text
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any work, outputs that would destroy an input or one another, or that have no folder."""
-    sources, taken = [path for path in inputs if path and path.exists()], set()
-    for path in filter(None, outputs):
+    sources, taken = [path for path in inputs if path.exists()], set()
+    for path in outputs:
         if path.exists() and any(path.samefile(source) for source in sources):
             raise FileError(path, "this is an input, and writing the result would destroy it; choose another name")
         if path.resolve() in taken:

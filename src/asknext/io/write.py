@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from asknext.io.cells import defused
-from asknext.io.files import FileError, about, replacing
+from asknext.io.files import about, replacing
 from asknext.support.errors import InputError
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
@@ -72,12 +72,6 @@ WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
 }
 
 
-def check_format(path: Path | None) -> None:
-    if path and path.suffix.lower() not in WRITERS:
-        raise FileError(path, f"the name of an output table must end in one of {', '.join(WRITERS)}")
-
-
 def write_table(frame: pd.DataFrame, path: Path) -> None:
-    check_format(path)
     with about(path), replacing(path) as scratch:
         WRITERS[path.suffix.lower()](frame, scratch)

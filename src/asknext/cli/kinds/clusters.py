@@ -4,8 +4,10 @@ from typing import Annotated
 import pandas as pd
 from typer import Argument
 
-from asknext.cli.job import Job, Kind
+from asknext.cli.job import Job
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind
 from asknext.io.features import read_features
 from asknext.io.files import about
 from asknext.models.clusters import Clusters
@@ -13,8 +15,9 @@ from asknext.models.clusters import Clusters
 
 def load(
     job: Job,
+    /,
     file: Annotated[
-        Path, Argument(help="A table of features. A column item or id names the rows; else they count from 0.")
+        Path, Argument(help="A table of features. A column item or id names the rows; else they count from 0."), INPUT
     ],
     columns: Columns = None,
     components: Components = None,

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asknext.cli.job import Job, Kind
+from asknext.cli.job import Job
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind
 from asknext.io.draws import read_draws
 from asknext.io.files import about
 from asknext.models.draws import Draws
@@ -12,8 +14,11 @@ from asknext.models.draws import Draws
 
 def load(
     job: Job,
+    /,
     file: Annotated[
-        list[Path], Argument(help="CmdStan CSVs, an ArviZ .nc file, or a table with a column for each parameter.")
+        list[Path],
+        Argument(help="CmdStan CSVs, an ArviZ .nc file, or a table with a column for each parameter."),
+        INPUT,
     ],
     measure: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="What can be measured, such as 'y*'. Repeatable.")

@@ -3,24 +3,28 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asknext.cli.job import Job, Kind, Solver
+from asknext.cli.job import Job, Solver
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind
 from asknext.io.files import about
 from asknext.io.matrices import read_matrix
 from asknext.models.gaussian_field import GaussianField
 
-Matrix = Annotated[Path, Argument(help="A square matrix: .mtx, .npy, .npz or a table. Unnamed rows count from 0.")]
+Matrix = Annotated[
+    Path, Argument(help="A square matrix: .mtx, .npy, .npz or a table. Unnamed rows count from 0."), INPUT
+]
 Mean = Annotated[
-    Path | None, Option(metavar="F", help="The prior mean, as a table of item and value.", show_default="0")
+    Path | None, Option(metavar="F", help="The prior mean, as a table of item and value.", show_default="0"), INPUT
 ]
 
 
-def load_precision(job: Job, file: Matrix, mean: Mean = None, solver: Solver = None) -> GaussianField:
+def load_precision(job: Job, /, file: Matrix, mean: Mean = None, solver: Solver = None) -> GaussianField:
     """A Gaussian given by its inverse covariance, which may be sparse."""
     with about(file):
         return _with_mean(job, GaussianField.from_precision(read_matrix(file), solver=solver), mean)
 
 
-def load_covariance(job: Job, file: Matrix, mean: Mean = None) -> GaussianField:
+def load_covariance(job: Job, /, file: Matrix, mean: Mean = None) -> GaussianField:
     """A Gaussian given by its covariance."""
     with about(file):
         return _with_mean(job, GaussianField.from_covariance(read_matrix(file)), mean)

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 import pandas as pd
 from typer import Argument, Option
 
-from asknext.cli.job import Job, Kind, Solver
+from asknext.cli.job import Job, Solver
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind
 from asknext.data.classes import with_classes_of
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import Network
@@ -19,7 +21,8 @@ from asknext.support.errors import InputError
 
 def load(
     job: Job,
-    file: Annotated[Path, Argument(help="An edge list, or a .graphml, .gml or .mtx file.")],
+    /,
+    file: Annotated[Path, Argument(help="An edge list, or a .graphml, .gml or .mtx file."), INPUT],
     numeric: Annotated[bool, Option("--numeric", help="Predict a number for each node, not a class.")] = False,
     features: Annotated[bool, Option("--features", help="FILE is a table of embeddings: link near rows.")] = False,
     neighbors: Annotated[int, Option(min=1, metavar="N", help="Links from each row, with --features.")] = 10,
@@ -39,7 +42,7 @@ def load(
     if model == "gaussian":
         return Graph(network, numeric=numeric, solver=solver)
     classes = pd.Index([])
-    for path in filter(None, job.value_files):
+    for path in job.value_files:
         classes = with_classes_of(classes, read_values(path, network.nodes, Classes()).frame["value"])
     names = [*classes, *["(other)", "(another)"][: max(0, 2 - len(classes))]]
     return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)

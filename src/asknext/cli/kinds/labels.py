@@ -3,10 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asknext.cli import verbs
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, WorkerStats, predict_with_workers
-from asknext.cli.job import Job, Kind
+from asknext.cli.job import Job
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import say
+from asknext.cli.verbs import select as selecting
 from asknext.io.crowds import read_crowd
 from asknext.models.labels import Labels
 from asknext.support.errors import counted, warn
@@ -14,7 +16,8 @@ from asknext.support.errors import counted, warn
 
 def load(
     job: Job,
-    file: Annotated[Path, Argument(help="A table of item, worker and class, or a crowd platform's export.")],
+    /,
+    file: Annotated[Path, Argument(help="A table of item, worker and class, or a crowd platform's export."), INPUT],
     wide: Wide = False,
     item_column: ItemColumn = None,
     worker_column: WorkerColumn = None,
@@ -28,16 +31,17 @@ def load(
 
 def select(
     job: Job,
-    load: verbs.Load,
-    request: verbs.Request,
+    load: Load,
+    /,
+    request: selecting.Request,
     audit: Annotated[
         int, Option(metavar="N", help="Draw N of the k picks at random, to check the claimed accuracy.")
     ] = 0,
 ) -> None:
-    verbs.select(job, load, request, audit=audit)
+    selecting.select(job, load, request, audit=audit)
 
 
-def predict(job: Job, load: verbs.Load, worker_stats: WorkerStats = None) -> None:
+def predict(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> None:
     model = predict_with_workers(job, load, worker_stats)
     if found := model.audit():
         say(

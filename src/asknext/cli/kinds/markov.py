@@ -3,7 +3,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from asknext.cli.job import Job, Kind, Solver
+from asknext.cli.job import Job, Solver
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind
 from asknext.io.files import about
 from asknext.io.uai import read_evidence, read_uai
 from asknext.models.markov import MarkovField
@@ -11,8 +13,9 @@ from asknext.models.markov import MarkovField
 
 def load(
     job: Job,
-    file: Annotated[Path, Argument(help="A MARKOV or BAYES model in the UAI format.")],
-    evidence: Annotated[Path | None, Option(metavar="F", help="A UAI evidence file.")] = None,
+    /,
+    file: Annotated[Path, Argument(help="A MARKOV or BAYES model in the UAI format."), INPUT],
+    evidence: Annotated[Path | None, Option(metavar="F", help="A UAI evidence file."), INPUT] = None,
     numeric: Annotated[bool, Option("--numeric", help="Treat the states as the numbers 0, 1, ...")] = False,
     inference: Annotated[
         Literal["exact", "gibbs", "bp"] | None, Option(help="How to find the marginals.", show_default="by tree width")

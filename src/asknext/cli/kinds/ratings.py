@@ -4,14 +4,17 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
-from asknext.cli.job import Job, Kind
+from asknext.cli.job import Job
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind
 from asknext.io.crowds import read_crowd
 from asknext.models.ratings import Ratings
 
 
 def load(
     job: Job,
-    file: Annotated[Path, Argument(help="A table of item, worker and number.")],
+    /,
+    file: Annotated[Path, Argument(help="A table of item, worker and number."), INPUT],
     errors: Annotated[
         Literal["shared", "independent"], Option(help="Whether workers may err together. The paper's are independent.")
     ] = "shared",

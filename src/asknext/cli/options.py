@@ -1,0 +1,112 @@
+"""A command's options are the annotated parameters of the functions that make it up, and of their dataclasses."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+from typer.models import OptionInfo
+
+from asknext.io.files import FileError, check_outputs
+from asknext.io.write import WRITERS
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Role:
+    """What a command does with a path. Every path is annotated with one, so that no output can go unguarded."""
+
+    noun: str
+    suffixes: tuple[str, ...] = ()
+
+
+INPUT, VALUES = Role("an input"), Role("a file of true values")
+TABLE, PAGE = Role("an output table", tuple(WRITERS)), Role("a report", (".html", ".htm"))
+FOLDER = Role("a folder for outputs")
+
+
+@dataclass(frozen=True)
+class Options:
+    parameters: Mapping[str, inspect.Parameter]
+
+    @classmethod
+    def of(cls, *functions: Function) -> "Options":
+        """Raises TypeError if two options share a name or a flag, or if a path has no role."""
+        found = [parameter for function in functions for parameter in _declared(function)]
+        for parameter in found:
+            if _holds_paths(parameter.annotation) and not _role(parameter):
+                raise TypeError(f"the path {parameter.name!r} needs a role, such as INPUT or TABLE")
+        for name, count in Counter(name for parameter in found for name in _names(parameter)).items():
+            if count > 1:
+                raise TypeError(f"{count} options of one command are named {name!r}")
+        return cls({each.name: each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in found})
+
+    def paths(self, given: Mapping[str, Any], *roles: Role) -> list[Path]:
+        values = [given[name] for name, parameter in self.parameters.items() if _role(parameter) in roles]
+        return [path for value in values for path in (value if isinstance(value, list | tuple) else [value]) if path]
+
+    def guard(self, given: Mapping[str, Any]) -> None:
+        """Refuse, before any work, an output that is misnamed or that would destroy an input."""
+        for role in TABLE, PAGE:
+            for path in self.paths(given, role):
+                if path.suffix.lower() not in role.suffixes:
+                    raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(role.suffixes)}")
+        inputs = [file for path in self.paths(given, INPUT, VALUES) for file in (path, *path.rglob("*"))]
+        check_outputs(self.paths(given, TABLE, PAGE), inputs)
+
+    def command(self, run: Callable[[dict[str, Any]], None], purpose: str | None) -> Function:
+        """A function with the signature that Typer reads, which guards the files and then runs."""
+
+        def command(**given: Any) -> None:
+            self.guard(given)
+            run(given)
+
+        command.__signature__ = inspect.Signature(list(self.parameters.values()))  # type: ignore[attr-defined]
+        command.__doc__ = purpose
+        return command
+
+
+def arguments_for(function: Function, given: Mapping[str, Any]) -> dict[str, Any]:
+    own = {parameter.name: given[parameter.name] for parameter in _own(function)}
+    return own | {name: bundle(**arguments_for(bundle, given)) for name, bundle in _bundles(function).items()}
+
+
+def _own(function: Function) -> list[inspect.Parameter]:
+    return [
+        each for each in inspect.signature(function).parameters.values() if get_origin(each.annotation) is Annotated
+    ]
+
+
+def _bundles(function: Function) -> dict[str, Any]:
+    """Parameters that are dataclasses of further options. Positional-only ones are the caller's to give."""
+    parameters = inspect.signature(function).parameters.values()
+    return {
+        each.name: each.annotation
+        for each in parameters
+        if is_dataclass(each.annotation) and each.kind is not inspect.Parameter.POSITIONAL_ONLY
+    }
+
+
+def _declared(function: Function) -> Iterator[inspect.Parameter]:
+    for bundle in _bundles(function).values():
+        yield from _declared(bundle)
+    yield from _own(function)
+
+
+def _names(parameter: inspect.Parameter) -> set[str]:
+    info = get_args(parameter.annotation)[1]
+    # Inside an annotation, Typer keeps the first flag as the default.
+    flags = [info.default, *(info.param_decls or ())] if isinstance(info, OptionInfo) else []
+    spelt = {flag for each in flags if isinstance(each, str) for flag in each.split("/")}
+    return {parameter.name, *(spelt or [f"--{parameter.name.replace('_', '-')}"])}
+
+
+def _role(parameter: inspect.Parameter) -> Role | None:
+    return next((each for each in get_args(parameter.annotation) if isinstance(each, Role)), None)
+
+
+def _holds_paths(annotation: Any) -> bool:
+    return annotation is Path or any(_holds_paths(each) for each in get_args(annotation))

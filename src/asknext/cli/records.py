@@ -1,0 +1,96 @@
+"""A kind and a verb are one record each. A command is the kind's options, then the verb's, then the job's."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+
+from asknext import criteria
+from asknext.cli.job import Job
+from asknext.cli.options import INPUT, VALUES, Function, Options, arguments_for
+from asknext.cli.verbs import VERBS
+from asknext.contracts.models import Model
+from asknext.io.files import FileError
+from asknext.support.errors import MatrixError
+from asknext.support.runtime import limited_threads
+
+Load = Callable[[], Any]
+"""Reads the model, and gives it the known values."""
+
+
+@dataclass(frozen=True)
+class Verb:
+    """`run` takes the `Job` and a `Load` by position only, and then its own options."""
+
+    run: Callable[..., None]
+    example: str
+
+    def __post_init__(self) -> None:
+        Options.of(self.run, Job)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One kind of input.
+
+    Attributes
+    ----------
+    load
+        Takes the `Job` by position only, and then the kind's own options, and returns the model. Its docstring is
+        the help.
+    models
+        The classes that `load` may return, the usual one first.
+    assumptions
+        What the model takes for granted, in plain words, for the report.
+    verbs
+        Replacements for verbs' `run`, where the kind adds options.
+    item_file
+        Given the kind's options, an input that is also the table of items unless the user names another.
+    """
+
+    load: Callable[..., Model]
+    models: tuple[Any, ...]
+    example: str
+    assumptions: str
+    verbs: Mapping[str, Callable[..., None]] = field(default_factory=dict)
+    item_file: Callable[..., Path | None] = lambda **_: None
+
+    def __post_init__(self) -> None:
+        for name in {*VERBS, *self.verbs}:
+            Options.of(self.load, self._verb(name).run, Job)
+
+    def command(self, name: str) -> tuple[Function, str]:
+        """The function that runs a verb on this kind, and an example of its arguments."""
+        verb = self._verb(name)
+        options = Options.of(self.load, verb.run, Job)
+        if rule := options.parameters.get("criterion"):
+            options = Options({**options.parameters, rule.name: self._listing_criteria(rule)})
+
+        def run(given: dict[str, Any]) -> None:
+            job, own = Job(**arguments_for(Job, given)), arguments_for(self.load, given)
+            items, values = job.items or self.item_file(**own), options.paths(given, VALUES)
+            job = replace(job, items=items, assumptions=self.assumptions, value_files=values)
+            try:
+                with limited_threads(job.threads):
+                    verb.run(job, lambda: job.conditioned(self.load(job, **own)), **arguments_for(verb.run, given))
+            except MatrixError as error:
+                # A precision is judged only once it is factored, since known values can make a singular one valid.
+                raise FileError(options.paths(given, INPUT)[0], error) from error
+
+        return options.command(run, self.load.__doc__), f"{self.example} {verb.example}"
+
+    def _verb(self, name: str) -> Verb:
+        verb: Verb = import_module(f"asknext.cli.verbs.{name}").VERB
+        return replace(verb, run=self.verbs.get(name, verb.run))
+
+    def _listing_criteria(self, parameter: inspect.Parameter) -> inspect.Parameter:
+        names = dict.fromkeys(name for model in self.models for name in criteria.fitting(model))
+        (kind, plain), default = get_args(parameter.annotation), self.models[0].default_criterion
+        text, shown = f"{plain.help} One of {', '.join(names)}.", default if isinstance(default, str) else "by size"
+        return parameter.replace(
+            annotation=Annotated[kind, typer.Option(metavar="NAME", help=text, show_default=shown)]
+        )

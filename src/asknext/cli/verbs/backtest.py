@@ -1,0 +1,48 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from asknext.cli.job import Budget, Count, Job
+from asknext.cli.options import VALUES
+from asknext.cli.outputs import deliver, write_report
+from asknext.cli.records import Load, Verb
+from asknext.cli.terminal import progress_bars, say
+from asknext.io.tables import Table
+from asknext.selection import select as selection
+from asknext.selection.backtest import backtest as run_backtest
+
+
+@dataclass(frozen=True)
+class Replay:
+    truth: Annotated[Path, Option(metavar="F", help="True values of some or all items."), VALUES]
+    k: Count = None
+    budget: Budget = None
+    criterion: Annotated[list[str] | None, Option(help="A rule to test beside random picks. Repeatable.")] = None
+    repeats: Annotated[int, Option(metavar="N", help="How many random plans to compare with.")] = 20
+
+
+def backtest(job: Job, load: Load, /, replay: Replay, read: Callable[[Path, Any], Table] | None = None) -> None:
+    selection.limits_of(replay.k, replay.budget)
+    with progress_bars():
+        truth = (read or job.values)(replay.truth, model := load())
+        with truth.blame(rows_only=True):
+            result = run_backtest(
+                model,
+                truth.frame,
+                replay.k,
+                budget=replay.budget,
+                criteria=replay.criterion,
+                items=job.terms,
+                repeats=replay.repeats,
+                rng=job.seed,
+            )
+    table = result.to_frame()
+    deliver(table, job.output, ["spent"] if table.spent.equals(table.picks.astype(float)) else [])
+    say(result.summary())
+    write_report(job.report, lambda pages: pages.of_backtest(model, result, job.assumptions))
+
+
+VERB = Verb(backtest, "--truth truth.csv -k 20")
