@@ -27,7 +27,7 @@ def public_surface():
             if inspect.isclass(found) and not issubclass(found, Exception):
                 for member in sorted(
                     {*dir(found), *getattr(found, "__dataclass_fields__", ())}
-                    - (INTERNAL if hasattr(found, "condition") else set())
+                    - (INTERNAL if hasattr(found, "condition") else FITTING)
                 ):
                     if not member.startswith("_"):
                         method = getattr(found, member, None)
@@ -51,3 +51,5 @@ INTERNAL = {
     ),
     *("condition", "predict", "items", "default_criterion"),
 }
+# The same for a mixture.
+FITTING = {"in_units", "log_joint", "matrices", "maximise", "model_length", "prepare", "scores", "statistics"}

@@ -32,7 +32,7 @@ def fit_mixture(
     standard, scaling = _standardised(rows)
     counts = [components] if isinstance(components, int) else components
     fit = shortest(standard, scaling.floor, counts, covariance, np.random.default_rng(rng))
-    return fit._in_units(scaling.centre, scaling.scale)
+    return fit.in_units(scaling.centre, scaling.scale)
 
 
 def find_rivals(
@@ -48,7 +48,7 @@ def find_rivals(
     standard, scaling = _standardised(rows)
     prepared = Rows(standard, scaling.floor, forms_to_try(covariance, standard.shape[1])[0])
     found = explanations(prepared, checked_counts(components, len(standard)), sweeps, modes, np.random.default_rng(rng))
-    return Rivals([model._in_units(scaling.centre, scaling.scale) for model in found.models], found.lengths)
+    return Rivals([model.in_units(scaling.centre, scaling.scale) for model in found.models], found.lengths)
 
 
 def _standardised(rows: Any) -> tuple[Floats, Scaling]:

@@ -68,11 +68,11 @@ def test_missing_cells_are_integrated_out(form):
     rng = np.random.default_rng(2)
     true = TRUE if form == "full" else DiagonalMixture(TRUE.weights, TRUE.means, np.array([[1, 0.5], [0.5, 2]]))
     rows = np.where(rng.random((6000, 2)) < 0.25, np.nan, true.sample(6000, rng))
-    marginal = logsumexp(stats.norm.logpdf(1.5, true.means[:, 1], np.sqrt(true._matrices[:, 1, 1])), b=true.weights)
+    marginal = logsumexp(stats.norm.logpdf(1.5, true.means[:, 1], np.sqrt(true.matrices[:, 1, 1])), b=true.weights)
     assert true.score_samples([[np.nan, 1.5], [np.nan, np.nan]]) == pytest.approx([marginal, 0], abs=1e-12)
     assert mixtures.matched_divergence(mixtures.fit_mixture(rows, 2, covariance=form), true) < 0.02
     prepared = Rows(rows, np.full(2, 1e-6), FORMS[form])
-    assert np.abs(prepared.polish(true, 1e-6)._scores(rows).mean(axis=0)[2:]).max() < 1e-3
+    assert np.abs(prepared.polish(true, 1e-6).scores(rows).mean(axis=0)[2:]).max() < 1e-3
 
 
 def test_compiled_step_equals_the_plain_formulas():
@@ -105,7 +105,7 @@ def test_message_length_uses_the_fisher_information_with_classes_known():
     fisher = [[-sum(s * t * likelihood(at + s * a + t * b) for s, t in signs) / 4e-8 for a in steps] for b in steps]
     prior = 3 * np.log(2 * MEAN_RANGE * LOG_SD_RANGE) - gammaln(4) - gammaln(3)
     expected = prior + np.linalg.slogdet(count * np.array(fisher) / 12)[1] / 2 + 8 / 2
-    assert mixture._model_length(count) == pytest.approx(expected, abs=1e-3)
+    assert mixture.model_length(count) == pytest.approx(expected, abs=1e-3)
 
 
 def test_sampler_equals_enumeration():

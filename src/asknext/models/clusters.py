@@ -128,7 +128,7 @@ class Clusters(BaseModel[Classes, _Prior]):
 
     def _belonging(self, mixture: Mixture) -> tuple[Floats, Floats]:
         """Each row's shares in the components, and its chance of straying from them all. Together they sum to 1."""
-        joint = mixture._log_joint(mixture._prepare(self._prior.rows.rows))
+        joint = mixture.log_joint(mixture.prepare(self._prior.rows.rows))
         own = joint.argmax(axis=0)
         oddness = pd.Series(-joint.max(axis=0)).groupby(own).transform(rankdata).to_numpy() / np.bincount(own)[own]
         # Many columns are never as independent as the mixture takes them to be.

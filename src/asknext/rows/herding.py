@@ -22,7 +22,7 @@ def polished_on_pool(mixture: Mixture, pool: Pool, scaling: Scaling) -> Mixture:
     """A few EM steps. Herding aims at the pool's mean score, so the fit need only be near its optimum."""
     for _ in range(_POOL_STEPS):
         statistics = pool.total(partial(_statistics, mixture, scaling), "Fitting the pool")
-        mixture = replace(type(mixture)._maximise(statistics, scaling.floor), length=mixture.length)
+        mixture = replace(type(mixture).maximise(statistics, scaling.floor), length=mixture.length)
     return mixture
 
 
@@ -35,18 +35,18 @@ def _statistics(mixture: Mixture, scaling: Scaling, values: Floats) -> Floats:
 
 
 def _score_sum(mixture: Mixture, scaling: Scaling, values: Floats) -> Floats:
-    return mixture._scores(scaling.apply(values)).sum(axis=0)
+    return mixture.scores(scaling.apply(values)).sum(axis=0)
 
 
 def whitened_scores(mixture: Mixture, rows: Floats, target: Floats | None) -> np.ndarray:
     """Scores about `target`, or about their own mean, in a basis where they have unit covariance."""
-    if (parameters := mixture._scores(rows[:1]).shape[1]) > _MOST_PARAMETERS:
+    if (parameters := mixture.scores(rows[:1]).shape[1]) > _MOST_PARAMETERS:
         raise InputError(
             f"the mixture has {parameters:,} parameters, over the limit of {_MOST_PARAMETERS:,}; use fewer "
             "columns or components"
         )
     require_memory(16 * len(rows) * parameters, "the rows' scores", "use fewer columns or components")
-    scores = np.vstack([mixture._scores(rows[at : at + 4096]) for at in range(0, len(rows), 4096)])
+    scores = np.vstack([mixture.scores(rows[at : at + 4096]) for at in range(0, len(rows), 4096)])
     scores -= scores.mean(axis=0) if target is None else target
     values, axes = np.linalg.eigh(scores.T @ scores / len(scores))
     # With few rows for each parameter, the weakest directions are noise, and are not blown up.

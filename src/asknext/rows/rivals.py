@@ -41,7 +41,7 @@ class Rivals:
     @classmethod
     def given(cls, models: Sequence[Any], rows: Any) -> Self:
         """Equal priors, as in the paper: each length is minus the log likelihood of `rows`."""
-        return cls(models, -cls(models, np.zeros(len(models)))._log_densities(rows).sum(axis=0))
+        return cls(models, -_log_densities(models, rows).sum(axis=0))
 
     @property
     def probabilities(self) -> Floats:
@@ -54,15 +54,15 @@ class Rivals:
 
     def disagreement(self, rows: Any) -> Floats:
         """The logarithm of eq. 2.5 for each row, with the models' priors included."""
-        return _log_spread(self._log_joint + self._log_densities(rows))
+        return _log_spread(self._log_joint + _log_densities(self.models, rows))
 
     def batch_disagreement(self, rows: Any) -> float:
         """The logarithm of eq. 2.6 for all the rows together."""
-        return float(_log_spread(self._log_joint + self._log_densities(rows).sum(axis=0, keepdims=True))[0])
+        return float(_log_spread(self._log_joint + _log_densities(self.models, rows).sum(axis=0, keepdims=True))[0])
 
     def greedy_batch(self, rows: Any, size: int) -> list[int]:
         """Positions of rows, each of which raises eq. 2.6 the most. They need not be the best batch."""
-        joint, densities, batch = self._log_joint, self._log_densities(rows), []
+        joint, densities, batch = self._log_joint, _log_densities(self.models, rows), []
         left = np.arange(len(densities))
         for _ in range(min(size, len(left))):
             best = int(_log_spread(joint + densities[left]).argmax())
@@ -72,16 +72,18 @@ class Rivals:
 
     def entropy_fall(self, rows: Any) -> Floats:
         """The exact fall in entropy from adding each row by itself, which eq. 2.3 approximates."""
-        joint = np.maximum(self._log_joint + self._log_densities(rows), -1e300)
+        joint = np.maximum(self._log_joint + _log_densities(self.models, rows), -1e300)
         return self.entropy - entr(softmax(joint, axis=1)).sum(axis=1)
 
     @property
     def _log_joint(self) -> Floats:
         return -np.asarray(self.lengths, float)
 
-    def _log_densities(self, rows: Any) -> Floats:
-        densities = [getattr(model, "score_samples", getattr(model, "logpdf", model)) for model in self.models]
-        return np.column_stack([np.reshape(density(rows), len(rows)) for density in densities])
+
+def _log_densities(models: Sequence[Any], rows: Any) -> Floats:
+    """A user's model may be scikit-learn's, SciPy's or a plain function."""
+    densities = [getattr(model, "score_samples", getattr(model, "logpdf", model)) for model in models]
+    return np.column_stack([np.reshape(density(rows), len(rows)) for density in densities])
 
 
 def _log_spread(joint: Floats) -> Floats:

@@ -102,7 +102,7 @@ class RowSelection:
             rivals = self.rounds[-1].rivals
             ranked = [(rivals.probabilities[at], rivals.models[at]) for at in np.argsort(rivals.lengths)]
             shown = [(f"{len(model.weights)} classes, p = {p:.2f}", model) for p, model in ranked]
-        models = [(name, model.means, model._matrices) for name, model in shown]
+        models = [(name, model.means, model.matrices) for name, model in shown]
         return scenes.pool(self._background, self._chosen, self.columns, models, ax)
 
     def _repr_html_(self) -> str:
@@ -142,7 +142,7 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
         mixture = min(rounds[-1].rivals.models, key=lambda model: model.length)
 
     def in_units(model: Any) -> Mixture:
-        return model._in_units(scaling.centre, scaling.scale)
+        return model.in_units(scaling.centre, scaling.scale)
 
     rounds = [
         Round(size, Rivals([in_units(model) for model in rivals.models], rivals.lengths)) for size, rivals in rounds

@@ -12,7 +12,7 @@ def matched_divergence(one: Mixture, other: Mixture) -> float:
     """The exact sum over components, matched so that it is least. Weights are ignored, as in Davidson's Table 2."""
     if one.means.shape != other.means.shape:
         raise InputError("components can be matched only between mixtures of one shape")
-    a, b, gap = one._matrices[:, None], other._matrices[None], one.means[:, None] - other.means
+    a, b, gap = one.matrices[:, None], other.matrices[None], one.means[:, None] - other.means
     a_inverse, b_inverse = np.linalg.inv(a), np.linalg.inv(b)
     traces = (a_inverse * b + b_inverse * a).sum(axis=(2, 3)) - 2 * gap.shape[2]
     costs = (traces + np.einsum("kli,klij,klj->kl", gap, a_inverse + b_inverse, gap)) / 4

@@ -41,19 +41,19 @@ class Mixture(ABC):
 
     def score_samples(self, rows: Any) -> Floats:
         """The log density of each row, under scikit-learn's name for it."""
-        return normalise(self._log_joint(self._prepare(np.asarray(rows, float))))
+        return normalise(self.log_joint(self.prepare(np.asarray(rows, float))))
 
     def predict_proba(self, rows: Any) -> Floats:
         """Each row's probability of belonging to each component."""
-        normalise(shares := self._log_joint(self._prepare(np.asarray(rows, float))))
+        normalise(shares := self.log_joint(self.prepare(np.asarray(rows, float))))
         return shares.T
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         component = rng.choice(len(self.weights), count, p=self.weights)
-        roots, normal = np.linalg.cholesky(self._matrices), rng.standard_normal((count, self.means.shape[1]))
+        roots, normal = np.linalg.cholesky(self.matrices), rng.standard_normal((count, self.means.shape[1]))
         return self.means[component] + np.einsum("nij,nj->ni", roots[component], normal)
 
-    def _model_length(self, rows: float) -> float:
+    def model_length(self, rows: float) -> float:
         """The cost of stating the parameters (MML87, with the information given each row's class)."""
         count, sizes = len(self.weights), rows * self.weights[:, None]
         structure = count * np.log(2) - gammaln(count + 1) - gammaln(count)
@@ -61,13 +61,13 @@ class Mixture(ABC):
         means = np.log1p(sizes * MEAN_RANGE**2 / (12 * self._principal_variances)) / 2
         return float(structure + shares + (means + np.log1p(sizes * LOG_SD_RANGE**2 / 6) / 2 + 1).sum())
 
-    def _in_units(self, centre: Floats, scale: Floats) -> Self:
+    def in_units(self, centre: Floats, scale: Floats) -> Self:
         spread = scale**2 if self.covariances.ndim == 2 else np.outer(scale, scale)
         return replace(self, means=centre + scale * self.means, covariances=self.covariances * spread)
 
     @property
     @abstractmethod
-    def _matrices(self) -> Floats: ...
+    def matrices(self) -> Floats: ...
 
     @property
     @abstractmethod
@@ -75,26 +75,26 @@ class Mixture(ABC):
 
     @staticmethod
     @abstractmethod
-    def _prepare(rows: Floats) -> Any:
+    def prepare(rows: Floats) -> Any:
         """Whatever of the rows can be reused from one iteration to the next."""
 
     @abstractmethod
-    def _log_joint(self, prepared: Any) -> Floats:
+    def log_joint(self, prepared: Any) -> Floats:
         """log p(row, component), with shape (K, rows)."""
 
     @abstractmethod
-    def _statistics(self, prepared: Any, shares: Floats) -> Floats:
+    def statistics(self, prepared: Any, shares: Floats) -> Floats:
         """Sufficient statistics, one row for each component, which add over chunks. The first column is its size."""
 
     @classmethod
     @abstractmethod
-    def _maximise(cls, statistics: Floats, floor: Floats) -> Self: ...
+    def maximise(cls, statistics: Floats, floor: Floats) -> Self: ...
 
     @abstractmethod
     def _component_scores(self, rows: Floats) -> Floats:
         """The gradient of each component's log density, up to a linear map, with shape (rows, K, parameters)."""
 
-    def _scores(self, rows: Floats) -> Floats:
+    def scores(self, rows: Floats) -> Floats:
         """The gradient of the mixture's log density in its parameters, up to an invertible affine map."""
         shares = self.predict_proba(rows)
         return np.hstack([shares, (shares[:, :, None] * self._component_scores(rows)).reshape(len(rows), -1)])
@@ -124,7 +124,7 @@ class DiagonalMixture(Mixture):
     form: ClassVar[str] = "diagonal"
 
     @property
-    def _matrices(self) -> Floats:
+    def matrices(self) -> Floats:
         return self.covariances[:, :, None] * np.eye(self.means.shape[1])
 
     @property
@@ -132,25 +132,25 @@ class DiagonalMixture(Mixture):
         return self.covariances
 
     @staticmethod
-    def _prepare(rows: Floats) -> Floats:
+    def prepare(rows: Floats) -> Floats:
         gaps = np.isnan(rows.T)
         x = np.where(gaps, 0, rows.T) if gaps.any() else rows.T
         return np.vstack([np.ones((1, len(rows))), x, x * x, *([gaps] if gaps.any() else [])])
 
-    def _log_joint(self, prepared: Floats) -> Floats:
+    def log_joint(self, prepared: Floats) -> Floats:
         precision = 1 / self.covariances
         constants = (np.log(precision) - _LOG_2PI - self.means**2 * precision) / 2
         offset = np.log(self.weights) + constants.sum(axis=1)
         coefficients = np.c_[offset, self.means * precision, -precision / 2, -constants]
         return coefficients[:, : len(prepared)] @ prepared
 
-    def _statistics(self, prepared: Floats, shares: Floats) -> Floats:
+    def statistics(self, prepared: Floats, shares: Floats) -> Floats:
         statistics = np.zeros((len(shares), 1 + 3 * self.means.shape[1]))
         statistics[:, : len(prepared)] = shares @ prepared.T
         return statistics
 
     @classmethod
-    def _maximise(cls, statistics: Floats, floor: Floats) -> Self:
+    def maximise(cls, statistics: Floats, floor: Floats) -> Self:
         first, second, missing = np.split(statistics[:, 1:], 3, axis=1)
         seen = np.maximum(statistics[:, :1] - missing, 0) + 1e-9
         means = first / seen
@@ -169,20 +169,20 @@ class FullMixture(Mixture):
     form: ClassVar[str] = "full"
 
     @property
-    def _matrices(self) -> Floats:
+    def matrices(self) -> Floats:
         return self.covariances
 
     @property
     def _principal_variances(self) -> Floats:
         return np.linalg.eigvalsh(self.covariances).astype(float)
 
-    def _model_length(self, rows: float) -> float:
+    def model_length(self, rows: float) -> float:
         """Each correlation has range 2, and information 1 for each row."""
         pairs = self.means.shape[1] * (self.means.shape[1] - 1) / 2
-        return super()._model_length(rows) + pairs * float((np.log1p(rows * self.weights / 3) + 1).sum()) / 2
+        return super().model_length(rows) + pairs * float((np.log1p(rows * self.weights / 3) + 1).sum()) / 2
 
     @staticmethod
-    def _prepare(rows: Floats) -> list[tuple[Any, Any, Floats]]:
+    def prepare(rows: Floats) -> list[tuple[Any, Any, Floats]]:
         """For each pattern of gaps: its rows, its seen columns, and 1 over its cells, one row to a column."""
         gaps = np.isnan(rows)
         if not gaps.any():
@@ -196,7 +196,7 @@ class FullMixture(Mixture):
         for at, seen, cells in prepared:
             yield at, seen, cells, np.linalg.inv(np.linalg.cholesky(self.covariances[:, seen][:, :, seen]))
 
-    def _log_joint(self, prepared: list[tuple[Any, Any, Floats]]) -> Floats:
+    def log_joint(self, prepared: list[tuple[Any, Any, Floats]]) -> Floats:
         joint = np.empty((len(self.weights), sum(cells.shape[1] for *_, cells in prepared)))
         for at, seen, cells, root in self._marginals(prepared):
             shifts = -(root @ self.means[:, seen, None])[:, :, 0]
@@ -204,7 +204,7 @@ class FullMixture(Mixture):
             joint[:, at] = offset[:, None] - squared_distances(shifts, root, cells[1:]) / 2
         return joint
 
-    def _statistics(self, prepared: list[tuple[Any, Any, Floats]], shares: Floats) -> Floats:
+    def statistics(self, prepared: list[tuple[Any, Any, Floats]], shares: Floats) -> Floats:
         count, columns = self.means.shape
         moments = np.zeros((count, columns + 1, columns + 1))
         for at, seen, cells, root in self._marginals(prepared):
@@ -219,7 +219,7 @@ class FullMixture(Mixture):
         return moments.reshape(count, -1)
 
     @classmethod
-    def _maximise(cls, statistics: Floats, floor: Floats) -> Self:
+    def maximise(cls, statistics: Floats, floor: Floats) -> Self:
         moments = statistics.reshape(len(statistics), len(floor) + 1, -1)
         sizes, scale = np.maximum(moments[:, :1, :1], 0) + 1e-9, np.sqrt(np.outer(floor, floor))
         means = moments[:, 1:, :1] / sizes
@@ -235,7 +235,7 @@ class FullMixture(Mixture):
         count, columns = self.means.shape
         i, j = np.triu_indices(columns)
         scores, whole = np.empty((len(rows), count, columns + len(i))), np.linalg.cholesky(self.covariances)
-        for at, seen, cells, root in self._marginals(self._prepare(rows)):
+        for at, seen, cells, root in self._marginals(self.prepare(rows)):
             lift = (root @ whole[:, seen]).swapaxes(1, 2)
             z, expected = lift @ root @ (cells[1:] - self.means[:, seen, None]), lift @ lift.swapaxes(1, 2)
             scores[at] = np.concatenate([z, z[:, i] * z[:, j] - expected[:, i, j, None]], axis=1).transpose(2, 0, 1)

@@ -24,7 +24,7 @@ class Rows:
         self.rows, self.floor, self.form = rows, floor, form
         step = max(1024, _CHUNK_CELLS // (2 * rows.shape[1] + 1))
         step *= 16 if form is FullMixture and np.isnan(rows).any() else 1
-        self._chunks = [(slice(at, at + step), form._prepare(rows[at : at + step])) for at in range(0, len(rows), step)]
+        self._chunks = [(slice(at, at + step), form.prepare(rows[at : at + step])) for at in range(0, len(rows), step)]
 
     def expect(
         self, mixture: Mixture, tilt: Floats | None = None, weights: Floats | None = None
@@ -32,15 +32,15 @@ class Rows:
         """The sufficient statistics and the log likelihood. `tilt` (K, rows) adds other evidence on the components."""
         statistics, likelihood = [], 0.0
         for at, prepared in self._chunks:
-            shares = mixture._log_joint(prepared)
+            shares = mixture.log_joint(prepared)
             if tilt is not None:
                 shares += tilt[:, at]
             likelihood += normalise(shares).sum()
-            statistics.append(mixture._statistics(prepared, shares if weights is None else shares * weights[at]))
+            statistics.append(mixture.statistics(prepared, shares if weights is None else shares * weights[at]))
         return np.sum(statistics, axis=0), float(likelihood)
 
     def maximise(self, statistics: Floats) -> Mixture:
-        return self.form._maximise(statistics, self.floor)
+        return self.form.maximise(statistics, self.floor)
 
     def polish(self, mixture: Mixture, tolerance: float = 0.02, most: int = 150) -> Mixture:
         """EM until a cycle gains under `tolerance` nats, extrapolated by SQUAREM (Varadhan and Roland, 2008)."""
@@ -58,7 +58,7 @@ class Rows:
                 reach = max(2, reach / 4)
             if likelihood - before < tolerance:
                 break
-        return replace(mixture, length=mixture._model_length(len(self.rows)) - likelihood)
+        return replace(mixture, length=mixture.model_length(len(self.rows)) - likelihood)
 
 
 def seeded(rows: Floats, count: int, rng: np.random.Generator) -> DiagonalMixture:
@@ -73,7 +73,7 @@ def seeded(rows: Floats, count: int, rng: np.random.Generator) -> DiagonalMixtur
 
 
 def in_form(mixture: Mixture, form: type[Mixture]) -> Mixture:
-    return mixture if isinstance(mixture, form) else FullMixture(mixture.weights, mixture.means, mixture._matrices)
+    return mixture if isinstance(mixture, form) else FullMixture(mixture.weights, mixture.means, mixture.matrices)
 
 
 def best_fit(whole: Rows, pilot: Rows, count: int, rng: np.random.Generator) -> Mixture:
