@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
 import pandas as pd
 
@@ -63,6 +63,7 @@ class Forecast:
     """Where gains can only shrink: every lot's gain before the picks, and after them."""
 
 
+@runtime_checkable
 class Model(Protocol):
     """Labelled items and a joint distribution of their true values."""
 

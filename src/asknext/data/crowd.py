@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.items import Items
-from asknext.data.naming import encode, find_column
+from asknext.data.naming import encode, find_column, require_frame
 from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, counted, listing, warn
 
@@ -18,6 +18,7 @@ USUAL_NAMES = {
     "answer": ("answer", "label", "rating", "response", "estimate", "score"),
 }
 _ANSWER_PREFIXES = ("Answer.", "OUTPUT:")
+_RENAME = "rename one of {candidates} to '{role}', or melt a table that has a column for each worker"
 
 
 class Answers(NamedTuple):
@@ -34,22 +35,23 @@ class Answers(NamedTuple):
         return self.catalogue.names
 
 
-def crowd_column(columns: pd.Index, role: str, name: str | None = None) -> Hashable:
-    """The column that plays `role`: the one named, or else the one with a usual name."""
+def crowd_column(columns: pd.Index, role: str, name: str | None = None, remedy: str = _RENAME) -> Hashable:
+    """The column that plays `role`: the one named, or else the one with a usual name.
+
+    `remedy` is what to advise if there is none, with places for the {role} and the {candidates}.
+    """
     if (found := find_column(columns, [name] if name else USUAL_NAMES[role])) is not None:
         return found
     candidates = [c for c in columns if role == "answer" and str(c).startswith(_ANSWER_PREFIXES)]
     if len(candidates) == 1 and not name:
         return candidates[0]
     wanted = f"no column is named {name!r}" if name else f"cannot tell which column holds the {role}"
-    wide = "" if name or candidates else ", or pass --wide if there is a column for each worker"
-    raise InputError(f"{wanted}; name one of {listing(candidates or columns, 30)} with --{role}-column{wide}")
+    raise InputError(f"{wanted}; {remedy.format(role=role, candidates=listing(candidates or columns, 30))}")
 
 
 def read_answers(table: pd.DataFrame) -> Answers:
     """Take a frame with the usual column names. An item with no answer stays an item."""
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"the answers must be a DataFrame with columns item, worker and answer, not {type(table)}")
+    require_frame(table, "the answers", "the columns item, worker and answer")
     item, worker, answer = (table[crowd_column(table.columns, role)] for role in USUAL_NAMES)
     given = answer.notna().to_numpy()
     for column, blank in ((item, item.isna().to_numpy()), (worker, worker.isna().to_numpy() & given)):

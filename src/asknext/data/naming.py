@@ -18,6 +18,11 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
+def require_frame(table: object, what: str, layout: str) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"{what} must be a DataFrame with {layout}, not a {type(table).__name__}")
+
+
 def find_column(columns: Iterable[Hashable], names: Sequence[str]) -> Hashable | None:
     """The column that goes by the earliest of `names`, however it is spelt."""
     columns = list(columns)

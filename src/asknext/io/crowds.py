@@ -12,6 +12,8 @@ from asknext.io.grids import flattened
 from asknext.io.platforms import read_label_studio, with_one_hot_collapsed, with_toloka_items, without_rejected
 from asknext.io.tables import Table, read_table
 
+_NAME_IT = "name one of {candidates} with --{role}-column, or pass --wide if there is a column for each worker"
+
 
 def read_crowd(
     path: Path, *, numeric: bool, wide: bool, item: str | None, worker: str | None, answer: str | None
@@ -29,7 +31,10 @@ def read_crowd(
         table = without_rejected(table if item else with_toloka_items(table))
         table = table if answer in table.columns else with_one_hot_collapsed(table)
     with table.blame():
-        used = [crowd_column(table.columns, *role) for role in zip(USUAL_NAMES, (item, worker, answer), strict=True)]
+        used = [
+            crowd_column(table.columns, *role, _NAME_IT)
+            for role in zip(USUAL_NAMES, (item, worker, answer), strict=True)
+        ]
     answers = table.numbers(used[2]) if numeric else table.text(used[2])
     frame = pd.DataFrame({"item": table.text(used[0]), "worker": table.text(used[1]), "answer": answers})
     return replace(table, frame=pd.concat([frame, table.others([*used, *USUAL_NAMES])], axis=1))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain, reject
+from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain, reject, require_frame
 from asknext.data.places import names_of
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks, Reason
@@ -109,6 +109,7 @@ class ItemTable:
     """The user's table of items, lined up with a model's items."""
 
     def __init__(self, items: pd.Index, table: pd.DataFrame) -> None:
+        require_frame(table, "items", "a row for each item, and columns such as cost or allowed")
         names = names_of(table)
         self.table, self.size, self.positions = table, len(items), locate(items, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")

@@ -24,6 +24,10 @@ def as_table(values: Values) -> pd.DataFrame:
         if values.shape[1] == 2:
             return values.set_axis(["item", "value"], axis=1)
         raise InputError("a table of known values needs two columns, or columns named 'item' and 'value'")
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(
+            f"give the values as a dict or Series by item, or as a table, not as a {type(values).__name__}"
+        )
     pairs = list(values.items())
     return pd.DataFrame({"item": [item for item, _ in pairs], "value": pd.Series([v for _, v in pairs], dtype=object)})
 

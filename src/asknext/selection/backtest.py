@@ -17,8 +17,8 @@ from asknext.plots import curves
 from asknext.problem.design import Design
 from asknext.problem.known import Values, as_table
 from asknext.problem.outcomes import Words
+from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.search import Request, search
-from asknext.selection.select import limits_of
 from asknext.support.arrays import Floats, Mask, Seed, fixed_seed, ratio
 from asknext.support.display import as_html
 from asknext.support.errors import AsknextWarning, InputError, counted
@@ -95,6 +95,7 @@ def backtest(
     k, budget, items
         As for `select`. There is no exchange pass, so that each smaller budget is a part of the same plan.
     """
+    require_model(model)
     limits, generator = limits_of(k, budget), np.random.default_rng(seed := fixed_seed(rng))
     if repeats < 2:
         raise InputError("the spread of random picks needs at least 2 repeats")

@@ -12,6 +12,7 @@ from asknext.contracts.criteria import HasRisk
 from asknext.contracts.models import Model
 from asknext.data.naming import locate
 from asknext.problem.design import Design
+from asknext.selection.arguments import require_model
 from asknext.support.arrays import Floats, Seed
 from asknext.support.errors import InputError
 
@@ -22,6 +23,7 @@ def risk(model: Model, picks: Iterable[Any], criterion: str, *, rng: Seed = 0) -
     For "cramer-rao", "discrete-bound" and "residual-bound" it is a floor on the Bayes risk, and for "best-linear" a
     ceiling. For "bayes-optimal" it is an estimate of the Bayes risk itself.
     """
+    require_model(model)
     rule, generator = criteria.named(criterion, type(model)), np.random.default_rng(rng)
     design = model.adjusted(Design.of(model.items, model.known))
     positions = locate(model.items, pd.Series(list(picks), dtype=object)).tolist()

@@ -1,13 +1,12 @@
 """From a model and a limit to a plan."""
 
-from numbers import Integral
-
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits, most_gain
 from asknext.problem.design import Design
+from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.plan import Plan, plan_of
 from asknext.selection.search import Request, search
 from asknext.support.arrays import Seed, fixed_seed
@@ -50,6 +49,7 @@ def select(
     >>> asknext.select(field, 1).items
     [1]
     """
+    require_model(model)
     limits, name = limits_of(k, budget, target_error), criterion or model.default_criterion
     design = model.adjusted(Design.of(model.items, model.known, items))
     if audit and (k is None or not 0 < audit <= k or budget is not None or target_error is not None or design.grouped):
@@ -60,17 +60,6 @@ def select(
     proposal, forecast = search(model, design, request)
     share = _share_of_best(proposal, forecast, limits, target_error)
     return plan_of(model, proposal, forecast, items, name, share, _notes(proposal, forecast, limits, target_error))
-
-
-def limits_of(k: int | None, budget: float | None, target_error: float | None = None) -> Limits:
-    if k is None and budget is None and target_error is None:
-        raise InputError("say how much to pick: give k, a budget or a target error")
-    if k is not None and not isinstance(k, Integral):
-        raise InputError(f"k must be a whole number, not {k!r}")
-    for name, value in (("k", k), ("the budget", budget), ("the target error", target_error)):
-        if value is not None and not value >= 0:
-            raise InputError(f"{name} must be 0 or more, not {value}")
-    return Limits(np.inf if k is None else k, np.inf if budget is None else budget)
 
 
 def _share_of_best(proposal: Proposal, forecast: Forecast, limits: Limits, target: float | None) -> float | None:

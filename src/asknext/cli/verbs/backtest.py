@@ -11,7 +11,7 @@ from asknext.cli.outputs import deliver, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.io.tables import Table
-from asknext.selection import select as selection
+from asknext.selection.arguments import limits_of
 from asknext.selection.backtest import backtest as run_backtest
 
 
@@ -25,7 +25,7 @@ class Replay:
 
 
 def backtest(job: Job, load: Load, /, replay: Replay, read: Callable[[Path, Any], Table] | None = None) -> None:
-    selection.limits_of(replay.k, replay.budget)
+    limits_of(replay.k, replay.budget)
     with progress_bars():
         truth = (read or job.values)(replay.truth, model := load())
         with truth.blame(rows_only=True):

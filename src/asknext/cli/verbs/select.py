@@ -8,6 +8,7 @@ from asknext.cli.outputs import deliver, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.selection import select as selection
+from asknext.selection.arguments import limits_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Request:
 
 
 def select(job: Job, load: Load, /, request: Request, **more: Any) -> None:
-    selection.limits_of(request.k, request.budget, request.target_error)
+    limits_of(request.k, request.budget, request.target_error)
     with progress_bars():
         plan = selection.select(model := load(), **asdict(request), **more, items=job.terms, rng=job.seed)
     table = plan.to_frame()

@@ -13,7 +13,7 @@ from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
 from asknext.data.items import Items
-from asknext.data.naming import locate, number_matrix, unique_names
+from asknext.data.naming import locate, number_matrix, require_frame, unique_names
 from asknext.data.places import Places, names_of, places_of
 from asknext.engine.greedy import typical_picks
 from asknext.inference.empirical import Empirical, Spectrum
@@ -29,6 +29,7 @@ from asknext.support.arrays import Ints, Mask, Seed
 from asknext.support.errors import InputError, MatrixError, counted, listing, warn
 
 _FOLDS, _FEWEST_ROWS = 5, 5
+_COORDINATES = "the columns x and y, or lon and lat"
 
 
 class _Prior(NamedTuple):
@@ -81,9 +82,10 @@ class Sensors(BaseModel[Numbers, _Prior]):
         """With no history. `range` is the kernel's length scale, in the units of x and y, or in km for lon and lat."""
         if kernel not in kernels.KERNELS or not (range > 0 and sd > 0):
             raise InputError(f"the kernel must be one of {listing(kernels.KERNELS)}, with a positive range and sd")
+        require_frame(sites, "the sites", _COORDINATES)
         places = places_of(sites, pd.Index(names_of(sites)))
         if places is None or not len(sites):
-            raise InputError("a table of sites needs rows, and the columns x and y, or lon and lat")
+            raise InputError(f"a table of sites needs rows, and {_COORDINATES}")
         if (blank := np.isnan(places.points).any(axis=1)).any():
             raise InputError("this site has no coordinates", row=sites.index[blank.argmax()])
         covariance = sd**2 * kernels.KERNELS[kernel](kernels.distances(places) / range)
@@ -111,6 +113,7 @@ class Sensors(BaseModel[Numbers, _Prior]):
 
         With `sd`, a column `<site>_sd` follows for each site.
         """
+        require_frame(readings, "the readings", "a column for each measured site")
         index = locate(self.items, pd.Series(readings.columns, [None] * readings.shape[1]), "site")
         values, variance = number_matrix(readings), noise_variances(self.items, noise)[index]
         estimates, variances = np.empty((2, len(values), len(self.items)))
@@ -151,6 +154,7 @@ def _new_sites(names: pd.Index, blank: Mask, sites: pd.DataFrame | None) -> pd.I
     """The sites that have coordinates and no readings."""
     if sites is None:
         return names[:0]
+    require_frame(sites, "the sites", _COORDINATES)
     listed = pd.Index(names_of(sites))
     new = pd.Index([*names[blank], *listed[~listed.astype(str).isin(names.astype(str))].unique()])
     places = places_of(sites, new)

@@ -1,0 +1,28 @@
+"""Checks of what `select`, `backtest` and `risk` are given."""
+
+from numbers import Integral
+
+import numpy as np
+
+from asknext.contracts.models import Model
+from asknext.engine.greedy import Limits
+from asknext.support.errors import InputError
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError(
+            f"the first argument must be a model, not a {type(model).__name__}; build one from your data, as in "
+            "Ratings(answers), Labels(answers) or Graph(edges)"
+        )
+
+
+def limits_of(k: int | None, budget: float | None, target_error: float | None = None) -> Limits:
+    if k is None and budget is None and target_error is None:
+        raise InputError("say how much to pick: give k, a budget or a target error")
+    if k is not None and not isinstance(k, Integral):
+        raise InputError(f"k must be a whole number, not {k!r}")
+    for name, value in (("k", k), ("the budget", budget), ("the target error", target_error)):
+        if value is not None and not value >= 0:
+            raise InputError(f"{name} must be 0 or more, not {value}")
+    return Limits(np.inf if k is None else k, np.inf if budget is None else budget)
