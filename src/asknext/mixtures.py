@@ -30,8 +30,7 @@ def fit_mixture(
 ) -> Mixture:
     """The Gaussian mixture with the shortest message, among those numbers of `components`. Gaps are NaN."""
     standard, scaling = _standardised(rows)
-    counts = [components] if isinstance(components, int) else components
-    fit = shortest(standard, scaling.floor, counts, covariance, np.random.default_rng(rng))
+    fit = shortest(standard, scaling.floor, components, covariance, np.random.default_rng(rng))
     return fit.in_units(scaling.centre, scaling.scale)
 
 

@@ -10,6 +10,7 @@ from sklearn.mixture import GaussianMixture
 
 from asknext import AsknextWarning, Clusters, InputError, select, select_rows
 from asknext.io import pools
+from asknext.mixtures import fit_mixture
 from asknext.rows import selection
 
 CENTRES = np.array([[0, 0], [4, 0], [0, 5]])
@@ -109,3 +110,15 @@ def test_labels_name_the_clusters_and_a_class_may_span_several():
     table = model.condition(truth[picks]).predict()
     assert (table.estimate == truth).mean() > 0.96
     assert 0.8 < table.probability.mean() < 0.98
+
+
+@pytest.mark.parametrize("components", [np.int64(2), np.array([2])])
+def test_numpys_integers_count_components(components):
+    points = np.r_[0:10, 50:60][:, None] + np.random.default_rng(0).random((20, 1))
+    assert Clusters(points, components=components).condition({0: "a", 19: "b"}).predict().estimate[
+        [5, 15]
+    ].tolist() == ["a", "b"]
+    assert len(select_rows(points, 10, components=components).mixture.weights) == 2
+    assert len(fit_mixture(points, components).weights) == 2
+    with pytest.raises(InputError, match="whole number"):
+        Clusters(points, components=2.5)

@@ -64,8 +64,7 @@ class Clusters(BaseModel[Classes, _Prior]):
         values = number_matrix(frame.select_dtypes(["number", "bool"]))
         scaling, seed = Scaling.of(values), fixed_seed(rng)
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
-        counts = [components] if isinstance(components, int) else components
-        mixture = shortest(rows, scaling.floor, counts, covariance, generator)
+        mixture = shortest(rows, scaling.floor, components, covariance, generator)
         prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
         items = Items(unique_names(frame.index, len(frame))).described_by(frame, np.arange(len(frame)))
         super().__init__(items, Classes(), prior)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.chunks import Part, feature_columns, frame_chunks
+from asknext.inference.mixture.fitting import listed
 from asknext.io.files import about
 from asknext.io.pools import file_parts
 from asknext.rows.selection import RowSelection, RowSettings, choose_rows
@@ -58,10 +59,9 @@ def select_rows(
     """
     if not isinstance(k, Integral) or k < 0:
         raise InputError(f"k must be a whole number of 0 or more, not {k!r}")
-    counts = [components] if isinstance(components, int) else components
-    settings = RowSettings(criterion, counts, covariance, pilot, batch, stop_entropy, sweeps, modes)
-    listed = pool if isinstance(pool, list | tuple) else [pool]
-    paths = [Path(each) for each in listed if isinstance(each, str | PathLike)]
+    settings = RowSettings(criterion, listed(components), covariance, pilot, batch, stop_entropy, sweeps, modes)
+    given = pool if isinstance(pool, list | tuple) else [pool]
+    paths = [Path(each) for each in given if isinstance(each, str | PathLike)]
     parts: list[Part] = file_parts(paths) if paths else [partial(frame_chunks, _as_frame(pool))]
     with about(paths[0]) if len(paths) == 1 else nullcontext():
         if (first := next((chunk for part in parts for chunk in part() if len(chunk.frame)), None)) is None:

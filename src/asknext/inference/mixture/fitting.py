@@ -1,7 +1,8 @@
 """Expectation-maximisation, and the choice of the number of classes by message length."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
@@ -15,6 +16,8 @@ _PILOT_ROWS, _SEARCHED_ROWS, _STARTS, _PATIENCE = 2000, 30_000, 4, 3
 MOST_COMPONENTS = 30
 # By default, full covariances are tried only up to this many columns.
 _FULL_COLUMNS = 12
+
+Components = int | Iterable[int] | None
 
 
 class Rows:
@@ -84,10 +87,11 @@ def best_fit(whole: Rows, pilot: Rows, count: int, rng: np.random.Generator) -> 
 
 
 def shortest(
-    rows: Floats, floor: Floats, components: Sequence[int] | None, covariance: str | None, rng: np.random.Generator
+    rows: Floats, floor: Floats, components: Components, covariance: str | None, rng: np.random.Generator
 ) -> Mixture:
     """The mixture with the shortest message. With no `components` given, K grows until it has stopped helping."""
     sample = rows[rng.choice(len(rows), min(len(rows), _SEARCHED_ROWS), replace=False)]
+    components = listed(components)
     pilot, fits = sample[:_PILOT_ROWS], []
     counts: Iterable[int] = checked_counts(components or range(1, min(MOST_COMPONENTS, len(rows)) + 1), len(rows))
     for form in forms_to_try(covariance, rows.shape[1]):
@@ -105,8 +109,18 @@ def shortest(
         return best if len(sample) == len(rows) else Rows(rows, floor, type(best)).polish(best, 1e-3 * len(rows))
 
 
-def checked_counts(components: Iterable[int], rows: int) -> list[int]:
-    counts = sorted(set(components))
+def listed(components: Components) -> list[int] | None:
+    """One number of components or several, as Python's or NumPy's integers."""
+    if components is None:
+        return None
+    counts = list(components) if isinstance(components, Iterable) else [components]
+    if not all(isinstance(count, Integral) for count in counts):
+        raise InputError(f"components must be one whole number or several, not {components!r}")
+    return [int(count) for count in counts]
+
+
+def checked_counts(components: Components, rows: int) -> list[int]:
+    counts = sorted(set(listed(components) or ()))
     if not counts or counts[0] < 1 or counts[-1] > rows:
         raise InputError(f"the numbers of components must lie between 1 and the number of rows, {rows:,}")
     return counts

@@ -107,7 +107,7 @@ class MarkovField(BaseModel[States, _Prior]):
         By default the coupling is a little below the one at which a single class would take over the graph.
         """
         nodes, adjacency, _ = as_network(graph, options.pop("items", None), signed=True)
-        names = list(range(classes) if isinstance(classes, int) else classes)
+        names = list(classes if isinstance(classes, Iterable) else range(classes))
         if len(names) < 2:
             raise InputError("a Potts model needs at least two classes")
         strength = builders.subcritical(adjacency, len(names)) if coupling is None else coupling
