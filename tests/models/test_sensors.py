@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from oracles import conditioned, random_covariance, sensor_field
 
-from asknext import AsknextWarning, Sensors, select
+from asknext import AsknextWarning, Sensors, backtest, select
 from asknext.covariance.dense import Dense
 from asknext.data.places import Places
 from asknext.inference.empirical import held_out
@@ -90,3 +90,21 @@ def test_readings_keep_their_layout(run):
     assert (list(table.columns), table.When.tolist(), table.s1[0]) == (list(history.columns), ["007", "noon"], 20.5)
     assert "nearest is 's1'" in run("predict sensors h.csv --readings r.csv", r_csv="t,S1\n1,2\n").error
     assert "line 3" in run("select sensors h.csv -k 1", h_csv="t,a,b\n1,2,3\n2,broken,4\n").error
+
+
+def test_known_sites_go_on_reporting_in_a_backtest():
+    history = sensor_field(np.random.default_rng(8), 1500)[0]
+    model = Sensors(history[:500]).condition(history.iloc[0, [1, 4, 7]])
+    table = backtest(model, history[500:], 1, repeats=2).to_frame().query("criterion == 'best-linear'")
+    assert table.error.to_numpy() == pytest.approx(table.forecast.to_numpy(), rel=0.08)
+    assert table.error[0] == pytest.approx(real_error(model, ["s1", "s4", "s7"], history[500:]))
+
+
+def test_reconstruct_uses_the_known_sites_that_the_readings_lack():
+    history, sites, _ = sensor_field(np.random.default_rng(9), 2)
+    model, now = Sensors.from_kernel(sites, range=4, mean=20), history.iloc[0]
+    known, expected = model.condition(now[["s1"]]), model.condition(now[["s1", "s8"]]).predict().estimate
+    assert known.reconstruct(history[["s8"]][:1]).iloc[0].to_numpy() == pytest.approx(expected.to_numpy())
+    assert known.reconstruct(history[["s1", "s8"]]).equals(model.reconstruct(history[["s1", "s8"]]))
+    with pytest.warns(AsknextWarning, match="lack 's1'"):
+        known.reconstruct(history[["s8"]])

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import Reconstructs
 from asknext.contracts.models import Model
-from asknext.data.naming import locate, number_matrix
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.plots import curves
 from asknext.problem.design import Design
-from asknext.problem.known import Values, as_table
+from asknext.problem.known import Values
 from asknext.problem.outcomes import Words
 from asknext.selection.arguments import limits_of, require_model
+from asknext.selection.judges import judge_for
 from asknext.selection.search import Request, search
-from asknext.support.arrays import Floats, Mask, Seed, fixed_seed, ratio
+from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.display import as_html
 from asknext.support.errors import AsknextWarning, InputError, counted
 from asknext.support.runtime import progress
@@ -100,7 +99,9 @@ def backtest(
     if repeats < 2:
         raise InputError("the spread of random picks needs at least 2 repeats")
     design = model.adjusted(given := Design.of(model.items, model.known, items))
-    judge = _Judge(model, design, truth, np.sqrt(given.noise), generator)
+    judge = judge_for(model, design, truth, given.noise, generator)
+    if not (design.open_weights([]) * judge.covered).any():
+        raise InputError("no item that matters has a true value")
     if (design.required & ~judge.covered).any():
         raise InputError(
             f"item {str(model.items[(design.required & ~judge.covered).argmax()])!r} is required but has no true value"
@@ -118,7 +119,8 @@ def backtest(
 
     def replayed(picks: list[int], at: Floats) -> pd.DataFrame:
         counts = np.searchsorted(np.cumsum(size[picks]), at + 1e-9)
-        errors = {count: judge.error(picks[:count]) for count in np.unique(counts)}
+        with warnings.catch_warnings(action="ignore", category=AsknextWarning):
+            errors = {count: judge.error(picks[:count]) for count in np.unique(counts)}
         spent = np.r_[0, np.cumsum(design.cost[picks])]
         return pd.DataFrame({"picks": counts, "spent": spent[counts], "error": [errors[count] for count in counts]})
 
@@ -150,51 +152,3 @@ def backtest(
         )
     columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
     return Backtest(pd.concat(tables, ignore_index=True)[columns], model.outcome.words, random.picks.iloc[-1])
-
-
-class _Judge:
-    """The only holder of the true values."""
-
-    def __init__(self, model: Model, design: Design, truth: Values, noise: Floats, rng: np.random.Generator) -> None:
-        self._noise = noise
-        self._model, self._design, self._rng, self._readings = model, design, rng, None
-        if (
-            isinstance(model, Reconstructs)
-            and isinstance(truth, pd.DataFrame)
-            and truth.columns.astype(str).isin(model.items.astype(str)).any()
-        ):
-            positions = locate(model.items, pd.Series(truth.columns, [None] * truth.shape[1]), "site")
-            self._readings = np.full((len(truth), len(model.items)), np.nan)
-            self._readings[:, positions] = number_matrix(truth)
-            self.covered: Mask = np.asarray(~np.isnan(self._readings).all(axis=0))
-        else:
-            table = as_table(truth)
-            model.condition(table)  # Refuses values that the model could not take, before any work.
-            table = table[table["value"].notna()].drop_duplicates("item")
-            self._values = pd.Series(table["value"].array, locate(model.items, table["item"])).sort_index()
-            self.covered = np.isin(np.arange(len(model.items)), self._values.index)
-        if not (design.open_weights([]) * self.covered).any():
-            raise InputError("no item that matters has a true value")
-
-    def error(self, picks: list[int]) -> float:
-        model, design = self._model, self._design
-        revealed = [item for item in [*design.pending, *picks] if self.covered[item]]
-        noise = pd.Series(self._noise[revealed], model.items[revealed])
-        weights = design.open_weights(picks) * self.covered
-        with warnings.catch_warnings(action="ignore", category=AsknextWarning):
-            if self._readings is not None:
-                assert isinstance(model, Reconstructs)
-                measured = self._rng.normal(self._readings[:, revealed], noise)
-                losses = (
-                    model.reconstruct(pd.DataFrame(measured, columns=noise.index), noise).to_numpy() - self._readings
-                ) ** 2
-                return float(
-                    np.sqrt(ratio(np.nansum(losses, axis=0) @ weights, np.isfinite(losses).sum(axis=0) @ weights))
-                )
-            if not revealed and not len(model.known) and not model.predicts_unaided:
-                return np.nan
-            values = self._values[revealed].set_axis(noise.index)
-            estimates = model.condition(model.outcome.measured(values, noise, self._rng), noise).predict().estimate
-        scored = self._values.index
-        loss = float(ratio(model.outcome.losses(estimates.iloc[scored], self._values) @ weights[scored], weights.sum()))
-        return model.outcome.error(loss)

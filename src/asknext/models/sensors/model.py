@@ -111,11 +111,19 @@ class Sensors(BaseModel[Numbers, _Prior]):
     def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
         """Every site at each time, from the sites that `readings` has. Each row uses whichever of them it has.
 
-        With `sd`, a column `<site>_sd` follows for each site.
+        A known site that has no column there is taken at its known value in every row. With `sd`, a column `<site>_sd` follows for each site.
         """
         require_frame(readings, "the readings", "a column for each measured site")
         index = locate(self.items, pd.Series(readings.columns, [None] * readings.shape[1]), "site")
         values, variance = number_matrix(readings), noise_variances(self.items, noise)[index]
+        if len(known := self.known.only(~np.isin(self.known.index, index))):
+            if len(values) > 1:
+                warn(
+                    f"the readings lack {listing(self.items[known.index], 4)}, so one known value stands for every "
+                    "time there; add a column of readings for each known site, or the errors will be larger than stated"
+                )
+            index, variance = np.r_[index, known.index], np.r_[variance, known.noise]
+            values = np.c_[values, np.tile(known.value, (len(values), 1))]
         estimates, variances = np.empty((2, len(values), len(self.items)))
         patterns, which = np.unique(~np.isnan(values), axis=0, return_inverse=True)
         for number, live in enumerate(patterns):

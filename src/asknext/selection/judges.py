@@ -1,0 +1,74 @@
+"""The only holders of a backtest's true values."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from asknext.contracts.capabilities import Reconstructs
+from asknext.contracts.models import Model
+from asknext.data.naming import locate, number_matrix
+from asknext.problem.design import Design
+from asknext.problem.known import Values, as_table
+from asknext.support.arrays import Floats, Mask, ratio
+
+
+class Judge(NamedTuple):
+    """Which items have a true value, and the real error of the others once the given ones are revealed."""
+
+    covered: Mask
+    error: Callable[[list[int]], float]
+
+
+def judge_for(model: Model, design: Design, truth: Values, noise: Floats, rng: np.random.Generator) -> Judge:
+    """`noise` is the variance of each item's measurement, in the user's units."""
+    if (
+        isinstance(model, Reconstructs)
+        and isinstance(truth, pd.DataFrame)
+        and truth.columns.astype(str).isin(model.items.astype(str)).any()
+    ):
+        return _of_readings(model, model.reconstruct, design, truth, noise, rng)
+    return _of_values(model, design, as_table(truth), noise, rng)
+
+
+def _of_values(model: Model, design: Design, table: pd.DataFrame, noise: Floats, rng: np.random.Generator) -> Judge:
+    model.condition(table)  # Refuses values that the model could not take, before any work.
+    table = table[table["value"].notna()].drop_duplicates("item")
+    values = pd.Series(table["value"].array, locate(model.items, table["item"])).sort_index()
+    covered, outcome = np.isin(np.arange(len(model.items)), values.index), model.outcome
+
+    def error(picks: list[int]) -> float:
+        revealed = [item for item in [*design.pending, *picks] if covered[item]]
+        if not revealed and not len(model.known) and not model.predicts_unaided:
+            return np.nan
+        sd, weights = pd.Series(np.sqrt(noise[revealed]), model.items[revealed]), design.open_weights(picks) * covered
+        measured = outcome.measured(values[revealed].set_axis(sd.index), sd, rng)
+        estimates = model.condition(measured, sd).predict().estimate.iloc[values.index]
+        return outcome.error(float(ratio(outcome.losses(estimates, values) @ weights[values.index], weights.sum())))
+
+    return Judge(covered, error)
+
+
+def _of_readings(
+    model: Model,
+    reconstruct: Callable[..., pd.DataFrame],
+    design: Design,
+    later: pd.DataFrame,
+    noise: Floats,
+    rng: np.random.Generator,
+) -> Judge:
+    """A known site has a sensor, which goes on reporting."""
+    readings = np.full((len(later), len(model.items)), np.nan)
+    readings[:, locate(model.items, pd.Series(later.columns, [None] * later.shape[1]), "site")] = number_matrix(later)
+    covered, noise = np.asarray(~np.isnan(readings).all(axis=0)), noise.copy()
+    noise[model.known.index] = model.known.noise
+
+    def error(picks: list[int]) -> float:
+        sensors = [*model.known.index, *design.pending, *picks]
+        sd, weights = pd.Series(np.sqrt(noise[sensors]), model.items[sensors]), design.open_weights(picks) * covered
+        measured = pd.DataFrame(rng.normal(readings[:, sensors], sd), columns=sd.index)
+        losses = (reconstruct(measured, sd).to_numpy() - readings) ** 2
+        return float(np.sqrt(ratio(np.nansum(losses, axis=0) @ weights, np.isfinite(losses).sum(axis=0) @ weights)))
+
+    return Judge(covered, error)
