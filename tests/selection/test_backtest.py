@@ -56,3 +56,13 @@ def test_sensors_are_tested_on_later_readings(run):
     last = run("backtest sensors h.csv --truth t.csv -k 3 --repeats 2", **files).table.iloc[3]
     assert last.error == pytest.approx(last.forecast, rel=0.1)
     assert "<table" in backtest(Sensors(history[:300]), history[300:], 1, repeats=2)._repr_html_()
+
+
+def test_the_random_rows_forecast_is_of_the_plans_that_were_scored():
+    # Each true value is one standard deviation, so every plan's real error equals its own forecast.
+    sd = np.geomspace(1, 100, 12)
+    result = backtest(GaussianField.from_covariance(np.diag(sd**2)), pd.Series(sd), 6, repeats=5)
+    random = result.to_frame().query("criterion == 'random'")
+    assert random.forecast.to_numpy() == pytest.approx(random.error.to_numpy())
+    assert random.error_sd.iloc[-1] > 1
+    assert result.summary() in repr(result)

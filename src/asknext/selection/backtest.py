@@ -2,19 +2,20 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.models import Model
+from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.plots import curves
 from asknext.problem.design import Design
 from asknext.problem.known import Values
 from asknext.problem.outcomes import Words
+from asknext.problem.picks import Picks
 from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.judges import judge_for
 from asknext.selection.search import Request, search
@@ -28,13 +29,13 @@ _CHECKPOINTS = 10
 _FURTHER = np.array([1.25, 1.5, 2, 3, 4])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Backtest:
     """Real errors beside forecasts, for each criterion and for random picks."""
 
-    _table: pd.DataFrame = field(repr=False)
-    _words: Words = field(repr=False)
-    _furthest: float = field(repr=False)
+    _table: pd.DataFrame
+    _words: Words
+    _furthest: float
 
     def to_frame(self) -> pd.DataFrame:
         """The columns criterion, picks, spent, error, error_sd, forecast and random_equivalent."""
@@ -66,6 +67,9 @@ class Backtest:
     def plot(self, ax: Any = None) -> Any:
         """Draw the real error against the budget, and return the Matplotlib axes."""
         return curves.backtest(self._table, self._words.axis, ax)
+
+    def __repr__(self) -> str:
+        return f"<Backtest: {self.summary()}>"
 
     def _repr_html_(self) -> str:
         return as_html(self.summary(), self._table)
@@ -99,6 +103,7 @@ def backtest(
     if repeats < 2:
         raise InputError("the spread of random picks needs at least 2 repeats")
     design = model.adjusted(given := Design.of(model.items, model.known, items))
+    model.outcome.check_noise(given.noise)
     judge = judge_for(model, design, truth, given.noise, generator)
     if not (design.open_weights([]) * judge.covered).any():
         raise InputError("no item that matters has a true value")
@@ -109,46 +114,45 @@ def backtest(
     # The criteria learn which items have a true value, and nothing else of the truth.
     design = replace(design, allowed=design.allowed & judge.covered)
     names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])
-    plans = {name: search(model, design, Request(name, limits, seed)) for name in dict.fromkeys([*names, "random"])}
+    found = {name: search(model, design, Request(name, limits, seed)) for name in names if name != "random"}
 
     size = design.cost if budget is not None else 1 / design.lots.sizes[design.lot]
-    most = max(size[plan.proposal.items].sum() for plan in plans.values())
+    plans = [random_plan(design, limits, seed), *(each.proposal.picks for each in found.values())]
+    most = max(size[picks.item].sum() for picks in plans)
     marks = np.unique(np.linspace(0, most, _CHECKPOINTS + 1).round(0 if budget is None else 12))
     further = np.unique(np.minimum(most * _FURTHER, 0.8 * size[design.allowed].sum()))
     reach = np.r_[marks, further[further > most]]
 
-    def replayed(picks: list[int], at: Floats) -> pd.DataFrame:
-        counts = np.searchsorted(np.cumsum(size[picks]), at + 1e-9)
+    def replayed(picks: Picks, at: Floats, forecast: Forecast | None = None) -> pd.DataFrame:
+        """The real error and the forecast of the same picks, at each budget. The forecast ends at the last mark."""
+        counts = np.searchsorted(np.cumsum(size[picks.item]), at + 1e-9)
+        forecast = forecast or model.forecast(Proposal(picks[: counts[len(marks) - 1]], design))
         with warnings.catch_warnings(action="ignore", category=AsknextWarning):
-            errors = {count: judge.error(picks[:count]) for count in np.unique(counts)}
-        spent = np.r_[0, np.cumsum(design.cost[picks])]
-        return pd.DataFrame({"picks": counts, "spent": spent[counts], "error": [errors[count] for count in counts]})
+            errors = {count: judge.error(picks.item[:count].tolist()) for count in np.unique(counts)}
+        spent, error = np.r_[0, np.cumsum(design.cost[picks.item])][counts], [errors[count] for count in counts]
+        table = pd.DataFrame({"picks": counts, "spent": spent, "error": error})
+        return table.assign(forecast=pd.Series(forecast.error[counts[: len(marks)]]))
 
     far = Limits(np.ceil(reach[-1] - 1e-9)) if budget is None else Limits(budget=reach[-1])
-    runs = [
-        replayed(random_plan(design, far, seed + run).item.tolist(), reach)
-        for run in progress(range(repeats), "Random picks")
-    ]
+    runs = [replayed(random_plan(design, far, seed + run), reach) for run in progress(range(repeats), "Random picks")]
     grouped = pd.concat(runs).groupby(level=0)
-    random, tables = grouped.mean().assign(error_sd=grouped.error.std()), []
+    random = grouped.mean().assign(error_sd=grouped.error.std())
+    tables = {"random": random[: len(marks)].assign(random_equivalent=random.picks[: len(marks)])}
+    for name, (proposal, forecast) in found.items():
+        table = replayed(proposal.picks, marks, forecast)
+        tables[name] = table.assign(error_sd=np.nan, random_equivalent=_worth(table.error, random))
+    rows = [
+        tables[name].assign(criterion=name).drop_duplicates("spent", keep="last")
+        for name in dict.fromkeys([*names, "random"])
+    ]
+    columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
+    return Backtest(pd.concat(rows, ignore_index=True)[columns], model.outcome.words, random.picks.iloc[-1])
+
+
+def _worth(errors: pd.Series, random: pd.DataFrame) -> Floats | float:
+    """How many random picks reach each error."""
     # Made to fall, so that each error has one first number of random picks that reaches it.
     falling = (
         random.dropna(subset="error").assign(error=lambda table: table.error.cummin()).drop_duplicates("error")[::-1]
     )
-    for name, plan in plans.items():
-        table = (
-            random[: len(marks)] if name == "random" else replayed(plan.proposal.items, marks).assign(error_sd=np.nan)
-        )
-        errors = plan.forecast.error
-        worth = (
-            np.interp(table.error, falling.error, falling.picks, left=random.picks.iloc[-1]) if len(falling) else np.nan
-        )
-        tables.append(
-            table.assign(
-                criterion=name,
-                forecast=np.interp(table.picks, range(len(errors)), errors),
-                random_equivalent=table.picks if name == "random" else worth,
-            ).drop_duplicates("spent", keep="last")
-        )
-    columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
-    return Backtest(pd.concat(tables, ignore_index=True)[columns], model.outcome.words, random.picks.iloc[-1])
+    return np.interp(errors, falling.error, falling.picks, left=random.picks.iloc[-1]) if len(falling) else np.nan
