@@ -20,7 +20,8 @@ _RANDOM_PLANS = 5
 
 def pictures_of(model: Model) -> list[str]:
     """What a plan for this model can draw."""
-    return ["error", "gains", "picks", *(["workers"] if isinstance(model, HasWorkers) else [])]
+    needs = {"error": object, "gains": object, "picks": HasCovariance, "workers": HasWorkers}
+    return [name for name, capability in needs.items() if isinstance(model, capability)]
 
 
 @dataclass(frozen=True, eq=False)
