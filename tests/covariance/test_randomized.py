@@ -1,5 +1,7 @@
 """The randomised solver against the exact ones."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,3 +95,9 @@ def test_fill_or_memory_sends_a_problem_here(monkeypatch):
     assert GaussianField.from_precision(grid(40))._prior.solver == "randomized"
     with pytest.raises(InputError, match="use the solver randomized"):
         GaussianField.from_precision(grid(40), solver="sparse-exact")
+
+
+@pytest.mark.parametrize("solver", ["sparse-exact", "randomized"])
+def test_a_plan_pickles_without_its_solvers_workings(solver):
+    plan = select(GaussianField.from_precision(grid(20), solver=solver), 3)
+    assert pickle.loads(pickle.dumps(plan)).items == plan.items

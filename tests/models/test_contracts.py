@@ -133,3 +133,12 @@ def test_predictions_pictures_and_backtests(name):
         assert ax.has_data()
     assert result.plot(Figure().add_subplot()).has_data()
     assert result.to_frame().query("picks == 2").error.notna().tolist() == [True, True]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_plans_and_models_survive_pickling(name):
+    model, truth = built(name)
+    plan = select(model := model.condition(truth[:2]), 2)
+    other, copy = pickle.loads(pickle.dumps((model, plan)))
+    pd.testing.assert_frame_equal(select(other, 2).to_frame(), copy.to_frame())
+    assert copy.plot(Figure().add_subplot(), "picks").has_data()

@@ -1,5 +1,6 @@
 """Posterior draws, log densities and the mixture posterior against Gaussian formulas."""
 
+import pickle
 import runpy
 from pathlib import Path
 
@@ -82,6 +83,12 @@ def test_files(run):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_plan_with_derived_functions_pickles():
+    draws = {"a": np.random.default_rng(0).normal(size=(300, 2))}
+    plan = select(model := LogDensity(lambda draw: -(draw["a"] ** 2 * np.array([1, 4])).sum() / 2, draws), 1)
+    assert select(pickle.loads(pickle.dumps(model)), 1).items == pickle.loads(pickle.dumps(plan)).items == ["a[0]"]
+
+
 def test_the_numpyro_example():
     plan = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "numpyro_model.py"))["plan"]
     assert plan.items[0] in ("effect[0]", "effect[1]")

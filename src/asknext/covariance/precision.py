@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
 from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.caching import Recomputed
 from asknext.support.errors import MatrixError
 
 # Rounding leaves a singular matrix with unit diagonal a last pivot of up to this much for each of its rows.
@@ -30,7 +31,7 @@ def definiteness_error(pivot: float) -> MatrixError:
 
 
 @dataclass(frozen=True, eq=False)
-class PrecisionForm(ABC):
+class PrecisionForm(Recomputed, ABC):
     """Σ = Q[free]⁻¹, and 0 elsewhere.
 
     Conditioning edits Q and never subtracts, so it stays accurate however near to singular Q was.

@@ -14,11 +14,12 @@ from asknext.covariance.randomized.probes import Operator
 from asknext.covariance.randomized.tracker import ProbingTracker
 from asknext.covariance.tracking import whitener
 from asknext.support.arrays import Floats, Ints, unit_columns
+from asknext.support.caching import Recomputed
 from asknext.support.runtime import require_memory
 
 
 @dataclass(frozen=True, eq=False)
-class SquaredInverse:
+class SquaredInverse(Recomputed):
     """Σ = diag(s) A⁻² diag(s) − RᵀR, where s gives unit variances and R holds what measurements have removed.
 
     Attributes

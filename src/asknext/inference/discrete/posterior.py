@@ -10,6 +10,7 @@ from asknext.inference.discrete.exact import Chain, elimination_order
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.propagation import Propagation
 from asknext.support.arrays import Floats, Ints
+from asknext.support.caching import Recomputed
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import require_memory
 
@@ -30,7 +31,7 @@ class Draws(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class Posterior(Recomputed):
     """`requested` is one of `METHODS`, or None to choose. `count` is the number of draws, or None to choose."""
 
     graph: FactorGraph

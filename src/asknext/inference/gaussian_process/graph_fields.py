@@ -9,13 +9,14 @@ import scipy.sparse as sp
 from asknext.contracts.covariances import Covariance
 from asknext.covariance.choice import SMALL, Precision, choose
 from asknext.support.arrays import ratio
+from asknext.support.caching import Recomputed
 
 _RIDGE = 0.007
 _SHIFT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Fields:
+class Fields(Recomputed):
     adjacency: sp.csr_array
     solver: str | None
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from asknext.models.draws.table import DrawTable
@@ -27,6 +28,14 @@ class Density(NamedTuple):
         with needs_extra("jax", "deriving a log density"):
             import jax
         return cls(jax.jit(value), jax.jit(jax.grad(value)), jax.jit(jax.hessian(value)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's function is often a lambda or a closure, which pickle cannot name."""
+        return _restored, (cloudpickle.dumps(tuple(self)),)
+
+
+def _restored(functions: bytes) -> Density:
+    return Density(*cloudpickle.loads(functions))
 
 
 def _on_vectors(function: Function, table: DrawTable) -> Function:
