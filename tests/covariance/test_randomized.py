@@ -86,13 +86,13 @@ def test_failures_are_reported(monkeypatch):
 
 
 def test_fill_or_memory_sends_a_problem_here(monkeypatch):
-    assert GaussianField.from_precision(grid(40))._prior.solver == "sparse-exact"
+    assert GaussianField.from_precision(grid(40)).covariance().covariance.solver == "sparse-exact"
     with monkeypatch.context() as patch:
         patch.setattr(choice, "_FREE_FLOPS", 0)
         patch.setattr(choice, "_FLOPS_PER_ENTRY", 1)
-        assert GaussianField.from_precision(grid(40))._prior.solver == "randomized"
+        assert GaussianField.from_precision(grid(40)).covariance().covariance.solver == "randomized"
     monkeypatch.setattr("asknext.covariance.sparse.exact.free_memory", lambda: 1e5)
-    assert GaussianField.from_precision(grid(40))._prior.solver == "randomized"
+    assert GaussianField.from_precision(grid(40)).covariance().covariance.solver == "randomized"
     with pytest.raises(InputError, match="use the solver randomized"):
         GaussianField.from_precision(grid(40), solver="sparse-exact")
 

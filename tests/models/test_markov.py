@@ -76,9 +76,9 @@ def test_bounds_bracket_the_enumerated_risk(seed, numeric):
 def test_scores_are_dual_to_the_states_and_sparse():
     field = MarkovField(random_factors(np.random.default_rng(0)), numeric=True)
     found, (states, weights, _) = field._posterior, field._posterior.draws
-    s = bounds.scores(field._coding)(states, gibbs.full_conditionals(found.flat, found.graph.free, states))
+    s = bounds.scores(field._prior.coding)(states, gibbs.full_conditionals(found.flat, found.graph.free, states))
     assert states.T * weights @ s == pytest.approx(np.eye(6), abs=1e-9)
-    on_pattern = bounds.second_moments(found, field._coding, bounds.scores(field._coding))
+    on_pattern = bounds.second_moments(found, field._prior.coding, bounds.scores(field._prior.coding))
     assert on_pattern.nnz < 36
     assert on_pattern.toarray() == pytest.approx(s.T * weights @ s, abs=1e-8)
 

@@ -19,11 +19,11 @@ def share_wrong(explained: Floats, classes: int) -> Floats:
     return np.arccos(np.sqrt(np.clip(explained, 0, 1))) * 2 / np.pi * (1 - 1 / classes)
 
 
-def replay(belief: Belief, proposal: Proposal, noise: Floats, loss: Callable[[Floats], Floats]) -> Forecast:
+def replay(belief: Belief, proposal: Proposal, loss: Callable[[Floats], Floats]) -> Forecast:
     """`loss` maps the nodes' variances to their expected errors. The forecast's error is its weighted mean."""
     design, covariance = proposal.design, belief.covariance
     sequence, variances = proposal.sequence, covariance.variances()
-    turns = in_turn(covariance, sequence, belief.noise + noise[sequence], np.float32)
+    turns = in_turn(covariance, sequence, belief.noise + design.noise[sequence], np.float32)
     weights = np.where(design.revealed, 0, design.weight)
     gains, losses = [], [weights @ loss(variances)]
     for item, u in zip(sequence, turns.effects, strict=True):

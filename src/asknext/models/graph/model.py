@@ -18,6 +18,7 @@ from asknext.inference.gaussian_process.graph_fields import Fields
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.graph.fits import ClassFit, NumberFit
+from asknext.problem.design import Design
 from asknext.problem.outcomes import Classes, Numbers, Outcome
 from asknext.support.errors import InputError
 
@@ -73,6 +74,9 @@ class Graph(BaseModel[Outcome, _Prior]):
         # The picks are the costly part, so theirs is the solver worth naming.
         solver = (proposal.record.belief if proposal.record else self._fit.belief).covariance.solver
         return replace(self._fit.forecast(proposal), solver=solver)
+
+    def adjusted(self, design: Design) -> Design:
+        return self._fit.adjusted(design)
 
     def covariance(self) -> Belief:
         return self._fit.belief

@@ -1,5 +1,6 @@
 """The public face of the labels model."""
 
+import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -19,7 +20,7 @@ from asknext.models.base import BaseModel
 from asknext.models.labels import confusion
 from asknext.problem.outcomes import Classes
 from asknext.support.arrays import Floats, Seed, fixed_seed
-from asknext.support.errors import InputError, warn
+from asknext.support.errors import AsknextWarning, InputError, warn
 from asknext.support.runtime import require_memory
 
 _UNUSED_CLASS = "(other)"
@@ -104,10 +105,13 @@ class Labels(BaseModel[Classes, _Prior]):
         if not hidden.any():
             return None
         blind = self._of(self.catalogue, self.outcome, self._prior, self.known.only(~hidden))
-        p, count = blind._probabilities, int(hidden.sum())
-        right = int((p[self.known.index[hidden]].argmax(axis=1) == self.known.value[hidden]).sum())
+        with warnings.catch_warnings(action="ignore", category=AsknextWarning):
+            table, count = blind.predict(), int(hidden.sum())
+        right = int(
+            (self.outcome.parse(table.estimate.iloc[self.known.index[hidden]]) == self.known.value[hidden]).sum()
+        )
         low, high = betaincinv(right + 0.5, count - right + 0.5, [0.05, 0.95])
-        claimed = float(p.max(axis=1)[~blind.known.mask(len(p))].mean())
+        claimed = float(table.probability[~table.known].mean())
         return Audit(count, claimed, right / count, float(low) if right else 0.0, float(high) if right < count else 1.0)
 
     def forecast(self, proposal: Proposal) -> Forecast:

@@ -111,7 +111,8 @@ class Sensors(BaseModel[Numbers, _Prior]):
     def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
         """Every site at each time, from the sites that `readings` has. Each row uses whichever of them it has.
 
-        A known site that has no column there is taken at its known value in every row. With `sd`, a column `<site>_sd` follows for each site.
+        A known site that has no column there is taken at its known value in every row.
+        With `sd`, a column `<site>_sd` follows for each site.
         """
         require_frame(readings, "the readings", "a column for each measured site")
         index = locate(self.items, pd.Series(readings.columns, [None] * readings.shape[1]), "site")
