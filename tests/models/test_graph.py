@@ -10,6 +10,7 @@ from oracles import communities, conditioned, risk
 from asknext import Graph, InputError, select
 from asknext.data import neighbours
 from asknext.io.graphs import read_network
+from asknext.models.graph.forecast import share_wrong
 
 pytestmark = pytest.mark.filterwarnings("ignore:until ")
 EDGES, TRUTH = communities(np.random.default_rng(0))
@@ -132,3 +133,16 @@ def test_the_command_line(run, options):
     points = np.eye(3)[np.arange(60) % 3] + np.random.default_rng(4).normal(0, 0.15, (60, 3))
     files = {"e_csv": EDGES, "f_csv": pd.DataFrame(points), "k_csv": TRUTH[:12].rename("value").reset_index()}
     assert (run(f"predict graph {options} --known k.csv", **files).table.estimate == TRUTH).mean() > 0.9
+
+
+def test_the_numeric_forecast_is_the_root_of_the_mean_variance():
+    model = Graph(EDGES, numeric=True).condition(pd.Series(np.random.default_rng(5).normal(0, 40, 20)))
+    plan = select(model, 3)
+    assert plan.error_before == pytest.approx(np.sqrt((model.predict().sd[20:] ** 2).mean()), rel=0.03)
+    assert 0.9 * plan.error_before < plan.error_after < plan.error_before
+
+
+@pytest.mark.parametrize("explained", [0.1, 0.5, 0.9])
+def test_the_share_wrong_is_how_often_a_fields_sign_is_misjudged(explained):
+    seen, unseen = np.random.default_rng(6).normal(size=(2, 100_000)) * np.sqrt([[explained], [1 - explained]])
+    assert share_wrong(explained, 2) == pytest.approx(np.mean(seen * (seen + unseen) < 0), abs=0.005)

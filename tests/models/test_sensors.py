@@ -3,26 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import conditioned, random_covariance, sensor_field
+from oracles import conditioned, sensor_field
 
 from asknext import AsknextWarning, Sensors, backtest, select
-from asknext.covariance.dense import Dense
 from asknext.data.places import Places
-from asknext.inference.empirical import held_out
 from asknext.inference.gaussian_process.kernels import distances
 
 
 def real_error(model, sites, future):
     return np.sqrt(((model.reconstruct(future[sites]) - future).drop(columns=sites) ** 2).mean(axis=None))
-
-
-def test_held_out_errors_equal_plain_regression():
-    rng = np.random.default_rng(0)
-    sigma, rows, picks = random_covariance(7, rng), rng.normal(size=(9, 7)), [4, 1, 5]
-    for count, found in enumerate(held_out(Dense(sigma), rows, picks, np.zeros(3))):
-        seen = picks[:count]
-        errors = rows - rows[:, seen] @ np.linalg.solve(sigma[np.ix_(seen, seen)], sigma[seen])
-        assert found == pytest.approx((errors**2).sum(axis=0), abs=1e-7)
 
 
 @pytest.mark.parametrize(("times", "sites", "gaps"), [(400, 12, 0), (400, 12, 0.3), (50, 120, 0.05)])

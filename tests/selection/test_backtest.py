@@ -28,8 +28,9 @@ def test_errors_are_those_of_select_reveal_and_predict():
 
 
 def test_one_good_pick_is_worth_many_random_ones():
-    field = GaussianField.from_covariance(np.diag([1e4, *[1.0] * 39]))
-    result = backtest(field, pd.Series([100, *[1.0] * 39]), budget=3)
+    sd = np.where(np.arange(40) == 17, 100.0, 1.0)
+    result = backtest(GaussianField.from_covariance(np.diag(sd**2)), pd.Series(sd), budget=3)
+    assert result.to_frame().error[:4].tolist() == pytest.approx([np.sqrt(np.mean(sd**2)), 1, 1, 1])
     assert result.to_frame().random_equivalent[3] == 12
     assert "at least 12 random picks" in result.summary()
 
@@ -53,9 +54,13 @@ def test_no_true_value_reaches_a_criterion(monkeypatch):
 def test_sensors_are_tested_on_later_readings(run):
     history = sensor_field(np.random.default_rng(2), 900)[0]
     files = {"h_csv": history[:300].reset_index(), "t_csv": history[300:].reset_index()}
-    last = run("backtest sensors h.csv --truth t.csv -k 3 --repeats 2", **files).table.iloc[3]
+    table = run("backtest sensors h.csv --truth t.csv -k 3 --repeats 4", **files).table
+    last, picks = table.iloc[3], select(model := Sensors(history[:300]), 3, exchange=False).items
+    misses = (model.reconstruct(history[picks][300:]) - history[300:]).drop(columns=picks)
+    assert last.error == pytest.approx(np.sqrt((misses**2).mean(axis=None)))
+    assert last.error < 0.95 * table.error.iloc[-1]
     assert last.error == pytest.approx(last.forecast, rel=0.1)
-    assert "<table" in backtest(Sensors(history[:300]), history[300:], 1, repeats=2)._repr_html_()
+    assert "<table" in backtest(model, history[300:], 1, repeats=2)._repr_html_()
 
 
 def test_the_random_rows_forecast_is_of_the_plans_that_were_scored():

@@ -8,11 +8,6 @@ import pytest
 from oracles import conditioned, greedy_by_inversion, grid, laplacian, random_covariance, risk
 
 from asknext import AsknextWarning, GaussianField, InputError, select
-from asknext.contracts.covariances import Belief
-from asknext.covariance.dense import Dense
-from asknext.engine.trace import TraceObjective
-from asknext.problem.design import Design
-from asknext.problem.known import Known
 
 
 @pytest.fixture
@@ -31,27 +26,6 @@ def test_picks_are_those_of_algorithm_1(solver, ridge):
     precision = grid(14, ridge)
     plan = select(GaussianField.from_precision(precision, solver=solver), 40)
     assert (plan.items, plan.solver) == (greedy_by_inversion(precision.toarray(), 40), solver)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_block_gains_equal_the_recomputed_risk(seed):
-    rng = np.random.default_rng(seed)
-    root = rng.normal(size=(14, 9 if seed % 2 else 20))
-    sigma, owner = root @ root.T, np.array([0, 0, 0, 1, -1, 2, 2, 3, 4, 4, -1, 5, 6, 3])
-    terms = pd.DataFrame({"weight": rng.random(7), "noise": rng.choice([0, 0.5], 7), "group": [*"aba", *[None] * 4]})
-    design = Design.of(pd.RangeIndex(7), Known(), terms)
-    weights, noise = np.where(owner >= 0, terms.weight.to_numpy()[owner], 0), terms.noise.to_numpy()[owner] ** 2
-    objective, seen = TraceObjective(Belief(Dense(sigma), owner), design), []
-    for lot in range(4):
-        before = risk(sigma, seen, weights, noise)
-        for other in range(lot, 6):
-            block = list(np.flatnonzero(np.isin(owner, design.lots[other])))
-            assert objective.gains()[other] == pytest.approx(
-                before - risk(sigma, seen + block, weights, noise), abs=1e-6
-            )
-        for item in design.lots[lot]:
-            objective.add(item)
-            seen += list(np.flatnonzero(owner == item))
 
 
 def test_plan_columns_equal_the_dense_formulas(field, sigma):

@@ -1,0 +1,69 @@
+"""Forecasts for a covariance that was estimated from rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import conditioned, random_covariance
+
+from asknext import Draws, GaussianField, select
+from asknext.covariance.dense import Dense
+from asknext.engine.greedy import typical_picks
+from asknext.inference import empirical
+from asknext.inference.empirical import Empirical, held_out
+
+pytestmark = pytest.mark.filterwarnings("ignore:.* are few for")
+
+
+def test_held_out_errors_equal_plain_regression():
+    rng = np.random.default_rng(0)
+    sigma, rows, picks = random_covariance(7, rng), rng.normal(size=(9, 7)), [4, 1, 5]
+    for count, found in enumerate(held_out(Dense(sigma), rows, picks, np.zeros(3))):
+        seen = picks[:count]
+        errors = rows - rows[:, seen] @ np.linalg.solve(sigma[np.ix_(seen, seen)], sigma[seen])
+        assert found == pytest.approx((errors**2).sum(axis=0), abs=1e-7)
+
+
+@pytest.fixture
+def rows(monkeypatch):
+    """Too few rows for their columns, and one shrinkage to choose from."""
+    monkeypatch.setattr(empirical, "SHRINKAGES", np.array([0.1]))
+    rng = np.random.default_rng(1)
+    return rng.multivariate_normal(np.zeros(15), random_covariance(15, rng), 24)
+
+
+def folds(rows):
+    """Each sixth of the rows, as deviations from the mean of the others, with the others' shrunk covariance."""
+    for held in np.split(np.arange(len(rows)), 6):
+        rest = np.delete(rows, held, axis=0)
+        yield rows[held] - rest.mean(axis=0), np.cov(rest.T) * (0.9 + 0.1 * np.eye(rows.shape[1]))
+
+
+def misses(deviations, sigma, seen):
+    return deviations - deviations[:, seen] @ np.linalg.solve(sigma[np.ix_(seen, seen)], sigma[seen])
+
+
+def test_each_fold_is_judged_on_picks_made_without_it(rows):
+    weight = np.linspace(1, 2, 15)
+    plan, risks, sets = select(Draws(rows), 4, items=(terms := pd.DataFrame({"weight": weight}))), [], set()
+    for deviations, sigma in folds(rows):
+        sets.add(tuple(seen := select(GaussianField.from_covariance(sigma), 4, items=terms).items))
+        squared = (misses(deviations, sigma, seen) ** 2).mean(axis=0)
+        risks.append(np.average(np.delete(squared, seen), weights=np.delete(weight, seen)))
+    assert len(sets) > 2
+    assert plan.to_frame().iloc[-1][["error_after", "error_low", "error_high"]].tolist() == pytest.approx(
+        np.sqrt([np.mean(risks), min(risks), max(risks)])
+    )
+
+
+def test_optimism_is_the_held_out_error_over_the_claimed_one(rows):
+    seen, real, claimed = list(range(8)), 0, 0
+    for deviations, sigma in folds(rows):
+        real += (misses(deviations, sigma, seen) ** 2 / sigma.diagonal()).sum()
+        claimed += len(deviations) * (conditioned(sigma, seen).diagonal() / sigma.diagonal()).sum()
+    assert real > 1.5 * claimed
+    assert Empirical(rows, np.arange(24) // 4, typical_picks).optimism(np.arange(8), np.zeros(8)) == pytest.approx(
+        real / claimed
+    )
+    plain = conditioned(np.cov(rows.T) * (0.9 + 0.1 * np.eye(15)), seen).diagonal()
+    table = Draws(rows).condition(dict.fromkeys(seen, 0)).predict()
+    assert table.sd[8:].to_numpy() ** 2 == pytest.approx(plain[8:] * real / claimed)
