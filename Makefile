@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test mutants bench
 
 demo: .venv/installed
 	$(BIN)/asknext select ratings examples/polls_2016/answers.csv -k 5
@@ -13,6 +13,10 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+mutants: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/mutmut run
+	$(BIN)/mutmut results
 
 bench: .venv/installed .venv/peers/installed
 	$(BIN)/python benchmarks/speed.py --scale 0.1 1
