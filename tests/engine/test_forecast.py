@@ -11,7 +11,7 @@ from scipy import stats
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
-from asknext.engine.forecast import class_forecast, linear_forecast, realised_range
+from asknext.engine.forecast import class_forecast, linear_forecast, realised_range, replayed
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks
@@ -49,8 +49,9 @@ def test_a_class_pick_shrinks_the_others_chances_as_it_shrinks_their_brier_risk(
         )
         assert after < 0.95 * before
         assert error == pytest.approx(np.average(wrong[rest], weights=WEIGHT[rest]) * after / before)
-    assert found.gain == pytest.approx(linear_forecast(Belief(Dense(sigma), owner), proposal([4, 2]), "exact").gain)
-    assert found.type == "estimate"
+    linear = linear_forecast(Belief(Dense(sigma), owner), proposal([4, 2]), "exact")
+    assert np.r_[found.gain, found.own_gain] == pytest.approx(np.r_[linear.gain, linear.own_gain])
+    assert (found.type, found.solver) == ("estimate", "dense")
 
 
 def test_the_realised_range_of_one_last_item_is_a_half_normals():
@@ -61,3 +62,18 @@ def test_the_realised_range_of_one_last_item_is_a_half_normals():
     sd = np.sqrt(conditioned(sigma, range(5), noise**2 + 0.5)[5, 5])
     assert ends.shape == (2, 5)
     assert ends[:, -1] == pytest.approx(stats.halfnorm.ppf([0.05, 0.95], scale=sd), rel=0.03)
+
+
+def test_a_known_item_is_outside_the_realised_range():
+    design = Design.of(pd.RangeIndex(3), Known(np.array([1]), np.zeros(1), np.ones(1)))
+    belief, errors = Belief.over_items(Dense(np.eye(3))), np.array([[3.0, 50, 4]])
+    ends = realised_range(belief, Proposal(Picks.of([2]), design), errors, np.random.default_rng(0))
+    assert ends[0] == pytest.approx([12.5**0.5, 3])
+
+
+def test_a_record_is_read_only_for_its_own_belief_and_brings_its_doubt():
+    belief, asked = Belief.over_items(Dense(np.eye(6))), proposal([4])
+    asked = replace(asked, record=replayed(belief, asked)._replace(risk_error=1e-4))
+    found, total = linear_forecast(belief, asked, "exact"), WEIGHT[[1, 2, 3, 5]].sum()
+    assert (found.type, found.standard_error) == ("estimate", pytest.approx(np.sqrt(1 + 1e-4 / total) - 1, rel=1e-3))
+    assert linear_forecast(Belief.over_items(Dense(4 * np.eye(6))), asked, "exact").error == pytest.approx([2, 2])

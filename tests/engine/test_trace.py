@@ -1,9 +1,11 @@
 """The trace objective and its reversible form, against the risk recomputed from scratch."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import random_covariance, risk
+from oracles import conditioned, random_covariance, risk
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.dense import Dense
@@ -79,3 +81,20 @@ def test_block_gains_equal_the_recomputed_risk(seed):
         for item in design.lots[lot]:
             objective.add(item)
             seen += list(np.flatnonzero(owner == item))
+
+
+def test_other_numerators_are_divided_by_variance_plus_noise():
+    objective, _ = problem(1)
+    sigma, noise = objective.belief.covariance.matrix, objective.noise
+    objective.add(3)
+    doubt = conditioned(sigma, [3], noise).diagonal() + noise
+    assert objective.gains_with(np.arange(8.0)) == pytest.approx(np.arange(8) / doubt)
+
+
+def test_a_swap_spares_a_required_lot_and_may_buy_two_cheap_ones_for_a_dear_one():
+    terms = pd.DataFrame({"cost": [1, 2, 2, 1, 1], "required": [1, 0, 0, 0, 0]})
+    design = replace(Design.of(pd.RangeIndex(5), Known(), terms), price=terms.cost.to_numpy(float))
+    objective = TraceObjective(Belief.over_items(Dense(np.diag([0.1, 5, 4, 3, 3]))), design)
+    objective.add(0)
+    objective.add(1)
+    assert sorted(exchanged(objective.reversible(), design, [0, 1], Limits(budget=3))) == [0, 3, 4]

@@ -42,17 +42,35 @@ def misses(deviations, sigma, seen):
     return deviations - deviations[:, seen] @ np.linalg.solve(sigma[np.ix_(seen, seen)], sigma[seen])
 
 
-def test_each_fold_is_judged_on_picks_made_without_it(rows):
-    weight = np.linspace(1, 2, 15)
-    plan, risks, sets = select(Draws(rows), 4, items=(terms := pd.DataFrame({"weight": weight}))), [], set()
+@pytest.mark.parametrize("known", [{}, {3: 0.0, 8: 1.0}])
+def test_each_fold_is_judged_on_picks_made_without_it(rows, known):
+    terms, risks, falls, sets = pd.DataFrame({"weight": (weight := np.linspace(1, 2, 15))}), [], [], set()
     for deviations, sigma in folds(rows):
-        sets.add(tuple(seen := select(GaussianField.from_covariance(sigma), 4, items=terms).items))
-        squared = (misses(deviations, sigma, seen) ** 2).mean(axis=0)
-        risks.append(np.average(np.delete(squared, seen), weights=np.delete(weight, seen)))
+        seen = [*known, *select(GaussianField.from_covariance(sigma).condition(known), 4, items=terms).items]
+        before, after = ((misses(deviations, sigma, each) ** 2).mean(axis=0) for each in (seen[:-1], seen))
+        risks.append(np.average(np.delete(after, seen), weights=np.delete(weight, seen)))
+        falls.append([weight @ (before - after), (weight * before)[seen[-1]]])
+        sets.add(tuple(seen))
+    last = select(Draws(rows).condition(known), 4, items=terms).to_frame().iloc[-1]
     assert len(sets) > 2
-    assert plan.to_frame().iloc[-1][["error_after", "error_low", "error_high"]].tolist() == pytest.approx(
+    assert [last.error_after, last.error_low, last.error_high] == pytest.approx(
         np.sqrt([np.mean(risks), min(risks), max(risks)])
     )
+    assert [last.gain, last.own_gain] == pytest.approx(np.mean(falls, axis=0))
+
+
+def test_held_out_readings_carry_their_noise():
+    rows = np.random.default_rng(2).normal(size=(20_000, 1))
+    assert held_out(Dense(np.eye(1)), rows, [0], np.array([3.0]))[1] / len(rows) == pytest.approx(0.75, rel=0.03)
+
+
+@pytest.mark.parametrize("shape", [(6, 9), (9, 6)])
+def test_a_spectrum_keeps_the_strongest_correlations(shape):
+    rows = np.random.default_rng(3).normal(size=shape) * np.arange(1, shape[1] + 1)
+    values, axes = np.linalg.eigh(np.corrcoef(rows.T))
+    best = (axes[:, -2:] * values[-2:] @ axes[:, -2:].T) * np.outer(sd := rows.std(axis=0, ddof=1), sd)
+    factor = empirical.Spectrum.of(rows, rank=2).factor
+    assert factor @ factor.T == pytest.approx(best)
 
 
 def test_optimism_is_the_held_out_error_over_the_claimed_one(rows):

@@ -8,9 +8,15 @@ import scipy.sparse as sp
 from oracles import communities, conditioned, risk
 
 from asknext import Graph, InputError, select
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Proposal
+from asknext.covariance.dense import Dense
 from asknext.data import neighbours
 from asknext.io.graphs import read_network
-from asknext.models.graph.forecast import share_wrong
+from asknext.models.graph.forecast import replay, share_wrong
+from asknext.problem.design import Design
+from asknext.problem.known import Known
+from asknext.problem.picks import Picks
 
 pytestmark = pytest.mark.filterwarnings("ignore:until ")
 EDGES, TRUTH = communities(np.random.default_rng(0))
@@ -146,3 +152,13 @@ def test_the_numeric_forecast_is_the_root_of_the_mean_variance():
 def test_the_share_wrong_is_how_often_a_fields_sign_is_misjudged(explained):
     seen, unseen = np.random.default_rng(6).normal(size=(2, 100_000)) * np.sqrt([[explained], [1 - explained]])
     assert share_wrong(explained, 2) == pytest.approx(np.mean(seen * (seen + unseen) < 0), abs=0.005)
+
+
+def test_a_replay_counts_weights_and_both_noises():
+    weight, noise = np.linspace(1, 2, 60), np.linspace(0, 1, 60)
+    design = Design.of(pd.RangeIndex(60), Known(), pd.DataFrame({"weight": weight, "noise": noise}))
+    found = replay(Belief.over_items(Dense(dense_kernel()), 0.2), Proposal(Picks.of([50, 20]), design), np.sqrt)
+    before, after = (conditioned(dense_kernel(), seen, noise**2 + 0.2).diagonal() for seen in ([50], [50, 20]))
+    falls, rest = weight * (before - after), np.delete(range(60), [20, 50])
+    expected = falls.sum(), falls[20], np.average(np.sqrt(after[rest]), weights=weight[rest])
+    assert (found.gain[1], found.own_gain[1], found.error[2]) == pytest.approx(expected, rel=1e-5)
