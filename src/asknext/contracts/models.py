@@ -15,6 +15,9 @@ from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats
 
+# The quantiles at which a forecast's range ends.
+RANGE = (0.05, 0.95)
+
 
 @dataclass(frozen=True, eq=False)
 class Proposal:

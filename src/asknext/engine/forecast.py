@@ -6,12 +6,10 @@ import numpy as np
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.criteria import Record
-from asknext.contracts.models import Forecast, Proposal
+from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.sequential import in_turn
 from asknext.engine.trace import TraceObjective
 from asknext.support.arrays import Floats, ratio
-
-RANGE = (0.05, 0.95)
 
 
 def replayed(belief: Belief, proposal: Proposal) -> Record:

@@ -1,66 +1,131 @@
-"""Honest class probabilities from a model that treats dependent evidence as independent.
+"""From a model's own doubt about each class to the real chance that it is wrong.
 
-With a correlation ρ between them, n pieces of evidence are worth n / (1 + ρ(n − 1)), so log odds are divided by
-that factor. With probability ε all the evidence is misleading. Both are averaged over a grid, given known classes.
+With x the log odds that the model gives to being wrong, the real log odds are a + bx + f(x). The prior of (a, b) is
+what other data sets showed. f is a small broken line, so that labels at one level of doubt cannot vouch for another.
 """
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
-from typing import Self
+from functools import cache, cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.linalg import block_diag
+from scipy.special import expit, log_expit, logit, ndtri, softmax
 
-from asknext.problem.known import Known
-from asknext.support.arrays import Floats, Ints
+from asknext.contracts.models import RANGE
+from asknext.support.arrays import Floats, Mask
 
-_STEPS = np.linspace(-3, 3, 9)
-_CORRELATIONS, _LAPSES = 0.2 * np.exp(1.1 * _STEPS), np.array([0.002, 0.01, 0.03, 0.08, 0.2, 0.45])
-_GRID = np.array(list(product(_CORRELATIONS, _LAPSES)))
-_PRIOR = np.outer(np.exp(-(_STEPS**2) / 2), [0.3, 0.3, 0.2, 0.12, 0.06, 0.02]).ravel()
-
-
-def _discount(correlation: float, pieces: Floats) -> Floats:
-    return 1 / (1 + correlation * np.maximum(pieces - 1, 0))
+_CORNERS = np.array([-4.0, -2.0, -0.5, 1.0])
+# The curve is worked out at these values of x, and interpolated.
+_KNOTS = np.linspace(-9, 5, 113)
+_DRAWS = 512
+# The leading class's odds are changed by a power within this factor of 1, so that a tie stays a tie.
+_MOST_POWER = 8.0
 
 
-def _each_point(logits: Floats, pieces: Floats) -> Iterator[Floats]:
-    for correlation in _CORRELATIONS:
-        tempered = softmax(logits * _discount(correlation, pieces)[:, None], axis=1)
-        for lapse in _LAPSES:
-            yield (1 - lapse) * tempered + lapse / logits.shape[1]
+class Curve(NamedTuple):
+    """The normal prior of (a, b), and the standard deviation of f at each corner."""
+
+    intercept: float
+    slope: float
+    intercept_sd: float
+    slope_sd: float
+    correlation: float
+    wiggle: float = 0.3
+
+    def moments(self) -> tuple[Floats, Floats]:
+        sds = np.array([self.intercept_sd, self.slope_sd])
+        line = np.outer(sds, sds) * [[1, self.correlation], [self.correlation, 1]]
+        mean = np.r_[self.intercept, self.slope, np.zeros(len(_CORNERS))]
+        return mean, block_diag(line, self.wiggle**2 * np.eye(len(_CORNERS)))
+
+
+def doubts(probabilities: Floats) -> Floats:
+    """Each item's x."""
+    return np.clip(logit(np.clip(1 - probabilities.max(axis=1), 0, 1)), _KNOTS[0], _KNOTS[-1])
+
+
+def features(x: Floats) -> Floats:
+    return np.column_stack([np.ones(len(x)), x, *(np.interp(x, _CORNERS, unit) for unit in np.eye(len(_CORNERS)))])
+
+
+@cache
+def normal_draws(dimensions: int) -> Floats:
+    """Fixed draws, evenly spread along each axis and in opposite pairs, so that results need no seed."""
+    half = ndtri(0.5 + (np.arange(_DRAWS // 2) + 0.5) / _DRAWS)
+    rng = np.random.default_rng(0)
+    draws = np.column_stack([rng.permutation(half) * rng.choice([-1, 1], len(half)) for _ in range(dimensions)])
+    return np.vstack([draws, -draws])
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The posterior over the grid. `pieces` is, for each item, how many pieces of evidence its logits sum."""
+    """Weighted draws of the curve's coefficients. Each also has a standard normal `luck`, for the items' own chance."""
 
+    coefficients: Floats
     shares: Floats
+    luck: Floats
 
     @classmethod
-    def of(cls, logits: Floats, pieces: Floats, truth: Ints) -> Self:
-        # Only the leading class's probability is fitted, since that is the claim that users act on.
-        right = logits.argmax(axis=1) == truth
-        fits = [np.log(np.where(right, top := p.max(axis=1), 1 - top)).sum() for p in _each_point(logits, pieces)]
-        return cls(softmax(np.log(_PRIOR) + fits))
+    def of(cls, prior: Curve, x: Floats, wrong: Mask) -> Self:
+        """Importance sampling from the Laplace approximation. `x` must not have seen the labels that tell `wrong`."""
+        (mean, covariance), design, sign = prior.moments(), features(x), np.where(wrong, 1.0, -1.0)
+        precision = np.linalg.inv(covariance)
 
-    def probabilities(self, logits: Floats, pieces: Floats) -> Floats:
-        return np.asarray(sum(share * p for share, p in zip(self.shares, _each_point(logits, pieces), strict=True)))
+        def log_density(points: Floats) -> Floats:
+            apart = points - mean
+            fits = [log_expit(sign * (design @ point)).sum() for point in points]
+            return np.asarray(fits - np.einsum("si,ij,sj->s", apart, precision, apart) / 2)
 
-    def error_range(self, logits: Floats, pieces: Floats, summary: Callable[[Floats], Floats]) -> Floats:
-        """The 5% and 95% points, over the grid, of a summary of the items' chances of being wrong."""
-        errors = [summary(1 - p.max(axis=1)) for p in _each_point(logits, pieces)]
-        return np.asarray(np.quantile(errors, [0.05, 0.95], axis=0, weights=self.shares, method="inverted_cdf"))
+        mode = mean
+        for _ in range(30):
+            p = expit(design @ mode)
+            curvature = precision + design.T * (p * (1 - p)) @ design
+            step = np.linalg.solve(curvature, design.T @ (wrong - p) - precision @ (mode - mean))
+            trials = mode + step * 0.5 ** np.arange(6)[:, None]
+            mode = trials[log_density(trials).argmax()]
+            if np.abs(step).max() < 1e-7:
+                break
+        normal, luck = np.split(normal_draws(len(mean) + 1), [-1], axis=1)
+        draws = mode + normal @ np.linalg.cholesky(np.linalg.inv(curvature)).T
+        return cls(draws, softmax(log_density(draws) + (normal**2).sum(axis=1) / 2), luck[:, 0])
 
-    def scattered(self, centre: Floats, draws: np.ndarray, pieces: Floats, known: Known) -> np.ndarray:
-        """Turn draws of the logits, in place, into probabilities that scatter about the calibrated `centre`."""
-        draws -= draws.mean(axis=2, keepdims=True)
-        draws *= _discount(np.exp(self.shares @ np.log(_GRID[:, 0])), pieces)[:, None, None]
-        np.exp(np.clip(draws, -20, 20, out=draws), out=draws)
-        # Iterative proportional fitting: each draw sums to 1, and their mean is the centre.
-        for _ in range(4):
-            draws *= (centre / draws.mean(axis=2))[:, :, None].astype(np.float32)
-            draws /= draws.sum(axis=1, keepdims=True)
-        draws[known.index] = np.eye(centre.shape[1])[known.value.astype(int), :, None]
-        return draws
+    def chances(self, x: Floats) -> Floats:
+        """Of being wrong."""
+        return np.interp(x, _KNOTS, self.shares @ self._curves)
+
+    def probabilities(self, raw: Floats) -> Floats:
+        """Raise each row to the power that gives its leading class the calibrated chance. No order changes."""
+        logs = np.log(np.maximum(raw, 1e-300))
+        logs -= logs.max(axis=1, keepdims=True)
+        others, goal = np.arange(raw.shape[1]) != raw.argmax(axis=1)[:, None], logit(self.chances(doubts(raw)))
+        power = np.ones((len(raw), 1))
+        for _ in range(6):
+            odds = np.maximum(np.exp(power * logs), 1e-300) * others
+            slope = np.minimum((odds * logs).sum(axis=1) / (total := odds.sum(axis=1)), -1e-9)
+            power = np.clip(power - ((np.log(total) - goal) / slope)[:, None], 1 / _MOST_POWER, _MOST_POWER)
+        return np.asarray(softmax(power * logs, axis=1))
+
+    def spread(self, x: Floats, weights: Floats, picks: list[int]) -> Floats:
+        """The 5% and 95% points of the weighted share wrong, as multiples of its mean, before the picks and after each.
+
+        `weights` are those of the items open before the picks. The range covers the curve's doubt, and luck.
+        """
+        place = np.interp(x, _KNOTS, np.arange(len(_KNOTS)))
+        left = np.minimum(place.astype(int), len(_KNOTS) - 2)
+
+        def totals(amounts: Floats, curves: Floats) -> Floats:
+            upper = amounts * (place - left)
+            whole = np.bincount(left, amounts - upper, len(_KNOTS)) + np.bincount(left + 1, upper, len(_KNOTS))
+            taken = curves[:, left[picks]] * (amounts - upper)[picks] + curves[:, left[picks] + 1] * upper[picks]
+            return np.maximum((curves @ whole)[:, None] - np.c_[np.zeros(len(curves)), taken.cumsum(axis=1)], 1e-12)
+
+        mean, variance = totals(weights, self._curves), totals(weights**2, self._curves * (1 - self._curves))
+        # The root of a count is much nearer to normal than the count.
+        realised = np.maximum(np.sqrt(mean) + self.luck[:, None] * np.sqrt(variance / mean) / 2, 0) ** 2
+        ends = np.quantile(realised, RANGE, axis=0, weights=self.shares, method="inverted_cdf")
+        return np.asarray(ends / (self.shares @ mean))
+
+    @cached_property
+    def _curves(self) -> Floats:
+        return np.asarray(expit(self.coefficients @ features(_KNOTS).T))

@@ -1,7 +1,7 @@
 """The public face of the labels model."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -14,13 +14,14 @@ from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.crowd import read_answers, warn_of_repeats
-from asknext.engine.forecast import class_forecast, open_means
-from asknext.inference.calibration import Calibration
+from asknext.engine.forecast import class_forecast
+from asknext.inference.calibration import Calibration, doubts
 from asknext.models.base import BaseModel
-from asknext.models.labels import confusion
+from asknext.models.labels import confusion, constants, rivals, subtypes
+from asknext.models.labels.votes import Votes, majority, weighted
 from asknext.problem.outcomes import Classes
 from asknext.support.arrays import Floats, Seed, fixed_seed
-from asknext.support.errors import AsknextWarning, InputError, warn
+from asknext.support.errors import AsknextWarning, InputError, listing, warn
 from asknext.support.runtime import require_memory
 
 _UNUSED_CLASS = "(other)"
@@ -36,14 +37,19 @@ class Audit(NamedTuple):
     high: float
 
 
-class _Prior(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Crowd:
     workers: pd.Index
-    votes: confusion.Votes
+    votes: Votes
     seed: int
 
+    @cached_property
+    def subtypes(self) -> Floats:
+        return subtypes.log_odds(self.votes)
 
-class Labels(BaseModel[Classes, _Prior]):
-    """Class labels from workers who each confuse the classes in their own way.
+
+class Labels(BaseModel[Classes, _Crowd]):
+    """Class labels from a crowd, by an average of rival ways to count them.
 
     Parameters
     ----------
@@ -61,7 +67,7 @@ class Labels(BaseModel[Classes, _Prior]):
             raise InputError(
                 f"the answers hold {len(classes):,} classes, over the limit of {MOST_CLASSES}; for numbers, use ratings"
             )
-        require_memory(64 * len(table.workers) * len(classes) ** 2, "the confusion matrices", "merge rare classes")
+        require_memory(128 * len(table.workers) * len(classes) ** 2, "the confusion matrices", "merge rare classes")
         warn_of_repeats(table, "such answers share one vote")
         label, pair = class_codes(classes, table.answer).astype(int), table.item * len(table.workers) + table.worker
         # Classes are numbered by where they first occur, so that neither their spelling nor the rows' order matters.
@@ -70,9 +76,11 @@ class Labels(BaseModel[Classes, _Prior]):
         label, first_seen = pd.factorize(label)
         which = np.cumsum(np.diff(pair, prepend=pair[0]) != 0)
         item, worker = np.divmod(pair, len(table.workers))
-        sizes = len(table.items), len(table.workers), len(classes)
-        votes = confusion.Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
-        super().__init__(table.catalogue, Classes(classes[first_seen]), _Prior(table.workers, votes, fixed_seed(rng)))
+        sizes = len(table.items), len(table.workers), max(2, len(classes))
+        votes = Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
+        if votes.stuck.any():
+            warn(f"{listing(table.workers[votes.stuck], 4)} gave one class to every item, so those votes do not count")
+        super().__init__(table.catalogue, Classes(classes[first_seen]), _Crowd(table.workers, votes, fixed_seed(rng)))
 
     @property
     def classes(self) -> pd.Index:
@@ -84,7 +92,7 @@ class Labels(BaseModel[Classes, _Prior]):
 
     def predict(self) -> pd.DataFrame:
         """Each item's likeliest class, with calibrated probabilities."""
-        self._warn_if_uncalibrated()
+        self._warn_of_limits()
         return Classes(self._named_classes).table(self.items, self._probabilities, self.known)
 
     def worker_stats(self) -> pd.DataFrame:
@@ -115,23 +123,24 @@ class Labels(BaseModel[Classes, _Prior]):
         return Audit(count, claimed, right / count, float(low) if right else 0.0, float(high) if right < count else 1.0)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        self._warn_if_uncalibrated()
-        wrong = 1 - self._probabilities.max(axis=1)
-        forecast = class_forecast(self._belief, proposal, wrong)
-        low, high = self._calibration.error_range(
-            self._fit.logits, self._votes.per_item, lambda each: open_means(each, proposal)
+        self._warn_of_limits()
+        forecast = class_forecast(self._belief, proposal, 1 - self._probabilities.max(axis=1))
+        spread = self._calibration.spread(
+            doubts(self._average.probabilities), proposal.design.open_weights([]), proposal.items
         )
-        shrinkage = np.divide(forecast.error, now := open_means(wrong, proposal), out=np.zeros(len(now)), where=now > 0)
-        return replace(forecast, low=low * shrinkage, high=high * shrinkage)
+        low, high = np.minimum(forecast.error * spread, 1)
+        return replace(forecast, low=low, high=high)
 
     def covariance(self) -> Belief:
         return self._belief
 
-    def _warn_if_uncalibrated(self) -> None:
+    def _warn_of_limits(self) -> None:
+        for name in self._named_classes[self._average.never_true > 0.9]:
+            warn(f"the known labels suggest that {str(name)!r} is never true; if it is no answer, declare it missing")
         if not len(self.known):
             warn(
                 "with no true label known, how often the whole crowd errs together cannot be seen in its answers; "
-                "the probabilities rest on a prior until some labels, best a random audit, are known"
+                "the probabilities rest on a prior until some labels drawn at random are known"
             )
 
     @property
@@ -140,7 +149,7 @@ class Labels(BaseModel[Classes, _Prior]):
         return self.classes if len(self.classes) > 1 else self.classes.append(pd.Index([_UNUSED_CLASS]))
 
     @cached_property
-    def _votes(self) -> confusion.Votes:
+    def _votes(self) -> Votes:
         return replace(self._prior.votes, classes=len(self._named_classes))
 
     @cached_property
@@ -148,18 +157,25 @@ class Labels(BaseModel[Classes, _Prior]):
         return confusion.fit(self._votes, self.known)
 
     @cached_property
+    def _average(self) -> rivals.Average:
+        votes, unsupervised = self._votes, self._prior.subtypes
+        # A class that only the expert has used gets next to nothing from a rival that saw no known label.
+        unseen = np.tile(unsupervised.min(axis=1, keepdims=True) - 30, votes.classes - unsupervised.shape[1])
+        log_odds = [majority(votes), weighted(votes, self.known), self._fit.logits, np.c_[unsupervised, unseen]]
+        return rivals.Average.of(log_odds, votes.heeded.per_item, self.known)
+
+    @cached_property
     def _calibration(self) -> Calibration:
-        index = self.known.index
-        return Calibration.of(self._fit.logits[index], self._votes.per_item[index], self.known.value.astype(int))
+        tested = self._average.probabilities[self.known.index]
+        return Calibration.of(constants.CURVE, doubts(tested), tested.argmax(axis=1) != self.known.value)
 
     @cached_property
     def _probabilities(self) -> Floats:
-        return self._calibration.probabilities(self._fit.logits, self._votes.per_item)
+        return self._calibration.probabilities(self._average.probabilities)
 
     @cached_property
     def _belief(self) -> Belief:
         count = int(np.clip(1e7 / self._fit.logits.size, 16, 96))
-        draws = confusion.logit_draws(
-            self._votes, self.known, self._fit, count, np.random.default_rng(self._prior.seed)
-        )
-        return class_belief(self._calibration.scattered(self._probabilities, draws, self._votes.per_item, self.known))
+        shifts = confusion.logit_draws(self._votes, self._fit, count, np.random.default_rng(self._prior.seed))
+        shifts *= rivals.discount(self._votes.per_item)[:, None, None]
+        return class_belief(self._average.scattered(self._probabilities, shifts))

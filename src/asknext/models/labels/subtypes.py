@@ -1,0 +1,43 @@
+"""Workers who err together (EBCC; Li, Rubinstein and Cohn, 2019).
+
+Each class has subtypes, such as its easy and its misleading items, and a worker has a confusion row for each.
+"""
+
+import numpy as np
+from scipy.special import digamma
+
+from asknext.models.labels import constants
+from asknext.models.labels.votes import Votes
+from asknext.support.arrays import Floats
+from asknext.support.runtime import progress
+
+# The paper's priors: on a row's right answer, and on the subtypes of a class together.
+_RIGHT, _SPARSITY = 4.0, 0.1
+# With many classes, fewer subtypes keep the work in bounds.
+_MOST_STATES = 64
+
+
+def log_odds(votes: Votes) -> Floats:
+    """By mean-field inference. No known label is used, so each is a fair test of the result."""
+    classes, start = votes.classes, votes.shares()
+    subtypes = int(np.clip(_MOST_STATES // classes, 2, constants.SUBTYPES))
+    # The paper gives every mistake 1, which among many classes would outweigh the right answer.
+    rows = np.where(np.eye(classes), _RIGHT, min(1, _RIGHT / (classes - 1)))[:, :, None].astype(np.float32)
+    matrix, shares = votes.matrix.astype(np.float32), start.sum(axis=0) + 1
+    # All classes are split alike, so that a tie stays a tie.
+    split = np.random.default_rng(0).dirichlet(np.ones(subtypes), (votes.items, 1))
+    belonging = (start[:, :, None] * split).reshape(votes.items, -1).astype(np.float32)
+    for _ in progress(range(constants.SUBTYPE_ROUNDS), "Finding shared mistakes"):
+        sizes = belonging.sum(axis=0, dtype=float).reshape(classes, subtypes)
+        states = _expected_logs(sizes + _SPARSITY / subtypes) + digamma(shares + sizes.sum(axis=1))[:, None]
+        answers = (matrix.T @ belonging).reshape(votes.workers, classes, classes, subtypes) + rows
+        joint = matrix @ _expected_logs(answers).reshape(-1, classes * subtypes) + states.ravel().astype(np.float32)
+        # The floor keeps clear of subnormal numbers, which are slow.
+        belonging = np.exp(np.maximum(joint - joint.max(axis=1, keepdims=True), -60))
+        belonging /= belonging.sum(axis=1, keepdims=True)
+    return np.logaddexp.reduce(joint.reshape(votes.items, classes, subtypes).astype(float), axis=2)
+
+
+def _expected_logs(dirichlet: np.ndarray) -> np.ndarray:
+    """Of the probabilities along axis 1."""
+    return np.asarray(digamma(dirichlet) - digamma(dirichlet.sum(axis=1, keepdims=True)))
