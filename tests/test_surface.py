@@ -37,7 +37,16 @@ def public_surface():
 
 # How the layers talk to a model, which is not for users.
 INTERNAL = {
-    *("adjusted", "covariance", "default_exchange", "expected_information", "factor_graph", "forecast", "gaussian"),
+    *(
+        "adjusted",
+        "covariance",
+        "default_exchange",
+        "default_audit",
+        "expected_information",
+        "factor_graph",
+        "forecast",
+        "gaussian",
+    ),
     *("gaussian_relaxation", "information_at_mode", "known", "laplacian_field", "nested_risk"),
     *(
         "outcome",

@@ -35,11 +35,11 @@ def test_with_every_label_known_a_vote_weighs_its_workers_record_on_the_other_it
 
 
 def test_subtypes_see_through_a_clique():
-    """Six workers copy one poor guess, and five good ones work alone."""
+    """Four workers copy one poor guess, and seven work alone."""
     rng = np.random.default_rng(1)
     truth = rng.integers(2, size=2000)
     guess = truth ^ (rng.random(2000) < 0.3)
-    answers = np.c_[guess[:, None] ^ (rng.random((2000, 6)) < 0.1), truth[:, None] ^ (rng.random((2000, 5)) < 0.1)]
+    answers = np.c_[guess[:, None] ^ (rng.random((2000, 4)) < 0.03), truth[:, None] ^ (rng.random((2000, 7)) < 0.25)]
     votes = votes_of(answers)
     theirs, counted = (
         np.mean(odds.argmax(axis=1) != truth) for odds in (subtypes.log_odds(votes), weighted(votes, Known()))

@@ -28,7 +28,7 @@ def test_it_beats_the_majority_and_ranks_the_workers():
     assert model.worker_stats().accuracy.to_numpy() == pytest.approx(
         1 / 3 + np.linspace(0.2, 0.95, 8) * 2 / 3, abs=0.07
     )
-    plan = select(model, 60)
+    plan = select(model, 60, audit=0)
     assert (model.predict().estimate != truth)[plan.items].mean() > 0.35
     assert (plan.to_frame().gain > plan.to_frame().own_gain).all()
 

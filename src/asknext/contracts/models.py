@@ -90,6 +90,10 @@ class Model(Protocol):
     def default_exchange(self) -> bool: ...
 
     @property
+    def default_audit(self) -> bool:
+        """Whether a plan draws some picks at random unless told not to."""
+
+    @property
     def predicts_unaided(self) -> bool:
         """Whether `predict` works with no known value."""
 

@@ -1,6 +1,6 @@
 """The greedy loop (Wang et al., Algorithm 1). It owns the limits, the candidates and the ties."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +30,10 @@ class Limits(NamedTuple):
         return self.budget * (1 + 1e-12)
 
 
-def greedy(objective: Objective, design: Design, limits: Limits) -> Iterator[int]:
-    """Yield lots, the required ones first, each already added to the objective."""
+def greedy(
+    objective: Objective, design: Design, limits: Limits, spent_elsewhere: Callable[[], float] = lambda: 0.0
+) -> Iterator[int]:
+    """Yield lots, the required ones first, each already added to the objective. Others may draw on the same budget."""
     cost, required = design.per_lot(design.cost), design.per_lot(design.required) > 0
     closed = design.per_lot(~design.allowed) > 0
     owed, left, bought = int(required.sum()), limits.spendable - cost[required].sum(), 0
@@ -43,7 +45,7 @@ def greedy(objective: Objective, design: Design, limits: Limits) -> Iterator[int
         objective.add(int(item))
     while bought < limits.lots:
         if bought >= owed and np.isfinite(left):
-            closed |= cost > left
+            closed |= cost > left - spent_elsewhere()
         if (out := closed | ~required if bought < owed else closed).all():
             return
         scores = objective.gains() if design.price is None else objective.gains() / design.price

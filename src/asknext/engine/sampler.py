@@ -1,20 +1,98 @@
 """Picks drawn with known chances. They measure a result, where the greedy loop's picks improve it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
+from asknext.contracts.criteria import Objective
 from asknext.engine.fixed import FixedScores
 from asknext.engine.greedy import Limits, greedy
 from asknext.problem.design import Design
+from asknext.problem.known import Known
 from asknext.problem.picks import Picks, Reason
 
+# An audit grows as this times the root of all that has been bought: it measures well enough long before it is large.
+_AUDIT_GROWTH = 2.5
 
-def audit(design: Design, chosen: Picks, count: int, rng: np.random.Generator) -> Picks:
-    """A simple random sample of the allowed items that `chosen` leaves."""
-    rest = np.setdiff1d(np.flatnonzero(design.allowed), chosen.item)
-    drawn = rng.permutation(rest)[:count].tolist()
-    return Picks.of(drawn, Reason.AUDIT, len(drawn) / max(len(rest), 1), design.round)
+
+class LastAudit:
+    """After the chosen picks, a simple random sample of `count` of the allowed items that they leave."""
+
+    def __init__(self, design: Design, count: int, seed: int) -> None:
+        self._design, self._count, self._seed = design, count, seed
+
+    def order(self, objective: Objective, limits: Limits) -> Iterator[int]:
+        return greedy(objective, self._design, self.left(limits))
+
+    def left(self, limits: Limits) -> Limits:
+        """For the lots of the order."""
+        return limits._replace(lots=limits.lots - self._count)
+
+    def picks(self, lots: list[int]) -> Picks:
+        design, chosen = self._design, self._design.chosen(lots)
+        if not self._count:
+            return chosen
+        rest = np.setdiff1d(np.flatnonzero(design.allowed), chosen.item)
+        drawn = np.random.default_rng([self._seed, 1]).permutation(rest)[: self._count].tolist()
+        return chosen + Picks.of(drawn, Reason.AUDIT, len(drawn) / max(len(rest), 1), design.round)
+
+
+class SpreadAudit:
+    """Random lots among the chosen ones, at most every second rank, so that a shorter plan is a longer one's prefix.
+
+    The greedy loop never learns of the draws. If it reaches a lot that was drawn, that lot counts as chosen and another
+    is drawn. So the audit of every prefix is a simple random sample of what its chosen lots leave.
+    """
+
+    def __init__(self, design: Design, known: Known, seed: int) -> None:
+        self._design, self._bought = design, len(known) + len(known.pending)
+        self._measured = len(np.unique(known.picks.item[known.picks.sampled]))
+        self._open = np.flatnonzero(design.per_lot(~design.allowed) == 0)
+        # Each round draws afresh, even under one seed.
+        self._rng = np.random.default_rng([seed, 2, self._bought])
+        self._chosen_at: dict[int, int] = {}
+
+    def order(self, objective: Objective, limits: Limits) -> Iterator[int]:
+        design, cost = self._design, self._design.per_lot(self._design.cost)
+        owed, drawn, rank, spent = int(np.count_nonzero(design.per_lot(design.required))), set[int](), 0, 0.0
+        choices = greedy(objective, design, limits, lambda: float(cost[list(drawn)].sum()))
+        # Passing over a lot that is too dear would tilt the sample toward cheap ones, so the audit ends there.
+        fresh = (lot for lot in self._rng.permutation(self._open).tolist() if lot not in self._chosen_at)
+        draws = takewhile(lambda lot: spent + cost[lot] <= limits.spendable, fresh)
+        while rank < limits.lots:
+            due = rank > owed and (rank - owed) % 2 and self._is_short(len(drawn), rank)
+            lot = next(draws, None) if due else None
+            while lot is None:
+                if (lot := next(choices, None)) is None:
+                    return
+                self._chosen_at[lot] = rank
+                if lot in drawn:
+                    drawn.remove(lot)
+                    lot = next(draws, None)
+            if lot not in self._chosen_at:
+                drawn.add(lot)
+            rank, spent = rank + 1, spent + cost[lot]
+            yield lot
+
+    def left(self, limits: Limits) -> Limits:
+        return limits
+
+    def _is_short(self, drawn: int, rank: int) -> bool:
+        return bool(self._measured + drawn < _AUDIT_GROWTH * np.sqrt(self._bought + rank))
+
+    def picks(self, lots: list[int]) -> Picks:
+        """Of any prefix of the order."""
+        picks, drawn = (
+            self._design.chosen(lots),
+            [lot for lot in lots if self._chosen_at.get(lot, len(lots)) >= len(lots)],
+        )
+        sampled = np.isin(self._design.lot[picks.item], drawn)
+        chance = len(drawn) / max(len(self._open) - len(lots) + len(drawn), 1)
+        return replace(
+            picks, reason=np.where(sampled, Reason.AUDIT, picks.reason), chance=np.where(sampled, chance, np.nan)
+        )
 
 
 def random_plan(design: Design, limits: Limits, seed: int) -> Picks:

@@ -32,6 +32,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
     """
 
     default_exchange: ClassVar[bool] = False
+    default_audit: ClassVar[bool] = False
     predicts_unaided: ClassVar[bool] = True
 
     @property

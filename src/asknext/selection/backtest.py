@@ -96,7 +96,7 @@ def backtest(
     criteria
         By default the model's own. Random picks are always added, `repeats` times over.
     k, budget, items
-        As for `select`. There is no exchange pass, so that each smaller budget is a part of the same plan.
+        As for `select`. There is no exchange pass and no audit, so that the criteria alone are compared.
     """
     require_model(model)
     limits, generator = limits_of(k, budget), np.random.default_rng(seed := fixed_seed(rng))

@@ -9,9 +9,9 @@ import numpy as np
 from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria import fits, named
-from asknext.engine import sampler
 from asknext.engine.exchange import exchanged
 from asknext.engine.greedy import Limits, greedy
+from asknext.engine.sampler import LastAudit, SpreadAudit
 from asknext.problem.design import Design
 from asknext.support.errors import InputError, listing
 from asknext.support.runtime import progress
@@ -25,7 +25,7 @@ class Request(NamedTuple):
     seed: int
     target: float | None = None
     exchange: bool | None = False
-    audit: int = 0
+    audit: int | None = 0
 
 
 class Found(NamedTuple):
@@ -47,7 +47,10 @@ def search(model: Model, design: Design, request: Request) -> Found:
         designs.insert(0, replace(design, price=np.maximum(cost, 1e-9 * cost.max())))
     if ignored := designs[0].terms - rule.honours:
         raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
-    runs = [_Run(rule, each, limits._replace(lots=limits.lots - audit), seed, audit, exchange) for each in designs]
+    # Swaps would undo an audit that is spread through the ranks.
+    spread = audit is None and model.default_audit and not exchange
+    audits = [SpreadAudit(each, model.known, seed) if spread else LastAudit(each, audit or 0, seed) for each in designs]
+    runs = [_Run(rule, each, limits, seed, drawn, exchange) for each, drawn in zip(designs, audits, strict=True)]
     return min((run.run(model, target) for run in runs), key=lambda found: found.demerit(target))
 
 
@@ -57,17 +60,17 @@ class _Run:
     design: Design
     limits: Limits
     seed: int
-    audit: int
+    audit: LastAudit | SpreadAudit
     exchange: bool | None
 
     def run(self, model: Model, target: float | None) -> Found:
         objective = self._start(model)
-        stream, swap = greedy(objective, self.design, self.limits), self._swaps(model, objective)
+        stream, swap = self.audit.order(objective, self.limits), self._swaps(model, objective)
         if target is None:
             total = int(self.limits.lots) if np.isfinite(self.limits.lots) else None
             lots = list(progress(stream, "Picking", total))
             if swap:
-                lots, objective = self._improved(model, lots, objective, self.limits)
+                lots, objective = self._improved(model, lots, objective, self.audit.left(self.limits))
             return self._found(model, lots, objective, swap)
         # A forecast can cost as much as the picks, so it is made only each time that they have doubled.
         owed = int((self.design.per_lot(self.design.required) > 0).sum())
@@ -119,13 +122,10 @@ class _Run:
 
         def repeat(other: Model) -> list[int]:
             if not fits(self.criterion, type(other)):
-                return chosen.item.tolist()
+                return self.design.items_of(lots)
             again = list(greedy(fresh := self._start(other), self.design, limits))
             return self.design.items_of(self._improved(other, again, fresh, limits)[0] if swap else again)
 
-        picks = chosen = self.design.chosen(lots)
-        if self.audit:
-            picks += sampler.audit(self.design, chosen, self.audit, np.random.default_rng([self.seed, 1]))
         record = objective.record() if isinstance(objective, KeepsRecord) else None
-        proposal = Proposal(picks, self.design, record, repeat)
+        proposal = Proposal(self.audit.picks(lots), self.design, record, repeat)
         return Found(proposal, model.forecast(proposal))

@@ -22,7 +22,7 @@ def select(
     criterion: str | None = None,
     items: pd.DataFrame | None = None,
     exchange: bool | None = None,
-    audit: int = 0,
+    audit: int | None = None,
     rng: Seed = 0,
 ) -> Plan:
     """Choose the true values to get next.
@@ -40,7 +40,9 @@ def select(
         After the greedy pass, swap picks while that helps, and rank the result greedily. A plan's first j picks are
         then no longer the plan for k = j. On by default only for sensors.
     audit
-        How many of the k picks to draw at random from what the others leave, for an unbiased check.
+        How many of the k picks to draw at random from what the others leave, for an unbiased check. By default a plan
+        for `Labels` spreads some through its ranks, since chosen labels cannot calibrate a forecast, and other plans
+        draw none.
 
     Examples
     --------

@@ -35,8 +35,13 @@ def select(
     /,
     request: selecting.Request,
     audit: Annotated[
-        int, Option(metavar="N", help="Draw N of the k picks at random, to check the claimed accuracy.")
-    ] = 0,
+        int | None,
+        Option(
+            metavar="N",
+            help="Draw N of the k picks at random, to check the claimed accuracy.",
+            show_default="up to half",
+        ),
+    ] = None,
 ) -> None:
     selecting.select(job, load, request, audit=audit)
 

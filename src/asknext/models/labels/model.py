@@ -59,6 +59,7 @@ class Labels(BaseModel[Classes, _Crowd]):
     """
 
     default_criterion: ClassVar[str] = "best-linear"
+    default_audit: ClassVar[bool] = True
 
     def __init__(self, answers: pd.DataFrame, *, rng: Seed = 0) -> None:
         table = read_answers(answers)
