@@ -34,17 +34,18 @@ def test_with_every_label_known_a_vote_weighs_its_workers_record_on_the_other_it
     assert weighted(votes_of(answers, 3), knowing(range(30), truth))[0] == pytest.approx(expected)
 
 
-def test_subtypes_see_through_a_clique():
+def test_named_subtypes_see_through_a_clique():
     """Four workers copy one poor guess, and seven work alone."""
     rng = np.random.default_rng(1)
     truth = rng.integers(2, size=2000)
     guess = truth ^ (rng.random(2000) < 0.3)
     answers = np.c_[guess[:, None] ^ (rng.random((2000, 4)) < 0.03), truth[:, None] ^ (rng.random((2000, 7)) < 0.25)]
     votes = votes_of(answers)
-    theirs, counted = (
-        np.mean(odds.argmax(axis=1) != truth) for odds in (subtypes.log_odds(votes), weighted(votes, Known()))
-    )
-    assert theirs < 0.8 * counted
+    known, belonging = knowing(range(200), truth[:200]), subtypes.fit(votes)
+    odds = subtypes.log_odds(belonging, known, 2)
+    theirs, counted = (np.mean(each.argmax(axis=1) != truth) for each in (odds, weighted(votes, known)))
+    assert theirs < 0.7 * counted
+    assert odds[0] == pytest.approx(subtypes.log_odds(belonging, knowing(range(1, 200), truth[1:200]), 2)[0], abs=1e-4)
     assert (majority(votes).argmax(axis=1) == (answers.mean(axis=1) > 0.5)).all()
 
 

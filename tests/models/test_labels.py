@@ -116,3 +116,13 @@ def test_an_audit_on_the_command_line(run):
     plan = run("select labels a.csv -k 12 --audit 8", a_csv=table).table
     filled = plan.assign(value=truth[plan.item.astype(int)].to_numpy())
     assert "Measured on 8 random picks" in run("predict labels a.csv --known k.csv", k_csv=filled).err
+
+
+@pytest.mark.filterwarnings("ignore:nobody answered")
+def test_a_declared_code_equals_a_blank(run):
+    wide = pd.DataFrame(np.random.default_rng(4).integers(-1, 2, (30, 3)), columns=list("uvw")).rename_axis("item")
+    files = {"a_csv": wide.to_csv(), "b_csv": wide.astype(str).replace("-1", "").to_csv()}
+    declared = run("predict labels a.csv --wide --missing -1", **files).table
+    pd.testing.assert_frame_equal(declared, run("predict labels b.csv --wide").table)
+    long = wide.reset_index().melt("item", var_name="worker", value_name="answer")
+    assert Labels(long, missing=-1).predict().probability.tolist() == pytest.approx(declared.probability.tolist())

@@ -1,11 +1,12 @@
 """Who answered what: the table that numeric and categorical crowds share."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from asknext.data.classes import class_codes
 from asknext.data.items import Items
 from asknext.data.naming import encode, find_column, require_frame
 from asknext.support.arrays import Ints
@@ -49,17 +50,18 @@ def crowd_column(columns: pd.Index, role: str, name: str | None = None, remedy: 
     raise InputError(f"{wanted}; {remedy.format(role=role, candidates=listing(candidates or columns, 30))}")
 
 
-def read_answers(table: pd.DataFrame) -> Answers:
-    """Take a frame with the usual column names. An item with no answer stays an item."""
+def read_answers(table: pd.DataFrame, missing: Iterable[object] = ()) -> Answers:
+    """Take a frame with the usual column names. An item with no answer stays an item. A `missing` code is no answer."""
     require_frame(table, "the answers", "the columns item, worker and answer")
     item, worker, answer = (table[crowd_column(table.columns, role)] for role in USUAL_NAMES)
-    given = answer.notna().to_numpy()
+    empty = answer.isna().to_numpy()
+    given = ~empty & (class_codes(pd.Index(codes), answer) < 0) if (codes := list(missing)) else ~empty
     for column, blank in ((item, item.isna().to_numpy()), (worker, worker.isna().to_numpy() & given)):
         if blank.any():
             raise InputError(f"column {str(column.name)!r} is blank", row=table.index[blank.argmax()])
     if not given.any():
         raise InputError("there are no answers")
-    if skipped := int((worker.notna().to_numpy() & ~given).sum()):
+    if skipped := int((worker.notna().to_numpy() & empty).sum()):
         warn(f"skipped {counted(skipped, 'row')} with no answer")
     (item_codes, items), (worker_codes, workers) = encode(item, "item"), encode(worker[given], "worker")
     if len(unanswered := np.setdiff1d(item_codes[~given], item_codes[given])):

@@ -18,6 +18,9 @@ def load(
     job: Job,
     /,
     file: Annotated[Path, Argument(help="A table of item, worker and class, or a crowd platform's export."), INPUT],
+    missing: Annotated[
+        list[str] | None, Option(metavar="X", help="A code for no answer, such as -1. Repeatable.")
+    ] = None,
     wide: Wide = False,
     item_column: ItemColumn = None,
     worker_column: WorkerColumn = None,
@@ -26,7 +29,7 @@ def load(
     """Class labels from a crowd."""
     table = read_crowd(file, numeric=False, wide=wide, item=item_column, worker=worker_column, answer=answer_column)
     with table.blame():
-        return Labels(table.frame, rng=job.seed)
+        return Labels(table.frame, missing=missing or (), rng=job.seed)
 
 
 def select(
@@ -58,7 +61,7 @@ def predict(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> None:
 
 
 ASSUMPTIONS = (
-    "Each item has one true class, and each worker confuses the classes in a steady way. Workers may err together, "
-    "and how often they do is learnt from the true labels. The expert is always right."
+    "Each item has one true class, and the expert is always right. Several ways of counting the answers are averaged. "
+    "Which of them suits this crowd, and how often they all fail, is learnt from the true labels."
 )
 LABELS = Kind(load, (Labels,), "answers.csv", ASSUMPTIONS, {"select": select, "predict": predict})

@@ -21,3 +21,5 @@ ROUNDS = 12
 
 # Subtypes of each class, and rounds of their fit. Fewer of either lose accuracy, and more only cost time.
 SUBTYPES, SUBTYPE_ROUNDS = 8, 60
+# That a subtype belongs to its own class is worth this many known labels. Flat.
+SUBTYPE_STRENGTH = 4.0

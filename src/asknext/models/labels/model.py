@@ -3,10 +3,11 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from scipy.special import betaincinv
 
 from asknext.contracts.covariances import Belief
@@ -44,8 +45,8 @@ class _Crowd:
     seed: int
 
     @cached_property
-    def subtypes(self) -> Floats:
-        return subtypes.log_odds(self.votes)
+    def subtypes(self) -> np.ndarray:
+        return subtypes.fit(self.votes)
 
 
 class Labels(BaseModel[Classes, _Crowd]):
@@ -56,13 +57,15 @@ class Labels(BaseModel[Classes, _Crowd]):
     answers
         One answer to a row, in the columns item (or task), worker (or annotator) and answer (or label).
         A worker's repeated answers to an item share one vote.
+    missing
+        A code that means no answer, such as -1 or "unsure", or several.
     """
 
     default_criterion: ClassVar[str] = "best-linear"
     default_audit: ClassVar[bool] = True
 
-    def __init__(self, answers: pd.DataFrame, *, rng: Seed = 0) -> None:
-        table = read_answers(answers)
+    def __init__(self, answers: pd.DataFrame, *, missing: Any = (), rng: Seed = 0) -> None:
+        table = read_answers(answers, missing if is_list_like(missing) else [missing])
         classes = with_classes_of(pd.Index([]), table.answer)
         if len(classes) > MOST_CLASSES:
             raise InputError(
@@ -159,10 +162,9 @@ class Labels(BaseModel[Classes, _Crowd]):
 
     @cached_property
     def _average(self) -> rivals.Average:
-        votes, unsupervised = self._votes, self._prior.subtypes
-        # A class that only the expert has used gets next to nothing from a rival that saw no known label.
-        unseen = np.tile(unsupervised.min(axis=1, keepdims=True) - 30, votes.classes - unsupervised.shape[1])
-        log_odds = [majority(votes), weighted(votes, self.known), self._fit.logits, np.c_[unsupervised, unseen]]
+        votes = self._votes
+        together = subtypes.log_odds(self._prior.subtypes, self.known, votes.classes)
+        log_odds = [majority(votes), weighted(votes, self.known), self._fit.logits, together]
         return rivals.Average.of(log_odds, votes.heeded.per_item, self.known)
 
     @cached_property

@@ -8,6 +8,7 @@ from scipy.special import digamma
 
 from asknext.models.labels import constants
 from asknext.models.labels.votes import Votes
+from asknext.problem.known import Known
 from asknext.support.arrays import Floats
 from asknext.support.runtime import progress
 
@@ -17,8 +18,8 @@ _RIGHT, _SPARSITY = 4.0, 0.1
 _MOST_STATES = 64
 
 
-def log_odds(votes: Votes) -> Floats:
-    """By mean-field inference. No known label is used, so each is a fair test of the result."""
+def fit(votes: Votes) -> np.ndarray:
+    """Each item's probability of each state, with shape (items, classes, subtypes), by mean-field inference."""
     classes, start = votes.classes, votes.shares()
     subtypes = int(np.clip(_MOST_STATES // classes, 2, constants.SUBTYPES))
     # The paper gives every mistake 1, which among many classes would outweigh the right answer.
@@ -35,7 +36,21 @@ def log_odds(votes: Votes) -> Floats:
         # The floor keeps clear of subnormal numbers, which are slow.
         belonging = np.exp(np.maximum(joint - joint.max(axis=1, keepdims=True), -60))
         belonging /= belonging.sum(axis=1, keepdims=True)
-    return np.logaddexp.reduce(joint.reshape(votes.items, classes, subtypes).astype(float), axis=2)
+    return belonging.reshape(votes.items, classes, subtypes)
+
+
+def log_odds(belonging: np.ndarray, known: Known, classes: int) -> Floats:
+    """The answers cannot tell that a whole subtype is misread. Known labels can, each being left out of its own odds."""
+    states, own = (
+        belonging.reshape(len(belonging), -1),
+        np.repeat(np.eye(belonging.shape[1], classes), belonging.shape[2], axis=0),
+    )
+    seen, labels = states[known.index].astype(float), np.eye(classes)[known.value.astype(int)]
+    counts = constants.SUBTYPE_STRENGTH * own + seen.T @ labels
+    sizes = counts.sum(axis=1)
+    p = states @ (counts / sizes[:, None])
+    p[known.index] = (share := seen / (sizes - seen)) @ counts - (share * seen).sum(axis=1, keepdims=True) * labels
+    return np.log(np.maximum(p, 1e-14))
 
 
 def _expected_logs(dirichlet: np.ndarray) -> np.ndarray:
