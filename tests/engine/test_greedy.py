@@ -1,11 +1,14 @@
 """The ceiling on any set's gain, against linear programming, and the sampler."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from asknext.engine.greedy import Limits, most_gain
+from asknext.engine.fixed import FixedScores
+from asknext.engine.greedy import Limits, greedy, most_gain
 from asknext.engine.sampler import random_plan
 from asknext.problem.design import Design
 from asknext.problem.known import Known
@@ -32,3 +35,20 @@ def test_a_random_plan_keeps_the_terms_and_favours_no_item():
     assert (plans[:, 0] == 4).all()
     assert np.bincount(plans[:, 1:].ravel()) / 400 == pytest.approx([0, *[2 / 7] * 3, 0, *[2 / 7] * 4], abs=0.07)
     assert random_plan(design, Limits(3), 7).item.tolist() == plans[7].tolist()
+
+
+def bought(scores, limits, priced=False, **terms):
+    design = design_of(**terms)
+    return list(
+        greedy(FixedScores(np.array(scores, float)), replace(design, price=design.cost if priced else None), limits)
+    )
+
+
+def test_a_price_divides_the_gain():
+    cost, scores = [4, 1, 2, *[9] * 6], [8, 3, 5, *[0] * 6]
+    assert [bought(scores, Limits(3), priced, cost=cost) for priced in (False, True)] == [[0, 2, 1], [1, 2, 0]]
+
+
+def test_required_lots_are_paid_for_once_and_first():
+    terms = {"cost": [2, 3, 1, 1, *[9] * 5], "required": np.arange(9) == 1}
+    assert [bought(range(9, 0, -1), Limits(budget=budget), **terms) for budget in (3, 4, 6)] == [[1], [1, 2], [1, 0, 2]]

@@ -40,7 +40,7 @@ def fit(votes: Votes) -> np.ndarray:
 
 
 def log_odds(belonging: np.ndarray, known: Known, classes: int) -> Floats:
-    """The answers cannot tell that a whole subtype is misread. Known labels can, each being left out of its own odds."""
+    """Only known labels can tell that a whole subtype is misread. Each is left out of its own item's odds."""
     states, own = (
         belonging.reshape(len(belonging), -1),
         np.repeat(np.eye(belonging.shape[1], classes), belonging.shape[2], axis=0),
