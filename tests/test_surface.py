@@ -50,6 +50,7 @@ INTERNAL = {
     *("gaussian_relaxation", "information_at_mode", "known", "laplacian_field", "nested_risk"),
     *(
         "outcome",
+        "territories",
         "catalogue",
         "with_mean",
         "predicts_unaided",

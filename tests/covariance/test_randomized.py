@@ -55,7 +55,9 @@ def test_elimination_keeps_the_inverse(precision, most_left):
 @pytest.mark.filterwarnings("ignore:until ")
 def test_sigma_optimal_picks_on_a_graph():
     links = abs(HUBS) > 0
-    exact, found = (select(Graph(links, solver=solver), 20).items for solver in ("dense", "randomized"))
+    exact, found = (
+        select(Graph(links, solver=solver), 20, criterion="sigma-optimal").items for solver in ("dense", "randomized")
+    )
     assert len(set(exact) & set(found)) >= 19
 
 

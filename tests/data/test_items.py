@@ -37,7 +37,7 @@ def test_node_attributes_and_a_tables_columns_are_kept():
     assert select(Graph(graph), 1).sheet().title.tolist() == ["The middle"]
     lattice = nx.grid_2d_graph(3, 3)
     lattice.nodes[1, 1]["title"] = "The centre"
-    assert select(Graph(lattice), 1).sheet().title.tolist() == ["The centre"]
+    assert select(Graph(lattice), 1, criterion="sigma-optimal").sheet().title.tolist() == ["The centre"]
     table = pd.DataFrame({"x": np.r_[0:5, 20:25], "note": list("abcdefghij")}, range(100, 110))
     sheet = select(Clusters(table, components=2), 3).sheet()
     assert sheet[["x", "note"]].to_numpy().tolist() == table.loc[sheet.item].to_numpy().tolist()

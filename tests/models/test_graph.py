@@ -13,7 +13,7 @@ from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
 from asknext.data import neighbours
 from asknext.io.graphs import read_network
-from asknext.models.graph.forecast import replay, share_wrong
+from asknext.models.graph.forecast import blindness, replay
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks
@@ -23,28 +23,34 @@ EDGES, TRUTH = communities(np.random.default_rng(0))
 ADJACENCY = nx.to_numpy_array(nx.from_pandas_edgelist(EDGES), range(60))
 
 
-def dense_kernel():
+def dense_kernel(shift=0.05, deflation=0.0):
     root = ADJACENCY.sum(axis=1) ** -0.5
-    kernel = np.linalg.matrix_power(1.05 * np.eye(60) - ADJACENCY * np.outer(root, root), -2)
+    values, modes = np.linalg.eigh((1 + shift) * np.eye(60) - ADJACENCY * np.outer(root, root))
+    kernel = modes * np.r_[1 - deflation, np.ones(59)] / values**2 @ modes.T
     return kernel / np.sqrt(np.outer(kernel.diagonal(), kernel.diagonal()))
+
+
+CONTRASTS = dense_kernel(deflation=0.98)
 
 
 def test_sigma_optimal_picks_and_their_gains():
     sigma, picks = np.linalg.inv(np.diag(ADJACENCY.sum(axis=1) + 0.007) - ADJACENCY), []
     for _ in range(20):
         picks.append(min(set(range(60)) - set(picks), key=lambda i: conditioned(sigma, [*picks, i]).sum()))
-    plan = select(Graph(EDGES), 20)
+    plan = select(Graph(EDGES), 20, criterion="sigma-optimal")
     assert plan.items == picks
     assert set(TRUTH[picks[:3]]) == set("abc")
-    assert plan.to_frame().gain.sum() == pytest.approx(60 - risk(dense_kernel(), picks, noise=0.1), rel=1e-5)
+    assert plan.to_frame().gain.sum() == pytest.approx(60 - risk(CONTRASTS, picks, noise=0.1), rel=1e-5)
 
 
 def test_the_polynomial_kernel_equals_the_dense_one(monkeypatch):
     monkeypatch.setattr("asknext.inference.gaussian_process.graph_fields.SMALL", 10)
     model = Graph(EDGES).condition(TRUTH[:5])
-    covariance, expected = model.covariance().covariance, conditioned(dense_kernel(), range(5), 0.1)
+    covariance, expected = model.covariance().covariance, conditioned(CONTRASTS, range(5), 0.1)
     assert covariance.solver == "randomized"
     assert covariance.multiply(np.eye(60)) == pytest.approx(expected, abs=1e-4)
+    assert covariance.variances() == pytest.approx(expected.diagonal(), abs=1e-4)
+    assert np.corrcoef(model.territories().rows(np.arange(60)).ravel(), dense_kernel(0.01, 1).ravel())[0, 1] > 0.98
     assert covariance.multiply(np.ones(60)) == pytest.approx(expected.sum(axis=1), abs=1e-3)
     best = min(range(5, 60), key=lambda i: risk(expected, [i], noise=0.1))
     assert select(model, 1, criterion="best-linear").items == [best]
@@ -75,7 +81,7 @@ def test_numbers_have_honest_intervals():
 def test_unlinked_nodes_get_the_prior():
     edges = pd.DataFrame({"source": list("abcx"), "target": [*"bcd", None]})
     table = Graph(edges).condition({"a": "red", "b": "red", "d": "blue"}).predict()
-    assert table.loc["x", "p_red"] == pytest.approx(3 / 5, abs=0.01)
+    assert table.loc["x", "p_red"] / table.loc["x", "p_blue"] == pytest.approx(3 / 2)
     with pytest.raises(InputError, match="known"):
         Graph(edges).predict()
 
@@ -151,7 +157,7 @@ def test_the_numeric_forecast_is_the_root_of_the_mean_variance():
 @pytest.mark.parametrize("explained", [0.1, 0.5, 0.9])
 def test_the_share_wrong_is_how_often_a_fields_sign_is_misjudged(explained):
     seen, unseen = np.random.default_rng(6).normal(size=(2, 100_000)) * np.sqrt([[explained], [1 - explained]])
-    assert share_wrong(explained, 2) == pytest.approx(np.mean(seen * (seen + unseen) < 0), abs=0.005)
+    assert blindness(1 - explained) / 2 == pytest.approx(np.mean(seen * (seen + unseen) < 0), abs=0.005)
 
 
 def test_a_replay_counts_weights_and_both_noises():

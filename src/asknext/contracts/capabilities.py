@@ -55,6 +55,18 @@ class HasLaplacianField(Protocol):
         """The Gaussian field whose precision is a graph's Laplacian plus a small ridge."""
 
 
+class Territories(NamedTuple):
+    """`rows` gives how alike some items are to every item, up to about 1. `cost` is the numbers read for one row."""
+
+    rows: Callable[[Ints], Floats]
+    cost: int
+
+
+@runtime_checkable
+class HasTerritories(HasLaplacianField, Protocol):
+    def territories(self) -> Territories: ...
+
+
 @runtime_checkable
 class HasFullConditionals(Protocol):
     def score_information(self) -> Belief:

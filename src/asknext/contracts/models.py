@@ -58,6 +58,8 @@ class Forecast:
     solver: str | None = None
     low: Floats | None = None
     high: Floats | None = None
+    is_prior: bool = False
+    """Whether no true value has yet tested the level, so that the range says more than the middle."""
     variances: Floats | None = None
     """Of each coordinate before the picks, where the forecast came from a covariance."""
     standard_error: float | None = None

@@ -3,6 +3,7 @@
 from asknext.contracts.criteria import Criterion
 from asknext.criteria.baselines import MaxVariance, Random
 from asknext.criteria.bayes_optimal import BayesOptimal
+from asknext.criteria.coverage import Coverage
 from asknext.criteria.discrete import DiscreteBound, GaussianRelaxation, ResidualBound
 from asknext.criteria.information import Entropy, MutualInformation
 from asknext.criteria.sigma_optimal import SigmaOptimal
@@ -16,6 +17,7 @@ CRITERIA: dict[str, Criterion] = {
     "discrete-bound": DiscreteBound(),
     "residual-bound": ResidualBound(),
     "sigma-optimal": SigmaOptimal(),
+    "coverage": Coverage(),
     "entropy": Entropy(),
     "mutual-information": MutualInformation(),
     "gaussian-relaxation": GaussianRelaxation(),

@@ -28,10 +28,10 @@ class SigmaOptimal:
             raise InputError(
                 "sigma-optimal sums one number for each item, which unordered classes lack; use best-linear"
             )
-        return _SigmaObjective(belief, design)
+        return SigmaObjective(belief, design)
 
 
-class _SigmaObjective:
+class SigmaObjective:
     """Gains (Σw)ᵢ² / (Σᵢᵢ + τ²)."""
 
     def __init__(self, belief: Belief, design: Design) -> None:

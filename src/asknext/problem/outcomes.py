@@ -1,8 +1,10 @@
 """What kind of thing a true value is. An outcome owns its parsing, its loss, its units and its table of predictions."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, NamedTuple, Self
+from numbers import Integral
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -149,6 +151,31 @@ class Classes(Outcome):
         best = np.argmax(p >= p.max(axis=1, keepdims=True) - 1e-9, axis=1)
         columns = {"estimate": names.infer_objects()[best], "probability": p.max(axis=1), "known": known.mask(len(p))}
         return pd.DataFrame(columns | {f"p_{name}": p[:, c] for c, name in enumerate(names)}, items.rename("item"))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Declared(Classes):
+    """Classes whose number the user has given, and perhaps their names."""
+
+    count: int
+
+    @classmethod
+    def of(cls, classes: int | Iterable[Any]) -> Self:
+        given = pd.Series(
+            list(classes) if isinstance(classes, Iterable) and not isinstance(classes, str) else [], dtype=object
+        )
+        names, count = with_classes_of(pd.Index([]), given), len(given) or classes
+        if not (isinstance(count, Integral) and 2 <= int(count) <= MOST_CLASSES and len(names) == len(given)):
+            raise InputError(
+                f"classes must be from 2 to {MOST_CLASSES} different names, or their number, not {classes!r}"
+            )
+        return cls(names, count=int(count))
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        widened = super().admitting(values, positions)
+        complaint = f"is not one of the {self.count} classes, which are {listing(widened.classes[: self.count])}"
+        reject(values, widened.parse(values) >= self.count, complaint)
+        return widened
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

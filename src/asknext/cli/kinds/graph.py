@@ -1,13 +1,14 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import pandas as pd
 from typer import Argument, Option
 
 from asknext.cli.job import Job, Solver
+from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
-from asknext.data.classes import with_classes_of
+from asknext.data.classes import MOST_CLASSES
+from asknext.data.naming import locate
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import Network
 from asknext.io.features import read_features
@@ -15,7 +16,7 @@ from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
 from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
-from asknext.problem.outcomes import Classes
+from asknext.problem.outcomes import Classes, Declared
 from asknext.support.errors import InputError
 
 
@@ -24,6 +25,7 @@ def load(
     /,
     file: Annotated[Path, Argument(help="An edge list, or a .graphml, .gml or .mtx file."), INPUT],
     numeric: Annotated[bool, Option("--numeric", help="Predict a number for each node, not a class.")] = False,
+    classes: Annotated[str | None, Option(metavar="A,B", help="The classes, or how many there are.")] = None,
     features: Annotated[bool, Option("--features", help="FILE is a table of embeddings: link near rows.")] = False,
     neighbors: Annotated[int, Option(min=1, metavar="N", help="Links from each row, with --features.")] = 10,
     model: Annotated[Literal["gaussian", "potts"], Option(help="potts is the paper's discrete model.")] = "gaussian",
@@ -39,12 +41,15 @@ def load(
     if model != "potts" and coupling is not None:
         raise InputError("--coupling needs --model potts")
     network = _linked(file, neighbors) if features else read_network(file)
+    declared = int(classes) if classes and classes.isdecimal() else names_in(classes)
     if model == "gaussian":
-        return Graph(network, numeric=numeric, solver=solver)
-    classes = pd.Index([])
+        return Graph(network, numeric=numeric, classes=declared, solver=solver)
+    outcome = Classes() if declared is None else Declared.of(declared)
     for path in job.value_files:
-        classes = with_classes_of(classes, read_values(path, network.nodes, Classes()).frame["value"])
-    names = [*classes, *["(other)", "(another)"][: max(0, 2 - len(classes))]]
+        with (values := read_values(path, network.nodes, outcome)).blame():
+            outcome = outcome.admitting(values.frame["value"], locate(network.nodes, values.frame["item"]))
+    unnamed = ["(other)", "(another)", *(f"(other {number})" for number in range(3, MOST_CLASSES + 1))]
+    names = [*outcome.classes, *unnamed][: declared if isinstance(declared, int) else max(2, len(outcome.classes))]
     return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
 
 
@@ -54,7 +59,7 @@ def _linked(file: Path, neighbors: int) -> Network:
 
 
 ASSUMPTIONS = (
-    "Linked nodes tend to have the same class, or similar values. Where that is false, neither the picks nor the "
-    "forecast mean much. Only classes that have been seen can be predicted."
+    "Linked nodes tend to have the same class, or similar values. Known labels test that, and where it fails "
+    "the estimates lean on how common each class is. Only classes that have been seen can be predicted."
 )
 GRAPH = Kind(load, (Graph, MarkovField), "edges.csv", ASSUMPTIONS)

@@ -1,7 +1,7 @@
 """The smooth kernel of a graph: a scaled square of a well-conditioned sparse inverse."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -20,18 +20,21 @@ from asknext.support.runtime import require_memory
 
 @dataclass(frozen=True, eq=False)
 class SquaredInverse(Recomputed):
-    """Σ = diag(s) A⁻² diag(s) − RᵀR, where s gives unit variances and R holds what measurements have removed.
+    """Σ = diag(s) A⁻² diag(s) − RᵀR, where R holds what has been removed, by measurements or otherwise.
 
     Attributes
     ----------
     spectrum
         Limits on the eigenvalues of A. With these a fixed polynomial does the work of two solves.
+    diagonal
+        Of Σ. It rests on the variances that gave s, which may be estimates.
     """
 
     matrix: sp.csr_array
     spectrum: tuple[float, float]
     scale: Floats
     removed: Floats
+    diagonal: Floats
     solver: ClassVar[str] = "randomized"
     submodular: ClassVar[bool] = False
 
@@ -40,7 +43,7 @@ class SquaredInverse(Recomputed):
         return len(self.scale)
 
     def variances(self) -> Floats:
-        return np.maximum(1 - np.einsum("ki,ki->i", self.removed, self.removed), 0)
+        return self.diagonal.copy()
 
     def multiply(self, vectors: Floats) -> Floats:
         prior = (self._squared((vectors.T * self.scale).T).T * self.scale).T
@@ -51,7 +54,8 @@ class SquaredInverse(Recomputed):
         columns = self.multiply(unit_columns(self.size, coordinates))
         root = whitener(columns[coordinates] + np.diag(noise))
         explained = root @ columns.T
-        posterior = SquaredInverse(self.matrix, self.spectrum, self.scale, np.vstack([self.removed, explained]))
+        left = np.maximum(self.diagonal - np.einsum("ki,ki->i", explained, explained), 0)
+        posterior = replace(self, removed=np.vstack([self.removed, explained]), diagonal=left)
         return Conditioned(posterior, lambda surprise: explained.T @ (root @ surprise))
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:

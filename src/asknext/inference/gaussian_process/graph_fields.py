@@ -1,22 +1,26 @@
-"""The two Gaussian fields on a graph. Neither depends on any label."""
+"""The Gaussian fields on a graph. None depends on any label."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from asknext.contracts.covariances import Covariance
 from asknext.covariance.choice import SMALL, Precision, choose
-from asknext.support.arrays import ratio
+from asknext.inference.gaussian_process import constants
+from asknext.support.arrays import Floats, Ints, ratio, unit_columns
 from asknext.support.caching import Recomputed
 
-_RIDGE = 0.007
-_SHIFT = 0.05
+_PROBES = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Fields(Recomputed):
+    """With N = D^-½ A D^-½, a kernel is ((1 + shift) I − N)⁻², scaled to unit variances. Its strongest mode is √d."""
+
     adjacency: sp.csr_array
     solver: str | None
 
@@ -24,19 +28,70 @@ class Fields(Recomputed):
     def laplacian(self) -> Covariance:
         """(L + δI)⁻¹. Its variances are low at hubs, which is what makes Σ-optimal picks well connected."""
         weights = self.adjacency / (self.adjacency.data.mean() if self.adjacency.nnz else 1)
-        return choose(Precision(sp.diags_array(weights.sum(axis=1) + _RIDGE) - weights), self.solver)
+        return choose(Precision(sp.diags_array(weights.sum(axis=1) + constants.RIDGE) - weights), self.solver)
+
+    @cached_property
+    def parts(self) -> Ints:
+        return np.asarray(connected_components(self.adjacency, directed=False)[1])
 
     @cached_property
     def kernel(self) -> Covariance:
-        """(1.05 I − D^-½ A D^-½)⁻², scaled to unit variances. It is smoother, and predicts better."""
-        size, root = self.adjacency.shape[0], sp.diags_array(np.sqrt(ratio(1, self.adjacency.sum(axis=1))))
-        matrix = ((1 + _SHIFT) * sp.eye_array(size) - root @ self.adjacency @ root).tocsr()
-        if self.solver == "dense" or (size <= SMALL and self.solver != "randomized"):
-            half = choose(Precision(matrix), "dense").multiply(np.eye(size))
-            half /= np.linalg.norm(half, axis=1, keepdims=True)
-            return choose(half @ half.T)
+        """For numbers, which may share a level."""
+        return self._kernel(0.0)
+
+    @cached_property
+    def contrast_kernel(self) -> Covariance:
+        """For classes, which differ between communities."""
+        return self._kernel(constants.DEFLATION)
+
+    @cached_property
+    def territories(self) -> Callable[[Ints], Floats]:
+        """Rows of a far-reaching kernel without that mode. On a large graph they are rough, as are the variances."""
+        shift, mode = constants.TERRITORY_SHIFT, self._mode
+        if self._is_small:
+            return self._dense(shift, 1.0).__getitem__
+        from asknext.covariance.randomized import iterative
+
+        def contrasts(vectors: Floats) -> Floats:
+            return vectors - np.outer(mode, mode @ vectors)
+
+        once, twice = (iterative.power(self._shifted(shift), power, shift, 2 + shift, 1e-3) for power in (-1, -2))
+        draws = once(contrasts(np.random.default_rng(0).choice([-1.0, 1.0], (len(mode), _PROBES))))
+        scale = np.sqrt(ratio(1, np.mean(draws**2, axis=1)))
+        return lambda nodes: twice(contrasts(unit_columns(len(mode), nodes))).T * scale * scale[nodes, None]
+
+    def _kernel(self, deflation: float) -> Covariance:
+        if self._is_small:
+            return choose(self._dense(constants.SHIFT, deflation))
         from asknext.covariance.randomized.kernel import SquaredInverse
 
+        shift = constants.SHIFT
+        matrix, mode = self._shifted(shift), self._mode / shift
         # With unit weights, ΣWΣ is the square of the inverse.
-        variances = choose(Precision(matrix), self.solver).track(np.ones(size)).reach
-        return SquaredInverse(matrix, (_SHIFT, 2 + _SHIFT), 1 / np.sqrt(variances), np.empty((0, size)))
+        whole = choose(Precision(matrix), self.solver).track(np.ones(len(mode))).reach
+        # Probes may put a variance below the least that the spectrum allows.
+        left = np.maximum(
+            whole - deflation * mode**2, (1 - deflation) * mode**2 + (1 - self._mode**2) / (2 + shift) ** 2
+        )
+        removed = np.sqrt(deflation / left) * mode
+        return SquaredInverse(
+            matrix, (shift, 2 + shift), left**-0.5, removed[None][: bool(deflation)], np.ones(len(mode))
+        )
+
+    def _dense(self, shift: float, deflation: float) -> Floats:
+        half = choose(Precision(self._shifted(shift)), "dense").multiply(np.eye(len(self._mode)))
+        half -= (1 - np.sqrt(1 - deflation)) / shift * np.outer(self._mode, self._mode)
+        half /= np.linalg.norm(half, axis=1, keepdims=True)
+        return half @ half.T
+
+    def _shifted(self, shift: float) -> sp.csr_array:
+        root = sp.diags_array(np.sqrt(ratio(1, self.adjacency.sum(axis=1))))
+        return ((1 + shift) * sp.eye_array(len(self._mode)) - root @ self.adjacency @ root).tocsr()
+
+    @cached_property
+    def _mode(self) -> Floats:
+        return np.sqrt(ratio(self.adjacency.sum(axis=1), self.adjacency.sum()))
+
+    @property
+    def _is_small(self) -> bool:
+        return self.solver == "dense" or (len(self._mode) <= SMALL and self.solver != "randomized")

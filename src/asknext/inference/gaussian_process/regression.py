@@ -1,27 +1,16 @@
-"""Gaussian-process regression on the known nodes, with its scales set by leaving each one out."""
+"""Gaussian-process regression on the known nodes, with scales that they set."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax, softmax
 
 from asknext.contracts.covariances import Conditioned, Covariance
+from asknext.inference.gaussian_process import constants
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats, ratio, unit_columns
+from asknext.support.arrays import Floats, unit_columns
 
-LABEL_NOISE = 0.1
-_SHARPNESS = 4 * np.exp(np.linspace(-3, 3, 25))
-_SHARPNESS_PRIOR = -0.5 * (np.linspace(-3, 3, 25) / 0.7) ** 2
 _NUGGETS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10])
-
-
-class Scores(NamedTuple):
-    """A posterior mean for each node and column, and the share of each node's variance that is explained."""
-
-    mean: Floats
-    explained: Floats
 
 
 def among(kernel: Covariance, index: np.ndarray) -> Floats:
@@ -31,47 +20,6 @@ def among(kernel: Covariance, index: np.ndarray) -> Floats:
         units = unit_columns(kernel.size, index[start : start + 64])
         block[:, start : start + 64] = kernel.multiply(units)[index]
     return block
-
-
-@dataclass(frozen=True, eq=False)
-class ClassRegression:
-    """Regression on centred one-hot labels, turned into probabilities."""
-
-    kernel: Covariance
-    known: Known
-    classes: int
-
-    @cached_property
-    def posterior(self) -> Conditioned:
-        return self.kernel.condition(self.known.index, np.full(len(self.known), LABEL_NOISE))
-
-    @property
-    def nugget(self) -> float:
-        return LABEL_NOISE
-
-    @cached_property
-    def probabilities(self) -> Floats:
-        labels = np.eye(self.classes)[self.known.value.astype(int)]
-        targets, counts = labels - labels.mean(axis=0), labels.sum(axis=0)
-        everywhere = Scores(self.posterior.shift(targets), 1 - self.posterior.covariance.variances())
-        # A class whose labels sit at hubs would take more of the graph than its share.
-        tilt = ratio(everywhere.mean.sum(axis=0), np.abs(everywhere.mean).sum())
-
-        def margins(scores: Scores) -> Floats:
-            level = scores.mean - tilt * np.abs(scores.mean).sum(axis=1, keepdims=True)
-            # Far from every label the scores fade much faster than their accuracy does.
-            return ratio(level, np.maximum(scores.explained, 1e-12)[:, None] ** 0.35)
-
-        inverse = np.linalg.inv(among(self.kernel, self.known.index) + LABEL_NOISE * np.eye(len(labels)))
-        doubt = 1 / inverse.diagonal()
-        left_out = margins(Scores(targets - (inverse @ targets) * doubt[:, None], 1 + LABEL_NOISE - doubt))
-        # The only label of a class cannot be predicted from the others.
-        testable = labels * (counts > 1)
-        fits = [(testable * log_softmax(sharpness * left_out, axis=1)).sum() for sharpness in _SHARPNESS]
-        sharpness = np.exp(softmax(_SHARPNESS_PRIOR + fits) @ np.log(_SHARPNESS))
-        reached = np.abs(everywhere.mean).any(axis=1, keepdims=True)
-        p = softmax(np.where(reached, sharpness * margins(everywhere), np.log(counts + 1)), axis=1)
-        return np.asarray(0.99 * p + 0.01 / self.classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +37,15 @@ class NumberRegression:
     def _scales(self) -> tuple[float, float]:
         centred = self.known.value - self.mean
         if not centred.any():
-            return LABEL_NOISE, 1 / (1 + LABEL_NOISE)
+            return constants.LABEL_NOISE, 1 / (1 + constants.LABEL_NOISE)
         block, fits = among(self.kernel, self.known.index), []
         for nugget in _NUGGETS:
             matrix = block + np.diag(nugget + self.known.noise * (1 + nugget) / centred.var())
             variance = centred @ np.linalg.solve(matrix, centred) / (len(centred) - 1)
             misfit = (
-                (len(centred) - 1) * np.log(variance) + np.linalg.slogdet(matrix)[1] + (np.log(nugget / 0.3) / 1.5) ** 2
+                (len(centred) - 1) * np.log(variance)
+                + np.linalg.slogdet(matrix)[1]
+                + (np.log(nugget / constants.NUGGET) / constants.NUGGET_SD) ** 2
             )
             fits.append((misfit, float(nugget), float(variance)))
         return min(fits)[1:]

@@ -6,50 +6,109 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
-from asknext.inference.gaussian_process.regression import ClassRegression, NumberRegression
-from asknext.models.graph.forecast import replay, share_wrong
+from asknext.inference.gaussian_process import constants
+from asknext.inference.gaussian_process.classification import Classification
+from asknext.inference.gaussian_process.graph_fields import Fields
+from asknext.inference.gaussian_process.regression import NumberRegression
+from asknext.models.graph.forecast import (
+    CLASS_COUNTS,
+    blindness,
+    class_forecast,
+    number_forecast,
+    prior_errors,
+    prior_forecast,
+    standard_information,
+)
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Classes, Numbers
+from asknext.support.arrays import Floats
 from asknext.support.errors import warn
+
+_UNSEEN = "p_(unseen)"
 
 
 class ClassFit:
-    def __init__(self, kernel: Covariance, known: Known, classes: pd.Index) -> None:
-        self._regression, self._known, self._classes = ClassRegression(kernel, known, len(classes)), known, classes
+    """`count` is the number of classes, if the user gave it. Any of `classes` that is not known was declared."""
+
+    def __init__(self, fields: Fields, known: Known, classes: pd.Index, count: int | None) -> None:
+        self._fields, self._known, self._classes, self._count = fields, known, classes, count
+        self._seen, label = np.unique(known.value.astype(int), return_inverse=True)
+        self._fit = Classification(fields.contrast_kernel, known.index, label)
 
     @cached_property
     def belief(self) -> Belief:
-        fit = self._regression
-        return Belief.over_items(fit.posterior.covariance if len(self._known) else fit.kernel, fit.nugget)
+        return Belief.over_items(
+            self._fit.posterior.covariance if len(self._known) else self._fit.kernel, constants.LABEL_NOISE
+        )
 
     def table(self, items: pd.Index) -> pd.DataFrame:
-        return Classes(self._classes).table(items, self._regression.probabilities, self._known)
+        table = Classes(self._classes).table(items, self._probabilities, self._known)
+        if len(self._classes) != self._count:
+            table[_UNSEEN] = np.where(table.known, 0, self._unseen)
+        return table
 
     def adjusted(self, design: Design) -> Design:
         return design
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        classes, anchor = max(2, len(self._classes)), np.ones(self.belief.covariance.size)
-        if len(self._classes) > 1:
-            # Start each node from its calibrated chance of being wrong.
-            now = share_wrong(1 - self.belief.covariance.variances(), classes)
-            anchor = (1 - self._regression.probabilities.max(axis=1)) / np.maximum(now, 1e-9)
-        return replay(self.belief, proposal, lambda variances: anchor * share_wrong(1 - variances, classes))
+        if len(self._seen) < 2:
+            return prior_forecast(self.belief, proposal, self._guesses, self._standard)
+        guess = 1 - 1 / (self._count or len(self._seen) + np.count_nonzero(self._fit.counts == 1) / 2)
+        return class_forecast(self.belief, proposal, 1 - self._probabilities.max(axis=1), guess, len(self._known))
 
     def warn_of_limits(self) -> None:
-        if len(self._classes) < 2:
+        if len(self._seen) < 2:
             warn(
-                "until labels of two classes are known, the forecast is the share wrong if there were two equal "
-                "classes that follow the edges; it ranks plans, but the real error depends on the real classes"
+                "until labels of two classes are known, nothing shows how well the links predict the classes; the "
+                "figures are what other graphs would suggest" + ("" if self._count else ", and assume 2 to 30 classes")
             )
+        elif self._fit.leaning:
+            warn(
+                "the links do not predict the known labels as well as the classes' plain frequencies do, so the "
+                "estimates lean on those; chosen nodes are untypical, and the criterion random would serve better"
+            )
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        p, parts = np.zeros((len(self._unseen), len(self._classes))), self._fields.parts
+        if declared := len(self._classes) - len(self._seen):
+            p[:] = self._unseen[:, None] / declared
+        p[:, self._seen] = self._fit.probabilities(np.isin(parts, parts[self._known.index])) * (
+            1 - self._unseen[:, None]
+        )
+        return p
+
+    @cached_property
+    def _unseen(self) -> Floats:
+        """Each node's chance of a class that no label has shown."""
+        labels, missing = len(self._known), (self._count or np.inf) - len(self._seen)
+        if len(self._seen) == 1:
+            knots = np.linspace(0, 1, 201)
+            chances = prior_errors(knots, self._guesses, self._standard).mean(axis=0)
+            return np.interp(blindness(1 - self._fit.explained), knots, chances)
+        # Good and Turing's estimate, unless the user's count says more.
+        share = (int(np.sum(self._fit.counts == 1)) + 0.5) / (labels + 1)
+        share = max(share, missing / (labels + self._count)) * bool(missing) if self._count else share
+        return share * (1 - np.sqrt(self._fit.explained)) ** constants.NOVELTY_POWER
+
+    @property
+    def _guesses(self) -> Floats:
+        """The error of a blind guess. Many labels of one class suggest that it is by far the commonest."""
+        return (1 - 1 / (np.array([self._count]) if self._count else CLASS_COUNTS)) * min(1, 3 / (len(self._known) + 2))
+
+    @cached_property
+    def _standard(self) -> float:
+        return standard_information(
+            Belief.over_items(self._fit.kernel, constants.LABEL_NOISE), self._fields.adjacency.sum(axis=1)
+        )
 
 
 class NumberFit:
-    def __init__(self, kernel: Covariance, known: Known, classes: pd.Index) -> None:
-        self._regression, self._known = NumberRegression(kernel, known), known
+    def __init__(self, fields: Fields, known: Known, classes: pd.Index, count: int | None) -> None:
+        self._regression, self._known = NumberRegression(fields.kernel, known), known
 
     @cached_property
     def belief(self) -> Belief:
@@ -64,10 +123,8 @@ class NumberFit:
         return replace(design, noise=design.noise / self._regression.variance)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        fit = self._regression
-        found = replay(self.belief, proposal, lambda variances: variances + fit.nugget)
-        gain, own_gain, risk = (fit.variance * part for part in (found.gain, found.own_gain, found.error))
-        return replace(found, gain=gain, own_gain=own_gain, error=np.sqrt(risk))
+        values = len(self._known) if len(np.unique(self._known.value)) > 1 else 0
+        return number_forecast(self.belief, proposal, self._regression.variance, values)
 
     def warn_of_limits(self) -> None:
         if len(np.unique(self._known.value)) < 2:

@@ -1,22 +1,30 @@
 """What picks buy on a graph, from the kernel's columns at the picks alone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, fdtri, gammaincinv, logit, ndtri
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Proposal
+from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.sequential import in_turn
-from asknext.engine.forecast import open_weight
+from asknext.engine.forecast import open_means, open_weight
+from asknext.inference.gaussian_process import constants
 from asknext.support.arrays import Floats, ratio
 
+# How many classes a graph is taken to have, with equal chances, if the user does not say.
+CLASS_COUNTS = np.array([2, 2, 3, 4, 5, 7, 12, 30])
+_STANDARD_LABELS = 20
 
-def share_wrong(explained: Floats, classes: int) -> Floats:
-    """The chance that the largest of several independent fields is misjudged, when that share of each is explained.
 
-    For two classes it is arccos(√explained)/π. For more, the same curve runs down from the error of a blind guess.
-    """
-    return np.arccos(np.sqrt(np.clip(explained, 0, 1))) * 2 / np.pi * (1 - 1 / classes)
+def blindness(variances: Floats) -> Floats:
+    """How often a unit field's sign is misjudged when that much variance is left, over how often a blind guess errs."""
+    return np.arcsin(np.sqrt(np.clip(variances, 0, 1))) * 2 / np.pi
+
+
+def information(blind: Floats) -> Floats:
+    return -np.log(np.clip(blind, 1e-12, 1))
 
 
 def replay(belief: Belief, proposal: Proposal, loss: Callable[[Floats], Floats]) -> Forecast:
@@ -32,3 +40,66 @@ def replay(belief: Belief, proposal: Proposal, loss: Callable[[Floats], Floats])
         losses.append(weights @ loss(variances))
     gain, own_gain = np.reshape(gains, (-1, 2))[len(design.pending) :].T
     return Forecast(gain, own_gain, ratio(losses[len(design.pending) :], open_weight(proposal)), "estimate")
+
+
+def standard_information(belief: Belief, degrees: Floats) -> float:
+    """What the ends of some typical edges bring. Its worth differs between graphs."""
+    count = min(_STANDARD_LABELS, -(-len(degrees) // 5))
+    order = np.argsort(degrees, kind="stable")
+    ends = np.cumsum(degrees[order])
+    typical = np.unique(order[np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])])
+    effects = in_turn(belief.covariance, typical.tolist(), np.full(len(typical), belief.noise), np.float32).effects
+    return float(information(blindness(1 - (effects**2).sum(axis=0)).mean()))
+
+
+def prior_errors(blind: Floats, guesses: Floats, standard: float) -> Floats:
+    """Equally likely shares wrong for each blindness, one to a row. `guesses` are the errors of a blind guess."""
+    shape = (constants.FALL / constants.FALL_SD) ** 2
+    falls = gammaincinv(shape, (np.arange(40) + 0.5) / 40) * constants.FALL / shape
+    gained = (information(blind) / standard) ** constants.RETURNS
+    return (guesses[:, None, None] * np.exp(-np.outer(falls, gained)) * (blind > 0)).reshape(-1, len(blind))
+
+
+def prior_forecast(belief: Belief, proposal: Proposal, guesses: Floats, standard: float) -> Forecast:
+    found = replay(belief, proposal, blindness)
+    errors = prior_errors(found.error, guesses, standard)
+    low, high = np.quantile(errors, RANGE, axis=0)
+    return replace(found, error=errors.mean(axis=0), low=low, high=high, is_prior=True)
+
+
+def class_forecast(belief: Belief, proposal: Proposal, wrong: Floats, guess: float, labels: int) -> Forecast:
+    """Each node starts from its chance of being `wrong`. The fall from a blind `guess` goes on as information grows."""
+    blind = np.maximum(blindness(belief.covariance.variances()), 1e-9)
+    found, now = (
+        replay(belief, proposal, lambda variances: wrong * blindness(variances) / blind),
+        open_means(wrong, proposal),
+    )
+    growth = 1 + ratio(information(ratio(found.error, now)), information(blind.mean()))
+    error = now * np.minimum(now[0] / guess, 1) ** (growth**constants.RETURNS - 1)
+    # Labels that were chosen stay untypical however many there are, so only part of the doubt goes.
+    doubt = constants.MISS**2 * (0.5 + _STANDARD_LABELS / (_STANDARD_LABELS + labels))
+    luck = ratio(1, _open_count(proposal) * error * (1 - error))
+    low, high = expit(logit(error) + ndtri(RANGE)[:, None] * np.sqrt(doubt + np.minimum(luck, 4)))
+    return replace(found, error=error, low=low, high=high)
+
+
+def number_forecast(belief: Belief, proposal: Proposal, variance: float, values: int) -> Forecast:
+    """`variance` is that of the smooth field, as estimated from so many `values`. With under two, it is a unit."""
+    found = replay(belief, proposal, lambda variances: variances + belief.noise)
+    error = np.sqrt(variance * found.error)
+    if values < 2:
+        nuggets = constants.NUGGET * np.exp(constants.NUGGET_SD * ndtri(RANGE))[:, None]
+        low, high = np.sqrt(np.maximum(found.error - belief.noise + nuggets, 0) / (1 + nuggets)) * (error > 0)
+    else:
+        # Neighbours err together, and the nugget is estimated too, so each side has half its degrees of freedom.
+        low, high = error * np.sqrt(
+            fdtri(np.maximum(_open_count(proposal) / 2, 1), values / 2, np.array(RANGE)[:, None])
+        )
+    return Forecast(
+        variance * found.gain, variance * found.own_gain, error, "estimate", low=low, high=high, is_prior=values < 2
+    )
+
+
+def _open_count(proposal: Proposal) -> Floats:
+    """How many items of equal weight the unrevealed ones are worth."""
+    return ratio(open_weight(proposal), open_means(proposal.design.weight, proposal))

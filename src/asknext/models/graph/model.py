@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import Scene
+from asknext.contracts.capabilities import Scene, Territories
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.items import Items
@@ -19,13 +19,14 @@ from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.graph.fits import ClassFit, NumberFit
 from asknext.problem.design import Design
-from asknext.problem.outcomes import Classes, Numbers, Outcome
+from asknext.problem.outcomes import Classes, Declared, Numbers, Outcome
 from asknext.support.errors import InputError
 
 
 class _Prior(NamedTuple):
     fields: Fields
     fit: type[ClassFit] | type[NumberFit]
+    class_count: int | None
 
 
 class Graph(BaseModel[Outcome, _Prior]):
@@ -37,26 +38,44 @@ class Graph(BaseModel[Outcome, _Prior]):
         A DataFrame of edges (source, target and perhaps weight), a square SciPy or NumPy matrix, or a NetworkX graph.
     numeric
         Predict a number for each node, not a class.
+    classes
+        The classes' names, or their number. It narrows the forecast, and any further class is an error.
     items
         Names for the rows of a matrix.
     """
 
-    default_criterion: ClassVar[str] = "sigma-optimal"
+    default_criterion: ClassVar[str] = "coverage"
     predicts_unaided: ClassVar[bool] = False
 
     def __init__(
-        self, graph: Any, *, numeric: bool = False, items: Iterable[Any] | None = None, solver: str | None = None
+        self,
+        graph: Any,
+        *,
+        numeric: bool = False,
+        classes: int | Iterable[Any] | None = None,
+        items: Iterable[Any] | None = None,
+        solver: str | None = None,
     ) -> None:
+        if numeric and classes is not None:
+            raise InputError("numbers have no classes; leave out one of the two settings")
         nodes, adjacency, columns = as_network(graph, items)
-        outcome, fit = (Numbers(), NumberFit) if numeric else (Classes(), ClassFit)
-        super().__init__(Items(nodes, columns), outcome, _Prior(Fields(adjacency, solver), fit))
+        declared = None if classes is None else Declared.of(classes)
+        outcome, fit = (Numbers(), NumberFit) if numeric else (declared or Classes(), ClassFit)
+        prior = _Prior(Fields(adjacency, solver), fit, declared.count if declared else None)
+        super().__init__(Items(nodes, columns), outcome, prior)
 
     @classmethod
     def from_features(
-        cls, features: Any, *, neighbors: int = 10, numeric: bool = False, solver: str | None = None
+        cls,
+        features: Any,
+        *,
+        neighbors: int = 10,
+        numeric: bool = False,
+        classes: int | Iterable[Any] | None = None,
+        solver: str | None = None,
     ) -> Self:
         """Link each row of an array or DataFrame to its nearest rows, by Euclidean distance."""
-        return cls(neighbour_network(features, neighbors), numeric=numeric, solver=solver)
+        return cls(neighbour_network(features, neighbors), numeric=numeric, classes=classes, solver=solver)
 
     @property
     def classes(self) -> pd.Index:
@@ -91,6 +110,10 @@ class Graph(BaseModel[Outcome, _Prior]):
         field, known = self._prior.fields.laplacian, self.known
         return Belief.over_items(field.condition(known.index, np.zeros(len(known))).covariance if len(known) else field)
 
+    def territories(self) -> Territories:
+        fields = self._prior.fields
+        return Territories(lambda nodes: fields.territories(nodes), fields.adjacency.nnz + len(self.items))
+
     @cached_property
     def _fit(self) -> ClassFit | NumberFit:
-        return self._prior.fit(self._prior.fields.kernel, self.known, self.classes)
+        return self._prior.fit(self._prior.fields, self.known, self.classes, self._prior.class_count)

@@ -1,0 +1,130 @@
+"""Picks that cover communities, room for unseen classes, and forecasts with a range."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import communities, conditioned, random_covariance
+
+from asknext import AsknextWarning, Graph, InputError, select
+from asknext.covariance.dense import Dense
+from asknext.criteria import coverage
+from asknext.inference.gaussian_process.classification import Classification
+
+pytestmark = pytest.mark.filterwarnings("ignore:until ")
+EDGES, TRUTH = communities(np.random.default_rng(0))
+
+
+def test_coverage_is_the_geometric_mean_of_its_two_gains():
+    model, weight = Graph(EDGES).condition(TRUTH[:2]), np.linspace(1, 3, 60)
+    sigma = model.laplacian_field().covariance.multiply(np.eye(60))
+    likeness, picks = np.maximum(model.territories().rows(np.arange(60)), 0), []
+
+    def score(node):
+        before, after = (weight @ conditioned(sigma, seen) @ weight for seen in (picks, [*picks, node]))
+        old, new = (likeness[[0, 1, *seen], 2:].max(axis=0) @ weight[2:] for seen in (picks, [*picks, node]))
+        return (before - after) * (new - old)
+
+    for _ in range(8):
+        picks.append(max(set(range(2, 60)) - set(picks), key=score))
+    assert select(model, 8, items=pd.DataFrame({"weight": weight})).items == picks
+
+
+def test_picks_do_not_crowd_into_hubs():
+    """Twelve managers write to everyone, and eight departments mostly to themselves."""
+    rng, group = np.random.default_rng(1), np.r_[np.full(12, 8), np.arange(240) % 8]
+    chance = np.where((group == 8) | (group == 8)[:, None], 0.5, np.where(group == group[:, None], 0.5, 0.02))
+    model = Graph(np.triu(rng.random(chance.shape) < chance, 1))
+    assert set(group[select(model, 12, criterion="sigma-optimal").items]) == {8}
+    assert len(set(group[select(model, 12).items]) - {8}) >= 7
+
+
+@pytest.mark.parametrize("work", [1, 8000])
+def test_a_short_list_still_reaches_every_lot(monkeypatch, work):
+    monkeypatch.setattr(coverage, "_WORK", work)
+    terms = pd.DataFrame({"group": [*"aaab", "b", *[None] * 55], "cost": np.arange(60) % 3 + 1})
+    assert sorted(select(Graph(EDGES), budget=120, items=terms).items) == list(range(60))
+    assert set(TRUTH[select(Graph(EDGES), 3).items]) == set("abc")
+
+
+def test_left_out_scores_equal_refits():
+    kernel, label = random_covariance(9, np.random.default_rng(2)), np.array([0, 1, 0, 2, 1, 1, 2])
+    kernel /= np.sqrt(np.outer(kernel.diagonal(), kernel.diagonal()))
+    for node, found in enumerate(Classification(Dense(kernel), np.arange(7), label).left_out()):
+        rest = np.delete(range(7), node)
+        weights, labels = (
+            np.linalg.solve(kernel[np.ix_(rest, rest)] + 0.1 * np.eye(6), kernel[rest, node]),
+            np.eye(3)[label[rest]],
+        )
+        assert found == pytest.approx(weights @ (labels - labels.mean(axis=0)) / np.sqrt(weights @ kernel[rest, node]))
+
+
+def test_links_that_say_nothing_give_way_to_the_frequencies():
+    rng = np.random.default_rng(3)
+    truth = pd.Series(rng.choice(list("abc"), 400, p=[0.7, 0.2, 0.1]))
+    with pytest.warns(AsknextWarning, match="lean on those"):
+        rest = Graph(communities(rng, 400, 1, 0.02)[0]).condition(truth[:150]).predict().query("not known")
+    assert (rest.estimate == "a").all()
+    assert rest.probability.mean() == pytest.approx((truth[150:] == "a").mean(), abs=0.08)
+
+
+def test_there_is_room_for_classes_not_yet_seen():
+    known = TRUTH[[0, 3, 6]]
+    table = Graph(EDGES).condition(known).predict()
+    assert (table.estimate == "a").all()
+    assert table.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1)
+    assert table["p_(unseen)"][TRUTH != "a"].mean() > table["p_(unseen)"][(TRUTH == "a") & ~table.known].mean() > 0.05
+    named = Graph(EDGES, classes=list("abc")).condition(known).predict()
+    assert (list(named.filter(like="p_")), named.p_b.equals(named.p_c)) == (["p_a", "p_b", "p_c"], True)
+    assert "p_(unseen)" not in Graph(EDGES, classes=3).condition(TRUTH[:3]).predict()
+
+
+def test_declared_classes_are_kept_to(run):
+    for classes in 1, ["a", "A"], "ab":
+        with pytest.raises(InputError, match="different names"):
+            Graph(EDGES, classes=classes)
+    files = {"e_csv": EDGES, "k_csv": TRUTH[:3].rename("value").reset_index()}
+    for options in "--classes a,b", "--classes 2", "--classes a,b --model potts":
+        assert (
+            "line 4: 'c' in column 'value' is not one of the 2 classes"
+            in run(f"predict graph e.csv --known k.csv {options}", **files).error
+        )
+
+
+def test_the_first_forecast_heeds_the_number_of_classes():
+    two, ten, unknown = (select(Graph(EDGES, classes=count), 5) for count in (2, 10, None))
+    assert (two.error_before, ten.error_before) == pytest.approx((0.5, 0.9), abs=1e-3)
+    low, high = (
+        np.array([plan.to_frame()[end].iloc[-1] for plan in (two, unknown, ten)]) for end in ("error_low", "error_high")
+    )
+    assert (np.diff(high) > 0).all()
+    assert (low > 0).all()
+    assert high[1] / low[1] > high[2] / low[2]
+
+
+def test_later_forecasts_come_true_on_simulated_communities():
+    rng, inside, ratios = np.random.default_rng(4), [], []
+    for across in np.linspace(0.004, 0.02, 12):
+        edges, truth = communities(rng, 240, 4, 0.1, across)
+        model = Graph(edges)
+        model = model.condition(truth[select(model, 20).items])
+        plan = select(model, 20)
+        rest, last = model.condition(truth[plan.items]).predict().query("not known"), plan.to_frame().iloc[-1]
+        real = (rest.estimate != truth[rest.index]).mean()
+        inside.append(last.error_low <= real <= last.error_high)
+        ratios.append(last.error_after / real)
+    assert np.mean(inside) >= 0.75
+    assert 0.7 < np.median(ratios) < 1.4
+
+
+def test_the_range_for_numbers_holds_the_real_error():
+    rng, inside, model = np.random.default_rng(5), [], Graph(EDGES, numeric=True)
+    kernel = model.covariance().covariance.multiply(np.eye(60))
+    for _ in range(100):
+        truth = pd.Series(rng.multivariate_normal(np.zeros(60), kernel + rng.lognormal(np.log(0.3)) * np.eye(60)))
+        plan = select(known := model.condition(truth[:10]), 3, criterion="best-linear")
+        misses, last = (
+            (known.condition(truth[plan.items]).predict().estimate - truth)[10:].drop(plan.items),
+            plan.to_frame().iloc[-1],
+        )
+        inside.append(last.error_low <= np.sqrt((misses**2).mean()) <= last.error_high)
+    assert 0.82 < np.mean(inside) < 0.98
