@@ -8,11 +8,12 @@ import numpy as np
 
 from asknext.covariance.low_rank import LowRank
 from asknext.inference.gaussian_mixture import MixtureRisk
-from asknext.models.ratings import shared
 from asknext.models.ratings.consensus import Consensus, NestedGibbs
+from asknext.models.ratings.grid import Grid, grid
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import RatingPriors, estimate_priors, item_prior
 from asknext.models.ratings.sampler import Posterior
+from asknext.models.ratings.shared import SharedErrors
 from asknext.models.ratings.stretch import unstretched, worker_stretches
 from asknext.problem.design import Design
 from asknext.problem.known import Known
@@ -79,8 +80,8 @@ class SharedCrowd:
         self.consensus = _consensus(unstretched(layout, self.stretch, self.centre), priors, _FREEDOM, draws, seed)
 
     @cached_property
-    def grid(self) -> shared.Grid:
-        return shared.grid(self.consensus, self.layout)
+    def grid(self) -> Grid:
+        return grid(self.consensus, self.layout)
 
     def given(self, known: Known) -> "SharedFit":
         return SharedFit(self, known)
@@ -96,8 +97,8 @@ class SharedFit:
         return self.crowd.consensus
 
     @cached_property
-    def errors(self) -> shared.SharedErrors:
-        return shared.SharedErrors(self.consensus, self.crowd.grid, self.known)
+    def errors(self) -> SharedErrors:
+        return SharedErrors(self.consensus, self.crowd.grid, self.known)
 
     def moments(self) -> tuple[Floats, Floats]:
         return self.errors.mean, self.errors.covariance.variances()
