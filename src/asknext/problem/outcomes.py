@@ -16,6 +16,8 @@ from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import InputError, listing
 
 Z_90 = 1.6448536269514722
+Span = tuple[float, float]
+_ANY: Span = -np.inf, np.inf
 
 
 class Words(NamedTuple):
@@ -89,12 +91,13 @@ class Numbers(Outcome):
     def error(self, mean_loss: float) -> float:
         return float(np.sqrt(mean_loss))
 
-    def table(self, items: pd.Index, mean: Floats, variance: Floats, known: Known) -> pd.DataFrame:
-        """Estimates with normal 90% intervals. An exact known value comes back as it went in."""
-        mean, sd, exact = mean.copy(), np.sqrt(np.maximum(variance, 0)), known.noise == 0
+    def table(self, items: pd.Index, mean: Floats, variance: Floats, known: Known, within: Span = _ANY) -> pd.DataFrame:
+        """Estimates with normal 90% intervals, kept `within` bounds. An exact known value comes back as it went in."""
+        mean, sd, exact = mean.clip(*within), np.sqrt(np.maximum(variance, 0)), known.noise == 0
         mean[known.index[exact]], sd[known.index[exact]] = known.value[exact], 0
-        columns = {"estimate": mean, "sd": sd, "low": mean - Z_90 * sd, "high": mean + Z_90 * sd}
-        return pd.DataFrame(columns | {"known": known.mask(len(items))}, items.rename("item"))
+        low, high = np.clip([mean - Z_90 * sd, mean + Z_90 * sd], *within)
+        columns = {"estimate": mean, "sd": sd, "low": low, "high": high, "known": known.mask(len(items))}
+        return pd.DataFrame(columns, items.rename("item"))
 
 
 class Logarithms(Numbers):
@@ -108,8 +111,8 @@ class Logarithms(Numbers):
     def measured(self, truth: pd.Series, noise: pd.Series, rng: np.random.Generator) -> pd.Series:
         return truth.astype(float) * rng.lognormal(0, noise)
 
-    def table(self, items: pd.Index, mean: Floats, variance: Floats, known: Known) -> pd.DataFrame:
-        table = super().table(items, mean, variance, known)
+    def table(self, items: pd.Index, mean: Floats, variance: Floats, known: Known, within: Span = _ANY) -> pd.DataFrame:
+        table = super().table(items, mean, variance, known, within)
         table["sd"] = np.exp(table.estimate + table.sd**2 / 2) * np.sqrt(np.expm1(table.sd**2))
         table[["estimate", "low", "high"]] = np.exp(table[["estimate", "low", "high"]])
         return table
