@@ -127,10 +127,10 @@ def test_shared_errors_equal_the_plain_mixture_over_the_grid(noise):
     table, truth = numeric_crowd(np.random.default_rng(5), shared=6)
     model = Ratings(table).condition(truth[:4], noise)
     errors, index = model._fit.errors, model.known.index
-    phi, prior, grid = errors.consensus.averages.theta, errors.consensus.covariance.to_array(), errors.grid
+    phi, prior, grid = errors.grid.centre, errors.consensus.covariance.to_array(), errors.grid
     evidence, means, seconds = [], [], []
     for point, log_own in enumerate(grid.log_own):
-        for common, log_common in zip(grid.common, grid.log_common, strict=True):
+        for common, log_common in zip(grid.common[point], grid.log_common, strict=True):
             sigma = prior + np.diag(grid.own_variance(point)) + grid.features * common @ grid.features.T
             among, surprise = sigma[np.ix_(index, index)] + noise**2 * np.eye(4), model.known.value - phi[index]
             pulled = np.linalg.solve(among, np.c_[surprise, sigma[index]])
@@ -162,6 +162,70 @@ def test_a_wild_answer_moves_little():
     assert dirty.sd.max() < 3 * clean.sd.max()
 
 
+def rain(rng, days=400, members=12):
+    """Simulated: half the days are dry, and forecasters err together, and more so on wet days."""
+    level = np.maximum(rng.normal(0, 3, days), 0)
+    answers = np.maximum(level[:, None] * rng.normal(1, 0.4, (days, members)) + rng.normal(0, 0.2, (days, members)), 0)
+    table = pd.DataFrame(answers).rename_axis("item").reset_index().melt("item", var_name="worker", value_name="answer")
+    return table, pd.Series(np.maximum(level * rng.normal(1, 0.4, days), 0))
+
+
+@pytest.mark.filterwarnings("ignore:the chains")
+def test_errors_grow_with_the_level_and_stop_at_the_floor():
+    table, truth = rain(np.random.default_rng(13))
+    found = Ratings(table).condition(truth[:40]).predict()[40:]
+    dry, wet = found[truth[40:] == 0], found[found.estimate > 3]
+    assert wet.sd.mean() > 3 * dry.sd.mean()
+    assert found.low.min() == 0
+    assert truth[wet.index].between(wet.low, wet.high).mean() > 0.75
+
+
+@pytest.mark.filterwarnings("ignore:the chains")
+def test_a_ceiling_mirrors_a_floor_and_a_true_value_beyond_it_lifts_it():
+    table = rain(np.random.default_rng(14))[0]
+    model = Ratings(table.assign(answer=10 - table.answer))
+    assert model.predict().high.max() == 10
+    assert model.condition({0: 11}, noise=1).predict().high.max() == 10
+    assert model.condition({0: 11}).predict().high.drop(0).max() > 10
+
+
+@pytest.mark.filterwarnings("ignore:the chains")
+def test_answers_that_thin_out_toward_an_end_set_no_bound():
+    table = numeric_crowd(np.random.default_rng(15), 200, 10, 8)[0]
+    table["answer"] = (table.answer / 20).round()
+    found = Ratings(table).predict()
+    assert table.answer.value_counts()[table.answer.max()] > 0.02 * len(table)
+    assert found.high.max() > table.answer.max()
+
+
+def test_with_no_true_value_the_crowds_level_is_the_plain_means():
+    rng = np.random.default_rng(16)
+    truth, bias, sd = rng.normal(0, 1, (100, 1)), [-1, -1, 0, 2], [0.1, 0.1, 1, 1]
+    answers = pd.DataFrame(truth + rng.normal(bias, sd, (100, 4))).rename_axis("item")
+    found = Ratings(answers.reset_index().melt("item", var_name="worker", value_name="answer")).predict()
+    assert found.estimate.mean() == pytest.approx(answers.mean(axis=None), abs=0.02)
+
+
+@pytest.mark.parametrize(("answer", "values"), [(5, [3, 4, 5]), (5, []), (0, [-200, 100, 0]), (1e4, [1e4 - 5e3, 2e4])])
+def test_a_crowd_of_one_mind_is_not_taken_at_its_word(answer, values):
+    table = pd.DataFrame({"item": np.arange(60) // 3, "worker": np.arange(60) % 3, "answer": answer})
+    with pytest.warns(AsknextWarning, match="all the answers are the same"):
+        found = Ratings(table).condition(dict(enumerate(values))).predict().query("not known")
+    size = np.std(values) if values else answer / 4
+    assert found.sd.between(size / 2, 3 * size).all()
+
+
+def test_the_first_forecast_is_the_typical_error_of_the_prior():
+    """The oracle draws scales from the grid, and takes the median of the errors that they give."""
+    model = Ratings(numeric_crowd(np.random.default_rng(17), 300, 20, 10)[0])
+    errors, rng = model._fit.errors, np.random.default_rng(0)
+    own, common = np.unravel_index(rng.choice(errors.shares.size, 2000, p=errors.shares.ravel()), errors.shares.shape)
+    shared = rng.normal(0, np.sqrt(errors.grid.common[own, common])) @ errors.grid.features.T
+    drawn = np.sqrt((shared**2).mean(axis=1) + errors.grid.own[own] + errors.consensus.variances.mean())
+    assert select(model, 1).error_before == pytest.approx(np.median(drawn), rel=0.15)
+    assert np.sqrt(np.mean(drawn**2)) > 1.5 * np.median(drawn)
+
+
 def test_priors_scale_with_the_data_and_log_models_logarithms():
     table, truth = numeric_crowd(np.random.default_rng(8))
     plain = Ratings(table).condition(truth[:3]).predict()
@@ -180,6 +244,7 @@ def test_forecast_without_true_values_says_why_it_is_wide():
     assert ((table.error_low < table.error_after) & (table.error_after < table.error_high)).all()
 
 
+@pytest.mark.filterwarnings("ignore:all the answers")
 @pytest.mark.parametrize("errors", ["shared", "independent"])
 @pytest.mark.parametrize(
     "rows",

@@ -77,7 +77,7 @@ class Ratings(BaseModel[Numbers, _Prior]):
     def predict(self) -> pd.DataFrame:
         """Estimates with standard deviations and 90% intervals. With `log`, the estimate is the posterior median."""
         self._fit.warn_of_limits()
-        return self.outcome.table(self.items, *self._fit.moments(), self.known)
+        return self.outcome.table(self.items, *self._fit.moments(), self.known, self._fit.bounds())
 
     def worker_stats(self) -> pd.DataFrame:
         """Each worker's number of answers, bias with its standard deviation, noise, and stretch against the crowd."""
@@ -91,10 +91,10 @@ class Ratings(BaseModel[Numbers, _Prior]):
     def forecast(self, proposal: Proposal) -> Forecast:
         self._fit.warn_of_limits()
         rng, count = np.random.default_rng(self._prior.seed), int(np.clip(2e6 / len(self.items), 40, 400))
-        own = np.sqrt(self._fit.own_variances(count))
-        errors = self._fit.covariance().shared_draws(count, rng) + own * rng.standard_normal(own.shape)
-        low, high = realised_range(self._belief, proposal, errors, rng)
-        return replace(linear_forecast(self._belief, proposal, "estimate"), low=low, high=high)
+        low, high = realised_range(self._belief, proposal, self._fit.error_draws(count, rng), rng)
+        mean = linear_forecast(self._belief, proposal, "estimate")
+        typical = self._fit.typical_share() * mean.error
+        return replace(mean, error=typical, low=low, high=high, is_prior=self._fit.is_prior())
 
     def covariance(self) -> Belief:
         return self._belief

@@ -8,6 +8,8 @@ import numpy as np
 
 from asknext.covariance.low_rank import LowRank
 from asknext.inference.gaussian_mixture import MixtureRisk
+from asknext.models.ratings import constants
+from asknext.models.ratings.bounds import bounds
 from asknext.models.ratings.consensus import Consensus, NestedGibbs
 from asknext.models.ratings.grid import Grid, grid
 from asknext.models.ratings.layout import Layout
@@ -17,10 +19,9 @@ from asknext.models.ratings.shared import SharedErrors
 from asknext.models.ratings.stretch import unstretched, worker_stretches
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats
+from asknext.support.arrays import Floats, ratio
 from asknext.support.errors import warn
 
-_FREEDOM = 5.0
 _PARTICLES = 32
 
 
@@ -47,6 +48,15 @@ class IndependentFit:
     def moments(self) -> tuple[Floats, Floats]:
         return self.consensus.averages.theta, self.consensus.variances
 
+    def bounds(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    def typical_share(self) -> float:
+        return 1.0
+
+    def is_prior(self) -> bool:
+        return False
+
     def covariance(self) -> LowRank:
         return self.consensus.covariance
 
@@ -56,8 +66,10 @@ class IndependentFit:
     def information_at_mode(self) -> LowRank:
         return self.consensus.information_at_mode
 
-    def own_variances(self, count: int) -> Floats:
-        return np.tile(self.consensus.covariance.diagonal, (count, 1))
+    def error_draws(self, count: int, rng: np.random.Generator) -> Floats:
+        covariance = self.covariance()
+        shared = covariance.shared_draws(count, rng)
+        return shared + np.sqrt(covariance.diagonal) * rng.standard_normal(shared.shape)
 
     def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
         return NestedGibbs(self.consensus, design.weight, design.noise, rng)
@@ -75,9 +87,10 @@ class SharedCrowd:
     """Student-t noise and a stretch for each worker, then the shared errors. One sampling serves every round."""
 
     def __init__(self, layout: Layout, priors: RatingPriors | None, draws: int, seed: int) -> None:
-        rough, weight = estimate_priors(layout, _FREEDOM)
+        rough, weight = estimate_priors(layout, constants.FREEDOM)
         self.layout, self.centre, self.stretch = layout, rough.mean, worker_stretches(layout, rough, weight)
-        self.consensus = _consensus(unstretched(layout, self.stretch, self.centre), priors, _FREEDOM, draws, seed)
+        level = unstretched(layout, self.stretch, self.centre)
+        self.consensus = _consensus(level, priors, constants.FREEDOM, draws, seed)
 
     @cached_property
     def grid(self) -> Grid:
@@ -98,10 +111,20 @@ class SharedFit:
 
     @cached_property
     def errors(self) -> SharedErrors:
-        return SharedErrors(self.consensus, self.crowd.grid, self.known)
+        prior, known = self.crowd.grid, self.known
+        return SharedErrors(self.consensus, prior.reaching(known.value - prior.centre[known.index]), known)
 
     def moments(self) -> tuple[Floats, Floats]:
         return self.errors.mean, self.errors.covariance.variances()
+
+    def bounds(self) -> tuple[float, float]:
+        return bounds(self.crowd.layout.x, self.known)
+
+    def typical_share(self) -> float:
+        return self.errors.typical_share
+
+    def is_prior(self) -> bool:
+        return not len(self.known)
 
     def covariance(self) -> LowRank:
         return self.errors.covariance
@@ -112,8 +135,12 @@ class SharedFit:
     def information_at_mode(self) -> LowRank:
         return self.errors.at_mode(self.consensus.information_at_mode)
 
-    def own_variances(self, count: int) -> Floats:
-        return self.errors.own_variances(count)
+    def error_draws(self, count: int, rng: np.random.Generator) -> Floats:
+        """Of truth minus estimate. Where a draw's own errors are small, so are those that the items share."""
+        own = self.errors.own_variances(count)
+        size = np.sqrt(ratio(own.mean(axis=1, keepdims=True), own.mean()))
+        errors = size * self.covariance().shared_draws(count, rng) + np.sqrt(own) * rng.standard_normal(own.shape)
+        return errors * rng.lognormal(0, constants.MISS, (count, 1))
 
     def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
         parts = [self.errors.at(self.consensus.covariance, *point) for point in self.errors.typical_points(_PARTICLES)]
@@ -131,12 +158,14 @@ class SharedFit:
         return {
             "bias": layout.by_worker(expected - self.errors.mean[layout.item]) / count,
             "bias_sd": np.sqrt((crowd.stretch * own["bias_sd"]) ** 2 + averaged.variances()),
-            "noise": crowd.stretch * own["noise"] * np.sqrt(_FREEDOM / (_FREEDOM - 2)),
+            "noise": crowd.stretch * own["noise"] * np.sqrt(constants.FREEDOM / (constants.FREEDOM - 2)),
             "stretch": crowd.stretch,
         }
 
     def warn_of_limits(self) -> None:
-        if not len(self.known):
+        if not np.ptp(self.crowd.layout.x):
+            warn("all the answers are the same, so they tell neither the items apart nor how large an error may be")
+        if self.is_prior():
             warn(
                 "with no true value known, the error that the whole crowd shares cannot be seen in its answers; "
                 "the errors given here rest on a wide prior, and will sharpen once some values are known"
