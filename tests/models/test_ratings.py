@@ -222,7 +222,9 @@ def test_the_first_forecast_is_the_typical_error_of_the_prior():
     own, common = np.unravel_index(rng.choice(errors.shares.size, 2000, p=errors.shares.ravel()), errors.shares.shape)
     shared = rng.normal(0, np.sqrt(errors.grid.common[own, common])) @ errors.grid.features.T
     drawn = np.sqrt((shared**2).mean(axis=1) + errors.grid.own[own] + errors.consensus.variances.mean())
-    assert select(model, 1).error_before == pytest.approx(np.median(drawn), rel=0.15)
+    plan = select(model, 300)
+    assert plan.error_before == pytest.approx(np.median(drawn), rel=0.15)
+    assert plan.to_frame().gain.sum() == pytest.approx(300 * plan.error_before**2)
     assert np.sqrt(np.mean(drawn**2)) > 1.5 * np.median(drawn)
 
 

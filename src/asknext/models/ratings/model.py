@@ -92,9 +92,9 @@ class Ratings(BaseModel[Numbers, _Prior]):
         self._fit.warn_of_limits()
         rng, count = np.random.default_rng(self._prior.seed), int(np.clip(2e6 / len(self.items), 40, 400))
         low, high = realised_range(self._belief, proposal, self._fit.error_draws(count, rng), rng)
-        mean = linear_forecast(self._belief, proposal, "estimate")
-        typical = self._fit.typical_share() * mean.error
-        return replace(mean, error=typical, low=low, high=high, is_prior=self._fit.is_prior())
+        mean, share = linear_forecast(self._belief, proposal, "estimate"), self._fit.typical_share()
+        typical = replace(mean, gain=share**2 * mean.gain, own_gain=share**2 * mean.own_gain, error=share * mean.error)
+        return replace(typical, low=low, high=high, is_prior=self._fit.is_prior())
 
     def covariance(self) -> Belief:
         return self._belief
