@@ -95,7 +95,7 @@ def test_plans(name, criterion):
 
 
 @pytest.mark.parametrize(
-    "name", ["precision", "covariance", "mixture", "markov", "potts", "labels", "ratings", "clusters"]
+    "name", ["precision", "covariance", "mixture", "markov", "potts", "labels", "independent", "clusters"]
 )
 def test_gains_add_up_to_the_whole_risk(name):
     model = built(name)[0]
@@ -142,3 +142,12 @@ def test_plans_and_models_survive_pickling(name):
     other, copy = pickle.loads(pickle.dumps((model, plan)))
     pd.testing.assert_frame_equal(select(other, 2).to_frame(), copy.to_frame())
     assert copy.plot(Figure().add_subplot(), "picks").has_data()
+
+
+@pytest.mark.parametrize("name", ["ratings", "labels", "graph", "numeric graph"])
+def test_an_untested_forecast_leads_with_its_range(name):
+    model, truth = built(name)
+    plan = select(model, 2)
+    low, high = plan.to_frame().iloc[-1][["error_low", "error_high"]]
+    assert f"between {low:.3g} and {high:.3g}" in plan.summary().split(". ")[0]
+    assert "between" not in select(model.condition(truth[:4]), 2).summary()

@@ -47,6 +47,7 @@ class Plan:
     _table: pd.DataFrame = field(repr=False)
     _details: pd.DataFrame = field(repr=False)
     _pictures: Pictures = field(repr=False)
+    _is_prior: bool = field(repr=False)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each pick. With a column `value` added, it can be given to `condition`."""
@@ -66,10 +67,15 @@ class Plan:
         """The answer in a sentence or two."""
         if not self.items:
             return f"Nothing is picked, and the error stays at {self.error_before:.3g} ({self.forecast_type})."
-        sentence = (
-            f"Getting {counted(len(self.items), 'true value')} takes the error on the other items from "
-            f"{self.error_before:.3g} to {self.error_after:.3g} ({self.forecast_type})."
-        )
+        getting, last = f"Getting {counted(len(self.items), 'true value')}", self._table.iloc[-1]
+        change = f"from {self.error_before:.3g} to {self.error_after:.3g} ({self.forecast_type})."
+        if self._is_prior and last.error_high > 0:
+            sentence = (
+                f"{getting} should leave an error between {last.error_low:.3g} and {last.error_high:.3g} on the other "
+                f"items, nine times in ten. No true value has tested this yet. The best guess is that it goes {change}"
+            )
+        else:
+            sentence = f"{getting} takes the error on the other items {change}"
         if self.share_of_best is not None:
             share = np.floor(100 * self.share_of_best + 1e-6)
             sentence += f" That is at least {share:.0f}% of what the best possible set would gain."
@@ -128,4 +134,5 @@ def plan_of(
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     pictures = Pictures(model, Proposal(picks, design), terms if terms is None else terms.copy())
     facts = criterion, forecast.solver, before, after, forecast.type, share, tuple(notes)
-    return Plan(model.items[picks.item].tolist(), *facts, table, catalogue.details(picks.item), pictures)
+    items, details = model.items[picks.item].tolist(), catalogue.details(picks.item)
+    return Plan(items, *facts, table, details, pictures, forecast.is_prior)

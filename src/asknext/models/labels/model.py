@@ -133,7 +133,7 @@ class Labels(BaseModel[Classes, _Crowd]):
             doubts(self._average.probabilities), proposal.design.open_weights([]), proposal.items
         )
         low, high = np.minimum(forecast.error * spread, 1)
-        return replace(forecast, low=low, high=high)
+        return replace(forecast, low=low, high=high, is_prior=not len(self.known))
 
     def covariance(self) -> Belief:
         return self._belief
