@@ -8,6 +8,7 @@ from oracles import conditioned, sensor_field
 from asknext import AsknextWarning, Sensors, backtest, select
 from asknext.data.places import Places
 from asknext.inference.gaussian_process.kernels import distances
+from asknext.models.sensors.cleaning import stuck
 
 
 def real_error(model, sites, future):
@@ -53,6 +54,17 @@ def test_glitches_stuck_constant_and_empty_columns():
     assert not {"flat", "empty"} & set(plan.items)
     assert real_error(model, plan.items, clean) < 1.05 * real_error(Sensors(clean), plan.items, clean)
     assert (model.reconstruct(clean[plan.items]).flat == 7).all()
+
+
+@pytest.mark.parametrize("floor", [0, 0.5])
+def test_a_dry_spell_is_readings_and_a_dead_sensor_is_not(floor):
+    rng = np.random.default_rng(10)
+    rain = np.maximum(rng.normal(2, 2, (300, 6)), floor)
+    rain[100:140], rain[200:240, 1] = floor, 3.3
+    assert np.argwhere(stuck(rain)).tolist() == [[time, 1] for time in range(200, 240)]
+    warmth = rng.normal(20, 2, (300, 6))
+    warmth[100:140, :3] = floor
+    assert (stuck(warmth) == (warmth == floor)).all()
 
 
 def test_coordinates_extend_the_history():

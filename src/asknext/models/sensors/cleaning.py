@@ -15,7 +15,7 @@ _SLAB = 1 << 22
 
 
 def stuck(readings: Floats) -> Mask:
-    """Runs of one value that are far too long for a site that seldom repeats itself."""
+    """Runs of one value that are far too long for a site that seldom repeats itself, unless it rests on a floor."""
     same = readings[1:] == readings[:-1]
     flagged = np.zeros(readings.shape, bool)
     for site in np.flatnonzero(same.sum(axis=0) >= _SHORTEST_STUCK - 1):
@@ -24,10 +24,19 @@ def stuck(readings: Floats) -> Mask:
         if len(repeats := lengths[np.unique(run[~np.isnan(readings[:, site])])]) > 2:
             usual = (np.count_nonzero(repeats > 1) + 1) / (len(repeats) + 2)
             suspects = (lengths >= _SHORTEST_STUCK) & (lengths * np.log(usual) < np.log(1e-12))
-            # A value that keeps coming back is a real state, such as no rain.
+            # A value that keeps coming back is a real state, such as an empty road.
             if suspects.sum() <= 3:
                 flagged[:, site] = suspects[run]
-    return flagged
+    return flagged & ~_on_a_floor(readings, flagged) if flagged.any() else flagged
+
+
+def _on_a_floor(readings: Floats, flagged: Mask) -> Mask:
+    """Readings at a site's lowest value, such as no rain, if sites with that floor mostly touch it in ordinary runs."""
+    lowest = np.fmin.reduce(readings)
+    at_floor, floor = readings == lowest, np.unique(lowest, return_inverse=True)[1]
+    visits = np.diff(at_floor, axis=0, prepend=False) & at_floor
+    ordinary, suspect = (np.bincount(floor, (visits & part).sum(axis=0)) for part in (~flagged, flagged))
+    return at_floor & (ordinary > 2 * suspect)[floor]
 
 
 def completed(readings: Floats, blank: Mask, sites: pd.Index, rng: np.random.Generator) -> Floats:
