@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import conditioned, sensor_field
+from scipy import stats
+from scipy.optimize import minimize
 
 from asknext import AsknextWarning, Sensors, backtest, select
 from asknext.data.places import Places
 from asknext.inference.gaussian_process.kernels import distances
+from asknext.models.sensors import constants
 from asknext.models.sensors.cleaning import stuck
+from asknext.models.sensors.episodes import gamma_regression
 
 
 def real_error(model, sites, future):
@@ -34,6 +38,40 @@ def test_standard_deviations_and_a_sensor_that_drops_out():
             conditioned(sigma, seen).diagonal(), rel=0.12, abs=1e-9
         )
     assert table.s2.tolist() == readings.s2.tolist()
+
+
+def test_gamma_regression_finds_the_minimum_of_its_objective():
+    rng = np.random.default_rng(11)
+    x = rng.normal(size=(500, 3))
+    y = 7 * np.exp(x @ [1, -0.5, 0]) * rng.chisquare(1, 500)
+
+    def objective(b):
+        return np.mean(y * np.exp(-b[0] - x @ b[1:]) + b[0] + x @ b[1:]) + 0.1 * b[1:] @ b[1:] / 2
+
+    assert gamma_regression(x, y, 0.1) == pytest.approx(minimize(objective, np.zeros(4)).x[1:], abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:.*look like glitches")
+def test_intervals_widen_in_episodes_unless_the_readings_are_missing():
+    smog = np.exp((sensor_field(np.random.default_rng(12), 3000)[0] - 20) / 2)
+    model, future = Sensors(smog[:1500]), smog[1500:]
+    picks = select(model, 3).items
+    rebuilt, others = model.reconstruct(future[picks], sd=True), future.columns.difference(picks)
+    inside = (rebuilt - future)[others].abs() < 1.645 * rebuilt[others + "_sd"].to_numpy()
+    level = rebuilt[others].mean(axis=1).rank(pct=True)
+    assert [inside[part].mean(axis=None) for part in (level < 0.2, level > 0.9)] == pytest.approx([0.92] * 2, abs=0.05)
+    peak = future[picks].loc[[level.idxmax()]]
+    assert model.condition(peak.iloc[0]).predict().sd[others].to_numpy() == pytest.approx(
+        model.reconstruct(peak, sd=True)[others + "_sd"].to_numpy()[0]
+    )
+    blind = model.reconstruct(peak * np.nan, sd=True).filter(like="_sd").to_numpy()[0]
+    assert blind == pytest.approx(smog[:1500].std().to_numpy(), rel=0.15)
+
+
+def test_the_range_allows_for_drift_even_if_the_past_was_steady():
+    last = select(Sensors(sensor_field(np.random.default_rng(13), 20_000)[0]), 3).to_frame().iloc[-1]
+    ends = np.log([last.error_low / last.error_after, last.error_high / last.error_after])
+    assert ends == pytest.approx(stats.norm.interval(0.9, scale=constants.DRIFT), rel=0.02)
 
 
 def test_a_bent_relation_is_learnt():

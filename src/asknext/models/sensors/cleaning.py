@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 
 from asknext.inference.empirical import Spectrum
+from asknext.models.sensors import constants
 from asknext.support.arrays import Floats, Mask, ratio
 from asknext.support.errors import counted, listing, warn
 from asknext.support.runtime import progress
 
-_SHORTEST_STUCK = 12
-# In robust standard deviations: from what the other sites imply, and from the site's own median.
-_ODD_FOR_THE_TIME, _ODD_FOR_THE_SITE = 12, 4
 _SLAB = 1 << 22
 
 
@@ -18,12 +16,12 @@ def stuck(readings: Floats) -> Mask:
     """Runs of one value that are far too long for a site that seldom repeats itself, unless it rests on a floor."""
     same = readings[1:] == readings[:-1]
     flagged = np.zeros(readings.shape, bool)
-    for site in np.flatnonzero(same.sum(axis=0) >= _SHORTEST_STUCK - 1):
+    for site in np.flatnonzero(same.sum(axis=0) >= constants.SHORTEST_STUCK - 1):
         run = np.cumsum(np.r_[0, ~same[:, site]])
         lengths = np.bincount(run)
         if len(repeats := lengths[np.unique(run[~np.isnan(readings[:, site])])]) > 2:
             usual = (np.count_nonzero(repeats > 1) + 1) / (len(repeats) + 2)
-            suspects = (lengths >= _SHORTEST_STUCK) & (lengths * np.log(usual) < np.log(1e-12))
+            suspects = (lengths >= constants.SHORTEST_STUCK) & (lengths * np.log(usual) < np.log(1e-12))
             # A value that keeps coming back is a real state, such as an empty road.
             if suspects.sum() <= 3:
                 flagged[:, site] = suspects[run]
@@ -96,11 +94,10 @@ class _Predictor:
         spread = 1.48 * np.median(np.abs(typical - centre), axis=0)
         for start in range(0, len(readings), self._step):
             rows = readings[start : start + self._step]
-            odd = (
-                np.abs(self._pull(rows - self._mean)) * surprise * (np.abs(rows - centre) > _ODD_FOR_THE_SITE * spread)
-            )
+            far = np.abs(rows - centre) > constants.ODD_FOR_THE_SITE * spread
+            odd = np.abs(self._pull(rows - self._mean)) * surprise * far
             flagged[start : start + self._step] = (
-                (odd > _ODD_FOR_THE_TIME) & (odd == odd.max(axis=1, keepdims=True)) & (spread > 0)
+                (odd > constants.ODD_FOR_THE_TIME) & (odd == odd.max(axis=1, keepdims=True)) & (spread > 0)
             )
         return flagged
 

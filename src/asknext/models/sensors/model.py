@@ -100,13 +100,10 @@ class Sensors(BaseModel[Numbers, _Prior]):
 
     def predict(self) -> pd.DataFrame:
         """Every site at one time, given the known values."""
-        estimates, variances = rebuilt(self._prior.source, self.known.index, self.known.noise, self.known.value[None])
-        return self.outcome.table(
-            self.items,
-            estimates[0],
-            variances * self._prior.source.optimism(self.known.index, self.known.noise),
-            self.known,
-        )
+        source, known = self._prior.source, self.known
+        estimates, claimed = rebuilt(source, known.index, known.noise, known.value[None])
+        variances = source.real_variances(known.index, known.noise, estimates, claimed[None])
+        return self.outcome.table(self.items, estimates[0], variances[0], known)
 
     def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
         """Every site at each time, from the sites that `readings` has. Each row uses whichever of them it has.
@@ -130,11 +127,11 @@ class Sensors(BaseModel[Numbers, _Prior]):
         for number, live in enumerate(patterns):
             at = which.ravel() == number
             estimates[at], variances[at] = rebuilt(self._prior.source, index[live], variance[live], values[at][:, live])
-        estimates += self._prior.source.bend(index, variance, estimates[:, index])
-        table = pd.DataFrame(estimates, readings.index, self.items)
+        bend = self._prior.source.bend(index, variance, estimates[:, index])
+        table = pd.DataFrame(estimates + bend, readings.index, self.items)
         if not sd:
             return table
-        sds = np.sqrt(np.maximum(variances, 0) * self._prior.source.optimism(index, variance))
+        sds = np.sqrt(np.maximum(self._prior.source.real_variances(index, variance, estimates, variances), 0))
         return pd.concat([table, pd.DataFrame(sds, readings.index, self.items).add_suffix("_sd")], axis=1)
 
     def adjusted(self, design: Design) -> Design:
