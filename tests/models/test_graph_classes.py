@@ -101,6 +101,10 @@ def test_the_first_forecast_heeds_the_number_of_classes():
     assert high[1] / low[1] > high[2] / low[2]
 
 
+def test_the_first_range_allows_for_links_that_say_nothing():
+    assert select(Graph(EDGES, classes=4), 20).to_frame().error_high.iloc[-1] == pytest.approx(0.75)
+
+
 def test_later_forecasts_come_true_on_simulated_communities():
     rng, inside, ratios = np.random.default_rng(4), [], []
     for across in np.linspace(0.004, 0.02, 12):

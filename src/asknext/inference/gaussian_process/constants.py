@@ -22,8 +22,8 @@ UNTYPICAL = 8.0
 # How fast the room for unseen classes closes near a label. Flat from 2 to 4.
 NOVELTY_POWER = 4.0
 
-# The mean and sd, over the real graphs, of how far the log of the error falls for a standard amount of information.
-FALL, FALL_SD = 0.77, 0.66
+# How far the log of the error falls for a standard amount of information: mean and sd, on real graphs whose links help.
+FALL, FALL_SD = 1.2, 0.8
 # That fall grows as this power of the information. At 1, forecasts from 20 labels to 50 were a fifth too low.
 RETURNS = 0.5
 # The root mean square miss of forecasts on the real graphs, in log odds, with 20 labels.

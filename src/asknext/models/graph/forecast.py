@@ -55,7 +55,9 @@ def standard_information(belief: Belief, degrees: Floats) -> float:
 def prior_errors(blind: Floats, guesses: Floats, standard: float) -> Floats:
     """Equally likely shares wrong for each blindness, one to a row. `guesses` are the errors of a blind guess."""
     shape = (constants.FALL / constants.FALL_SD) ** 2
-    falls = gammaincinv(shape, (np.arange(40) + 0.5) / 40) * constants.FALL / shape
+    # Where links do not help, labels leave the error where it was.
+    levels = np.maximum(1 - (np.arange(40) + 0.5) / 40 / constants.LINKS_HELP, 0)
+    falls = gammaincinv(shape, levels) * constants.FALL / shape
     gained = (information(blind) / standard) ** constants.RETURNS
     return (guesses[:, None, None] * np.exp(-np.outer(falls, gained)) * (blind > 0)).reshape(-1, len(blind))
 
