@@ -31,7 +31,7 @@ class Curve(NamedTuple):
     intercept_sd: float
     slope_sd: float
     correlation: float
-    wiggle: float = 0.3
+    wiggle: float
 
     def moments(self) -> tuple[Floats, Floats]:
         sds = np.array([self.intercept_sd, self.slope_sd])

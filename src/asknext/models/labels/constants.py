@@ -1,9 +1,12 @@
 """Every constant of the labels model that data had a say in. benchmarks/defaults.py judges them on sets left out."""
 
-from asknext.inference.calibration import Curve
-
-# The mean and spread of the curves fitted to each of the real crowds, whole and thinned to three answers an item.
-CURVE = Curve(intercept=0.1, slope=1.35, intercept_sd=0.62, slope_sd=0.65, correlation=-0.5)
+# The curve from doubt to real error: the median, sd and correlation of the lines fitted to each of the real crowds,
+# whole and thinned to three answers an item.
+INTERCEPT, INTERCEPT_SD = 0.2, 0.6
+SLOPE, SLOPE_SD = 1.35, 0.75
+CURVE_CORRELATION = -0.25
+# The sd of its departures from a line, in log odds. Set beforehand.
+WIGGLE = 0.3
 
 # n answers to one item count as n / (1 + ρ(n − 1)) independent ones. Flat over a tenfold range.
 CORRELATION = 0.5

@@ -16,7 +16,7 @@ from asknext.covariance.blocks import class_belief
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.crowd import read_answers, warn_of_repeats
 from asknext.engine.forecast import class_forecast
-from asknext.inference.calibration import Calibration, doubts
+from asknext.inference.calibration import Calibration, Curve, doubts
 from asknext.models.base import BaseModel
 from asknext.models.labels import confusion, constants, rivals, subtypes
 from asknext.models.labels.votes import Votes, majority, weighted
@@ -170,7 +170,9 @@ class Labels(BaseModel[Classes, _Crowd]):
     @cached_property
     def _calibration(self) -> Calibration:
         tested = self._average.probabilities[self.known.index]
-        return Calibration.of(constants.CURVE, doubts(tested), tested.argmax(axis=1) != self.known.value)
+        line = constants.INTERCEPT, constants.SLOPE, constants.INTERCEPT_SD, constants.SLOPE_SD
+        prior = Curve(*line, constants.CURVE_CORRELATION, constants.WIGGLE)
+        return Calibration.of(prior, doubts(tested), tested.argmax(axis=1) != self.known.value)
 
     @cached_property
     def _probabilities(self) -> Floats:
