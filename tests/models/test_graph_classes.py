@@ -105,6 +105,11 @@ def test_the_first_range_allows_for_links_that_say_nothing():
     assert select(Graph(EDGES, classes=4), 20).to_frame().error_high.iloc[-1] == pytest.approx(0.75)
 
 
+def test_the_first_forecast_counts_the_classes_that_so_few_labels_must_miss():
+    table = select(Graph(EDGES, classes=10), 3).to_frame()
+    assert table.error_low.tolist() == pytest.approx([0.9, 0.8, 0.7])
+
+
 def test_later_forecasts_come_true_on_simulated_communities():
     rng, inside, ratios = np.random.default_rng(4), [], []
     for across in np.linspace(0.004, 0.02, 12):

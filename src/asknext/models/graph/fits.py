@@ -55,7 +55,7 @@ class ClassFit:
 
     def forecast(self, proposal: Proposal) -> Forecast:
         if len(self._seen) < 2:
-            return prior_forecast(self.belief, proposal, self._guesses, self._standard)
+            return prior_forecast(self.belief, proposal, self._guesses, self._standard, len(self._seen))
         guess = 1 - 1 / (self._count or len(self._seen) + np.count_nonzero(self._fit.counts == 1) / 2)
         return class_forecast(self.belief, proposal, 1 - self._probabilities.max(axis=1), guess, len(self._known))
 
@@ -87,7 +87,7 @@ class ClassFit:
         labels, missing = len(self._known), (self._count or np.inf) - len(self._seen)
         if len(self._seen) == 1:
             knots = np.linspace(0, 1, 201)
-            chances = prior_errors(knots, self._guesses, self._standard).mean(axis=0)
+            chances = prior_errors(knots, self._guesses, self._standard).mean(axis=(0, 1)) * (knots > 0)
             return np.interp(blindness(1 - self._fit.explained), knots, chances)
         # Good and Turing's estimate, unless the user's count says more.
         share = (int(np.sum(self._fit.counts == 1)) + 0.5) / (labels + 1)

@@ -53,20 +53,23 @@ def standard_information(belief: Belief, degrees: Floats) -> float:
 
 
 def prior_errors(blind: Floats, guesses: Floats, standard: float) -> Floats:
-    """Equally likely shares wrong for each blindness, one to a row. `guesses` are the errors of a blind guess."""
+    """Equally likely shares wrong, with shape (guesses, falls, blind). `guesses` are the errors of a blind guess."""
     shape = (constants.FALL / constants.FALL_SD) ** 2
     # Where links do not help, labels leave the error where it was.
     levels = np.maximum(1 - (np.arange(40) + 0.5) / 40 / constants.LINKS_HELP, 0)
     falls = gammaincinv(shape, levels) * constants.FALL / shape
     gained = (information(blind) / standard) ** constants.RETURNS
-    return (guesses[:, None, None] * np.exp(-np.outer(falls, gained)) * (blind > 0)).reshape(-1, len(blind))
+    return guesses[:, None, None] * np.exp(-np.outer(falls, gained))
 
 
-def prior_forecast(belief: Belief, proposal: Proposal, guesses: Floats, standard: float) -> Forecast:
+def prior_forecast(belief: Belief, proposal: Proposal, guesses: Floats, standard: float, seen: int) -> Forecast:
+    """A label shows at most one class beyond those `seen`, and the nodes of a class not shown are all wrong."""
     found = replay(belief, proposal, blindness)
-    errors = prior_errors(found.error, guesses, standard)
-    low, high = np.quantile(errors, RANGE, axis=0)
-    return replace(found, error=errors.mean(axis=0), low=low, high=high, is_prior=True)
+    shown = np.maximum(seen + len(proposal.design.pending) + np.arange(len(found.error)), 1)
+    least = 1 - np.outer(1 - guesses, shown)[:, None]
+    errors = np.maximum(prior_errors(found.error, guesses, standard), least) * (found.error > 0)
+    low, high = np.quantile(errors, RANGE, axis=(0, 1))
+    return replace(found, error=errors.mean(axis=(0, 1)), low=low, high=high, is_prior=True)
 
 
 def class_forecast(belief: Belief, proposal: Proposal, wrong: Floats, guess: float, labels: int) -> Forecast:
