@@ -1,5 +1,6 @@
 """Reports, in a real browser."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,6 @@ def test_reports_in_a_browser(run):
             assert name == "backtest" or HOSTILE in page.inner_text("table")
         page.goto(Path("select.html").resolve().as_uri())
         page.fill("#budget", "2")
-        assert page.inner_text("#bought").startswith("The first 2 true values")
+        assert re.fullmatch(r"The first 2 true values .*, between [\d.]+ and [\d.]+", page.inner_text("#bought"))
         assert page.locator("tr.beyond").count() == 10
     assert all(url.startswith(("file:", "data:")) for url in requests)

@@ -20,15 +20,18 @@ from asknext.support.errors import counted
 _OWN_COLUMNS = 2
 
 
+def _bought(count: int, row: dict[Any, Any]) -> str:
+    within = f", between {row['error_low']:.3g} and {row['error_high']:.3g}" if "error_low" in row else ""
+    return (
+        f"The first {counted(count, 'true value')} (cost {row['spent']:g}) leave a forecast error of "
+        f"{row['error_after']:.3g}{within}."
+    )
+
+
 def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> Page:
     last = plan.to_frame().drop_duplicates("rank", keep="last")
     steps = [Step(f"With no true value, the forecast error is {plan.error_before:.3g}.", 0)] + [
-        Step(
-            f"The first {counted(row.Index + 1, 'true value')} (cost {row.spent:g}) leave a forecast error of "
-            f"{row.error_after:.3g}.",
-            row.Index + 1,
-        )
-        for row in last.itertuples()
+        Step(_bought(index + 1, row), index + 1) for index, row in zip(last.index, last.to_dict("records"), strict=True)
     ]
     details = plan.sheet().iloc[:, 1:-4]
     telling = [
