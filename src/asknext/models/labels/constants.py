@@ -8,7 +8,7 @@ CURVE_CORRELATION = -0.25
 # The sd of its departures from a line, in log odds. Set beforehand.
 WIGGLE = 0.3
 
-# n answers to one item count as n / (1 + ρ(n − 1)) independent ones. Flat over a tenfold range.
+# n answers to one item count as n / (1 + ρ(n − 1)) independent ones. Flat for the estimates; the curve assumes it.
 CORRELATION = 0.5
 # Of the Dirichlet prior on the rivals' weights. Below 1, one rival can take over. Flat.
 CONCENTRATION = 0.7
