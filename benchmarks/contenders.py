@@ -71,7 +71,7 @@ def asknext_labels(data):
     from asknext import Labels, select
 
     def work():
-        picks = select(model := Labels(answers(data)), 100).items
+        picks = select(model := Labels(answers(data)), 100, audit=0).items
         return {"estimate": model.condition(pd.Series(data["truth"])[picks]).predict().estimate.to_numpy(int)}
 
     return work
