@@ -1,0 +1,71 @@
+"""The peers' errors on real data sets, as CSV: real_peers.py KIND FOLDER. It runs in the peers' environment."""
+
+import contextlib
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import real_data
+import scipy.sparse as sp
+
+
+def ratings(folder):
+    """The plain mean, with true values for the items whose standard error is largest."""
+    answers, truth, k = real_data.with_truth("ratings", folder)
+    by_item = answers.groupby("item").answer
+    yield "plain mean", real_data.error(by_item.mean(), truth, by_item.sem()[truth.index].nlargest(k).index)
+
+
+def labels(folder):
+    """Each aggregator gets the true labels of its least confident items."""
+    from crowdkit.aggregation import DawidSkene, MajorityVote
+
+    answers, truth, k = real_data.with_truth("labels", folder)
+    answers = answers.rename(columns={"item": "task", "answer": "label"})
+    for name, rule in ("majority vote", MajorityVote), ("Dawid-Skene", DawidSkene):
+        picks = rule().fit_predict_proba(answers).max(axis=1)[truth.index].nsmallest(k).index
+        gold = [truth[picks].rename_axis("task")] if rule is DawidSkene else []
+        yield name, real_data.error(rule().fit_predict(answers, *gold), truth, picks)
+
+
+def graph(folder):
+    """V- and Σ-optimal picks on 300 eigenvectors, with Poisson learning. Only the largest component can be used."""
+    import graphlearning as gl
+
+    edges, truth, k = real_data.with_truth("graph", folder)
+    ends = [truth.index.get_indexer(edges[end]) for end in ("source", "target")]
+    links = sp.csr_matrix((np.ones(len(edges)), ends), shape=(len(truth),) * 2)
+    core, inside = gl.graph(links + links.T).largest_connected_component()
+    names, (classes, label) = truth.index[inside], np.unique(truth[inside], return_inverse=True)
+    values, vectors = core.eigen_decomp(normalization="normalized", k=min(300, len(names) - 2))
+    for name, criterion in ("V-optimal", gl.active_learning.var_opt), ("Σ-optimal", gl.active_learning.sigma_opt):
+        rule, picks = criterion(np.diag(1 / (values + 0.01)), vectors), []
+        for _ in range(k):
+            candidates = np.setdiff1d(np.arange(len(names)), picks)
+            picks.append(candidates[rule.compute(None, candidates).argmax()])
+            rule.update(picks[-1:], label[picks[-1:]])
+        seen, given = np.unique(label[picks], return_inverse=True)
+        found = classes[seen[gl.ssl.poisson(core.weight_matrix).fit_predict(np.array(picks), given)]]
+        estimates = pd.Series(found, names).reindex(truth.index, fill_value=truth[names[picks]].mode()[0])
+        yield name, real_data.error(estimates, truth, names[picks])
+
+
+def sensors(folder):
+    import pysensors
+
+    past, future, k = real_data.past_and_future(folder)
+    past = real_data.without_gaps(past)
+    for name, basis in ("PySensors", None), ("PySensors, SVD", pysensors.basis.SVD(k, random_state=0)):
+        model = pysensors.SSPOR(basis, n_sensors=k).fit((past - past.mean()).to_numpy(), quiet=True, seed=0)
+        picks = future.columns[model.get_selected_sensors()]
+        rebuilt = model.predict((future - past.mean())[picks].to_numpy()) + past.mean().to_numpy()
+        yield name, real_data.error(pd.DataFrame(rebuilt.T, future.columns), future.T, picks)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    kind, parent = sys.argv[1:]
+    with contextlib.redirect_stdout(sys.stderr):
+        found = {folder.name: dict(globals()[kind](folder)) for folder in real_data.folders(kind, parent)}
+    pd.DataFrame(found).T.to_csv(sys.stdout)
