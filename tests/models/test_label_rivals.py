@@ -105,3 +105,10 @@ def test_known_labels_reveal_that_an_answer_is_an_abstention():
     with pytest.warns(AsknextWarning, match="nobody answered|skipped"):
         blank = Labels(TABLE.assign(answer=TABLE.answer.mask(silent)))
     assert found < share_wrong(blank.condition(TRUTH[picks])) + 0.04 < share_wrong(model)
+
+
+def test_a_class_that_a_few_labels_happen_to_miss_keeps_its_chance():
+    model = Labels(TABLE)
+    average = model.condition(TRUTH[TRUTH.iloc[0] != TRUTH][:6])._average
+    assert 0.05 < average.never_true.max() < 0.5
+    assert average.probabilities == pytest.approx(average.opinions @ average.weights)

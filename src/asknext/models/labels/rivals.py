@@ -61,9 +61,10 @@ class Average:
 
     @cached_property
     def probabilities(self) -> Floats:
-        p = self.opinions @ self.weights
-        without = self.never_true / (1 - p)
-        return p * (1 - self.never_true.sum() + without.sum(axis=1, keepdims=True) - without)
+        # A few chosen labels often miss a real class, so a mere suspicion changes nothing.
+        p, struck = self.opinions @ self.weights, np.maximum(2 * self.never_true - 1, 0)
+        without = struck / (1 - p)
+        return p * (1 - struck.sum() + without.sum(axis=1, keepdims=True) - without)
 
     def scattered(self, centre: Floats, shifts: np.ndarray) -> np.ndarray:
         """Turn draws of shifts in the log odds, in place, into draws of the probabilities whose mean is `centre`.
