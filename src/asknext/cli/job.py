@@ -38,8 +38,8 @@ class Job:
     """`assumptions` are the kind's, and `value_files` are all the files of true values that the command was given."""
 
     known: Annotated[
-        Path | None,
-        Option(metavar="F", help="True values so far: item and value, or a plan with a value column."),
+        list[Path] | None,
+        Option(metavar="F", help="True values so far: item and value, or a filled sheet or plan. Repeatable."),
         VALUES,
     ] = None
     items: Annotated[
@@ -73,8 +73,7 @@ class Job:
         if table := self.item_table:
             with table.blame():
                 Design.of(model.items, model.known, table.frame)
-        if not self.known:
-            return model
-        values = self.values(self.known, model)
-        with values.blame():
-            return model.condition(values.frame, self.noise)
+        for path in self.known or ():
+            with (values := self.values(path, model)).blame():
+                model = model.condition(values.frame, self.noise)
+        return model
