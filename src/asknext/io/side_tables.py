@@ -1,5 +1,6 @@
 """The tables that accompany every kind: known values, and the terms of each item."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
+from asknext.problem.known import cannot_tell
 from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import says_audit
 from asknext.support.errors import listing
@@ -32,7 +34,7 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     item, value = table.text(table.require(*ITEM_NAMES)), table.require(*_VALUE_NAMES)
     if item.isna().any():
         raise FileError(path, "the item is blank", table.place(int(item.isna().idxmax())))
-    columns = {"item": item, "value": table.typed(value, outcome.cell)}
+    columns = {"item": item, "value": _values(table, value, outcome)}
     if (reason := table.find("reason")) is not None:
         columns["reason"] = table.text(reason)
         if (chance := table.find("chance")) is not None:
@@ -40,6 +42,13 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     if (batch := table.find("round")) is not None:
         columns["round"] = table.text(batch)
     return replace(table, frame=pd.DataFrame(columns))
+
+
+def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:
+    if not (untold := cannot_tell(text := table.text(column), outcome.classes)).any():
+        return table.typed(column, outcome.cell)
+    told = replace(table, frame=table.frame[~untold]).typed(column, outcome.cell)
+    return pd.concat([told.astype(object), text[untold].astype(object)]).loc[text.index]
 
 
 def _by_position(table: Table, items: pd.Index, outcome: Outcome) -> Table:

@@ -8,7 +8,7 @@ import pandas as pd
 from asknext.data.items import Items
 from asknext.data.naming import locate
 from asknext.problem.design import Design
-from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
+from asknext.problem.known import Known, Noise, Values, as_table, cannot_tell, noise_variances
 from asknext.problem.outcomes import Outcome
 from asknext.support.errors import counted
 
@@ -46,15 +46,16 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         ----------
         values
             A Series or dict by item, or a table with the columns item and value. A missing value is pending:
-            it will not be picked again, and later picks allow for it.
+            it will not be picked again, and later picks allow for it. "cannot tell" is no value either, and is not asked again.
         noise
             The standard deviation of the measurements: one number, or a Series or dict by item.
         """
         self.outcome.check_noise(variances := noise_variances(self.items, noise))
         table = as_table(values)
         positions = locate(self.items, table["item"])
-        outcome = self.outcome.admitting(table["value"], positions)
-        known = self.known.updated(self.items, table, positions, outcome.parse(table["value"]), variances[positions])
+        given = table["value"].mask(untold := cannot_tell(table["value"], self.outcome.classes))
+        outcome = self.outcome.admitting(given, positions)
+        known = self.known.updated(self.items, table, positions, outcome.parse(given), variances[positions], untold)
         return self._of(self.catalogue, outcome, self._prior, known)
 
     def adjusted(self, design: Design) -> Design:

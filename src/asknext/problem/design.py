@@ -54,7 +54,7 @@ class Design:
         columns = ItemTable(items, pd.DataFrame() if table is None else table)
         revealed = known.mask(len(items))
         settled = revealed.copy()
-        settled[known.pending] = True
+        settled[known.pending] = settled[known.untold] = True
         allowed, required = columns.flags("allowed", True), columns.flags("required", False)
         lot = columns.lots(apart=settled)
         if (clash := np.isin(lot, lot[~allowed]) & required & ~settled).any():

@@ -1,19 +1,27 @@
 """The true values that the user has bought, or has ordered."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import finite_numbers, locate, reject
+from asknext.data.naming import finite_numbers, locate, plain, reject
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import InputError
 
 Values: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame
 Noise: TypeAlias = float | Mapping[Any, float] | pd.Series
+
+_CANNOT_TELL = ("cannottell", "canttell", "unsure")
+
+
+def cannot_tell(values: pd.Series, classes: pd.Index) -> Mask:
+    """Which values say that the expert looked and could not decide. A class of that name stays a class."""
+    phrases, (codes, distinct) = set(_CANNOT_TELL) - set(map(plain, classes)), pd.factorize(values)
+    return np.array([*(isinstance(each, str) and plain(each) in phrases for each in distinct), False])[codes]
 
 
 def as_table(values: Values) -> pd.DataFrame:
@@ -56,6 +64,8 @@ class Known:
         The items measured, what was found, and its error variance (0 if exact).
     pending
         Items that are ordered but have no value yet.
+    untold
+        Items that the expert could not tell. They are not asked again.
     picks
         How every value came to be bought, pending ones included.
     """
@@ -65,6 +75,7 @@ class Known:
     noise: Floats = field(default_factory=lambda: np.empty(0))
     pending: Ints = field(default_factory=lambda: np.empty(0, int))
     picks: Picks = field(default_factory=Picks.of)
+    untold: Ints = field(default_factory=lambda: np.empty(0, int))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -80,10 +91,12 @@ class Known:
     def only(self, kept: Mask) -> Self:
         """As if the other values had never been bought."""
         picks = self.picks[~np.isin(self.picks.item, self.index[~kept])]
-        return type(self)(self.index[kept], self.value[kept], self.noise[kept], self.pending, picks)
+        return replace(self, index=self.index[kept], value=self.value[kept], noise=self.noise[kept], picks=picks)
 
-    def updated(self, items: pd.Index, table: pd.DataFrame, positions: Ints, numbers: Floats, noise: Floats) -> Self:
-        """Add the rows of `table`, given their items' positions, their values (NaN if pending) and their variances."""
+    def updated(
+        self, items: pd.Index, table: pd.DataFrame, positions: Ints, numbers: Floats, noise: Floats, untold: Mask
+    ) -> Self:
+        """Add the rows of `table`, given their items' positions, their values (NaN if none) and their variances."""
         arrived = ~np.isnan(numbers)
         index = np.r_[self.index, positions[arrived]]
         value = np.r_[self.value, numbers[arrived]]
@@ -96,9 +109,11 @@ class Known:
                 f"item {str(items[positions[row]])!r} has two different exact values; keep one, or give it a noise",
                 row=table.index[row],
             )
+        given_up = np.setdiff1d(np.r_[self.untold, positions[untold]], index)
         return type(self)(
             *_pooled(index, value, variance),
-            pending=np.setdiff1d(np.r_[self.pending, positions], index),
+            pending=np.setdiff1d(np.r_[self.pending, positions], np.r_[index, given_up]),
+            untold=given_up,
             picks=self.picks + Picks.read(positions, table),
         )
 

@@ -10,7 +10,7 @@ from asknext.contracts.capabilities import Reconstructs
 from asknext.contracts.models import Model
 from asknext.data.naming import locate, number_matrix
 from asknext.problem.design import Design
-from asknext.problem.known import Values, as_table
+from asknext.problem.known import Values, as_table, cannot_tell
 from asknext.support.arrays import Floats, Mask, ratio
 
 
@@ -34,7 +34,7 @@ def judge_for(model: Model, design: Design, truth: Values, noise: Floats, rng: n
 
 def _of_values(model: Model, design: Design, table: pd.DataFrame, noise: Floats, rng: np.random.Generator) -> Judge:
     model.condition(table)  # Refuses values that the model could not take, before any work.
-    table = table[table["value"].notna()].drop_duplicates("item")
+    table = table[table["value"].notna() & ~cannot_tell(table["value"], model.outcome.classes)].drop_duplicates("item")
     values = pd.Series(table["value"].array, locate(model.items, table["item"])).sort_index()
     covered, outcome = np.isin(np.arange(len(model.items)), values.index), model.outcome
 

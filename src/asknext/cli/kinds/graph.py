@@ -16,6 +16,7 @@ from asknext.io.graphs import read_network
 from asknext.io.side_tables import read_values
 from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
+from asknext.problem.known import cannot_tell
 from asknext.problem.outcomes import Classes, Declared
 from asknext.support.errors import InputError
 
@@ -47,7 +48,8 @@ def load(
     outcome = Classes() if declared is None else Declared.of(declared)
     for path in job.value_files:
         with (values := read_values(path, network.nodes, outcome)).blame():
-            outcome = outcome.admitting(values.frame["value"], locate(network.nodes, values.frame["item"]))
+            told = values.frame[~cannot_tell(values.frame["value"], outcome.classes)]
+            outcome = outcome.admitting(told["value"], locate(network.nodes, told["item"]))
     unnamed = ["(other)", "(another)", *(f"(other {number})" for number in range(3, MOST_CLASSES + 1))]
     names = [*outcome.classes, *unnamed][: declared if isinstance(declared, int) else max(2, len(outcome.classes))]
     return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
