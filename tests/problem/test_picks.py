@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import random_covariance
+from oracles import label_crowd, random_covariance
 
-from asknext import GaussianField, InputError, select
+from asknext import GaussianField, InputError, Labels, select
 
 SIGMA = random_covariance(12, np.random.default_rng(0))
 FIELD = GaussianField.from_covariance(SIGMA)
@@ -42,3 +42,13 @@ def test_rounds_are_counted_through_files(run, suffix):
     run(f"select covariance c.csv -k 2 -o one.{suffix}", c_csv=pd.DataFrame(SIGMA).to_csv(header=False, index=False))
     filled = getattr(pd, f"read_{suffix.replace('xlsx', 'excel')}")(f"one.{suffix}").assign(value=1.5)
     assert run("select covariance c.csv -k 1 --known k.csv", k_csv=filled).table["round"].tolist() == [2]
+
+
+@pytest.mark.filterwarnings("ignore:with no true label")
+def test_a_sheet_records_what_was_drawn_together_and_what_could_not_be_drawn():
+    terms = pd.DataFrame({"group": np.arange(30) // 3, "allowed": np.arange(30) != 29})
+    model = Labels(label_crowd(np.random.default_rng(0), 30)[0])
+    sheet = select(model, 4, items=terms).sheet()
+    assert list(sheet) == ["item", "value", "drawn_with", "out_of_reach", "reason", "chance", "round"]
+    picks = model.condition(sheet).known.picks
+    assert (picks.lot.tolist(), set(picks.out_of_reach)) == ((sheet.item // 3 * 3).tolist(), {3})

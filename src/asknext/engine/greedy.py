@@ -35,7 +35,7 @@ def greedy(
 ) -> Iterator[int]:
     """Yield lots, the required ones first, each already added to the objective. Others may draw on the same budget."""
     cost, required = design.per_lot(design.cost), design.per_lot(design.required) > 0
-    closed = design.per_lot(~design.allowed) > 0
+    closed = ~design.open_lots
     owed, left, bought = int(required.sum()), limits.spendable - cost[required].sum(), 0
     if owed > limits.lots:
         raise InputError(f"{counted(owed, 'required pick')} cannot fit into k = {limits.lots:g}")
@@ -63,7 +63,7 @@ def best(scores: Floats) -> int:
 
 def most_gain(gains: Floats, design: Design, limits: Limits) -> float:
     """A ceiling on the sum of `gains` over any allowed set within the limits, by the fractional knapsack."""
-    useful = (design.per_lot(~design.allowed) == 0) & (gains > 0)
+    useful = design.open_lots & (gains > 0)
     gains, cost = gains[useful], design.per_lot(design.cost)[useful]
     by_count = np.sort(gains)[::-1][: int(min(limits.lots, len(gains)))].sum()
     if not np.isfinite(limits.budget):

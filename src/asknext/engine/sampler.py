@@ -47,9 +47,9 @@ class SpreadAudit:
     """
 
     def __init__(self, design: Design, known: Known, seed: int) -> None:
-        self._design, self._bought = design, len(known) + len(known.pending)
+        self._design, self._bought = design, known.asked
         self._measured = len(np.unique(known.picks.item[known.picks.sampled]))
-        self._open = np.flatnonzero(design.per_lot(~design.allowed) == 0)
+        self._open = np.flatnonzero(design.open_lots)
         # Each round draws afresh, even under one seed.
         self._rng = np.random.default_rng([seed, 2, self._bought])
         self._chosen_at: dict[int, int] = {}

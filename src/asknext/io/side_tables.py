@@ -14,7 +14,7 @@ from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
 from asknext.problem.known import cannot_tell
 from asknext.problem.outcomes import Outcome
-from asknext.problem.picks import says_audit
+from asknext.problem.picks import DRAWN, PROVENANCE, spelt_reasons
 from asknext.support.errors import listing
 
 _AMOUNTS = ("cost", "weight", "noise", "x", "y", "lon", "lat")
@@ -23,7 +23,7 @@ _VALUE_NAMES = ("value", "truth")
 
 
 def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
-    """A table with the columns item and value, and a plan's reason, chance and round if the file has them."""
+    """A table with the columns item and value, then a plan's provenance and the user's own columns, if it has any."""
     table = read_table(path, (*ITEM_NAMES, *_VALUE_NAMES, "rank", "reason"))
     if len(table.columns) == 2:
         table = _by_position(table, items, outcome)
@@ -31,17 +31,17 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
         raise FileError(
             path, f"add a column named 'value' with the true values; the columns are {listing(table.columns)}"
         )
-    item, value = table.text(table.require(*ITEM_NAMES)), table.require(*_VALUE_NAMES)
+    item, value = table.text(key := table.require(*ITEM_NAMES)), table.require(*_VALUE_NAMES)
     if item.isna().any():
         raise FileError(path, "the item is blank", table.place(int(item.isna().idxmax())))
     columns = {"item": item, "value": _values(table, value, outcome)}
-    if (reason := table.find("reason")) is not None:
-        columns["reason"] = table.text(reason)
-        if (chance := table.find("chance")) is not None:
-            columns["chance"] = replace(table, frame=table.frame[says_audit(columns["reason"])]).numbers(chance)
-    if (batch := table.find("round")) is not None:
-        columns["round"] = table.text(batch)
-    return replace(table, frame=pd.DataFrame(columns))
+    found = {name: column for name in PROVENANCE if (column := table.find(name)) is not None}
+    columns |= {name: table.text(column) for name, column in found.items()}
+    drawn = spelt_reasons(columns["reason"]).isin(DRAWN) if "reason" in found else pd.Series(False, item.index)
+    for name in found.keys() & {"chance", "cost", "out_of_reach"}:
+        columns[name] = replace(table, frame=table.frame[drawn]).numbers(found[name])
+    others = table.others([key, value, *found.values(), *columns])
+    return replace(table, frame=pd.concat([pd.DataFrame(columns), others], axis=1))
 
 
 def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:

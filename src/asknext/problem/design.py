@@ -1,6 +1,6 @@
 """The terms of a selection: what each item costs, how much it matters and whether it may be bought."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -97,6 +97,16 @@ class Design:
         items = self.items_of(lots)
         required = self.per_lot(self.required)[self.lot[items]] > 0
         return Picks.of(items, np.where(required, Reason.REQUIRED, Reason.CHOSEN), round=self.round)
+
+    @property
+    def open_lots(self) -> Mask:
+        return self.per_lot(~self.allowed) == 0
+
+    def recorded(self, picks: Picks, bought: int) -> Picks:
+        """With the terms that an estimate will need, when `bought` items had been asked for before."""
+        first = self.lots.members[self.lots.starts[self.lot[picks.item]]]
+        barred = len(self.lot) - bought - self.lots.sizes[self.open_lots].sum()
+        return replace(picks, lot=first, cost=self.cost[picks.item], out_of_reach=np.full(len(picks), barred))
 
     def open_weights(self, picks: list[int]) -> Floats:
         """The weights of the items still unrevealed once the pending ones and `picks` are in."""

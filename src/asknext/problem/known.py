@@ -84,6 +84,11 @@ class Known:
         return np.bincount(self.index, minlength=size) > 0
 
     @property
+    def asked(self) -> int:
+        """How many items have gone to the expert."""
+        return len(self) + len(self.pending) + len(self.untold)
+
+    @property
     def sampled(self) -> Mask:
         """Which of the values were drawn at random."""
         return np.isin(self.index, self.picks.item[self.picks.sampled])

@@ -33,7 +33,7 @@ def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> 
     steps = [Step(f"With no true value, the forecast error is {plan.error_before:.3g}.", 0)] + [
         Step(_bought(index + 1, row), index + 1) for index, row in zip(last.index, last.to_dict("records"), strict=True)
     ]
-    details = plan.sheet().iloc[:, 1:-4]
+    details = plan.sheet().loc[:, :"value"].iloc[:, 1:-1]
     telling = [
         name for name in details if name not in table and (len(plan) < 2 or details[name].astype(str).nunique() > 1)
     ]

@@ -11,6 +11,7 @@ from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.data.naming import plain
 from asknext.plots import curves, scenes
 from asknext.problem.design import ItemTable
+from asknext.problem.picks import PROVENANCE, Reason
 from asknext.selection.pictures import Pictures, pictures_of
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing
@@ -58,8 +59,11 @@ class Plan:
 
         It holds no forecast and no guess of the model's. Filled in, it can be given to `condition`.
         """
-        last = self._table[["reason", "chance", "round"]]
-        taken = {"item", "value", *last.columns}
+        last = self._table.filter(PROVENANCE)
+        # Only chances can depend on the costs.
+        if not ((last.reason == Reason.SAMPLED) & (last.cost != 1)).any():
+            last = last.drop(columns="cost")
+        taken = set(map(plain, ["item", "value", *PROVENANCE]))
         details = self._details.rename(columns=lambda name: f"{name} (input)" if plain(name) in taken else name)
         return pd.concat([self._table[["item"]], details.assign(value=None), last], axis=1)
 
@@ -112,13 +116,14 @@ def plan_of(
     share: float | None,
     notes: list[str],
 ) -> Plan:
-    design, picks, catalogue = proposal.design, proposal.picks, model.catalogue
+    design, catalogue = proposal.design, model.catalogue
+    picks = design.recorded(proposal.picks, model.known.asked)
     columns = {
         "rank": np.cumsum(np.diff(design.lot[picks.item], prepend=-1) != 0),
         "item": model.items[picks.item],
         "reason": picks.reason,
-        "cost": design.cost[picks.item],
-        "spent": np.cumsum(design.cost[picks.item]),
+        "cost": picks.cost,
+        "spent": np.cumsum(picks.cost),
         "gain": forecast.gain,
         "own_gain": forecast.own_gain,
         "error_before": forecast.error[:-1],
@@ -127,6 +132,10 @@ def plan_of(
     if forecast.low is not None and forecast.high is not None:
         columns |= {"error_low": forecast.low[1:], "error_high": forecast.high[1:]}
     table = pd.DataFrame(columns).assign(forecast_type=forecast.type, chance=picks.chance, round=picks.round)
+    if picks.sampled.any() and design.grouped:
+        table["drawn_with"] = model.items[picks.lot]
+    if picks.out_of_reach[picks.sampled].any():
+        table["out_of_reach"] = picks.out_of_reach
     if terms is not None:
         listed = ItemTable(model.items, terms)
         catalogue = catalogue.described_by(listed.own_columns(), listed.positions)

@@ -74,7 +74,7 @@ def _share_of_best(proposal: Proposal, forecast: Forecast, limits: Limits, targe
 
 def _notes(proposal: Proposal, forecast: Forecast, limits: Limits, target: float | None) -> list[str]:
     design, notes = proposal.design, []
-    available, bought = design.per_lot(~design.allowed) == 0, len(set(design.lot[proposal.items]))
+    available, bought = design.open_lots, len(set(design.lot[proposal.items]))
     if target is not None and forecast.error[-1] > target:
         warn(f"the target error of {target:g} cannot be reached; the forecast stops at {forecast.error[-1]:.3g}")
     elif target is not None and not design.open_weights(proposal.items).any():
