@@ -1,9 +1,13 @@
 """Sheets that go to an expert and come back, over several rounds."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from oracles import label_crowd
+
+from asknext.io.write import write_table
 
 VOTES, TRUTH = label_crowd(np.random.default_rng(0), 40, classes=("cat", "dog"))
 
@@ -25,3 +29,18 @@ def test_cannot_tell_is_no_value_and_is_not_asked_again(run, kind, answers):
 def test_a_class_that_the_crowd_calls_unsure_stays_a_class(run):
     done = run("predict labels v.csv --known k.csv", v_csv=VOTES.replace("dog", "unsure"), k_csv="0,unsure\n")
     assert done.table.query("known").estimate.tolist() == ["unsure"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_a_sheet_is_written_over_a_blank_one_only(run, suffix):
+    command, read = (
+        f"select labels v.csv -k 4 --sheet s.{suffix}",
+        getattr(pd, f"read_{suffix.replace('xlsx', 'excel')}"),
+    )
+    run(command, v_csv=VOTES.assign(text="photo " + VOTES.item.astype(str)))
+    plan, sheet = run(command).table, read(f"s.{suffix}")
+    assert list(sheet) == ["item", "text", "value", "reason", "chance", "round"]
+    assert sheet.text.tolist() == ("photo " + plan.item).tolist()
+    write_table(sheet.assign(value=["cat", None, None, None]), Path(f"s.{suffix}"))
+    assert "not a blank sheet" in run(command).error
+    assert read(f"s.{suffix}").value[0] == "cat"

@@ -10,6 +10,7 @@ from typing import Annotated, Any, get_args, get_origin
 from typer.models import OptionInfo
 
 from asknext.io.files import FileError, check_outputs
+from asknext.io.side_tables import is_blank_sheet
 from asknext.io.write import WRITERS
 
 Function = Callable[..., Any]
@@ -25,6 +26,7 @@ class Role:
 
 INPUT, VALUES = Role("an input"), Role("a file of true values")
 TABLE, PAGE = Role("an output table", tuple(WRITERS)), Role("a report", (".html", ".htm"))
+SHEET = Role("a sheet", (".csv", ".tsv", ".xlsx", ".parquet"))
 FOLDER = Role("a folder for outputs")
 
 
@@ -50,12 +52,15 @@ class Options:
 
     def guard(self, given: Mapping[str, Any]) -> None:
         """Refuse, before any work, an output that is misnamed or that would destroy an input."""
-        for role in TABLE, PAGE:
+        for role in TABLE, PAGE, SHEET:
             for path in self.paths(given, role):
                 if path.suffix.lower() not in role.suffixes:
                     raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(role.suffixes)}")
         inputs = [file for path in self.paths(given, INPUT, VALUES) for file in (path, *path.rglob("*"))]
-        check_outputs(self.paths(given, TABLE, PAGE), inputs)
+        check_outputs(self.paths(given, TABLE, PAGE, SHEET), inputs)
+        for path in self.paths(given, SHEET):
+            if path.exists() and not is_blank_sheet(path):
+                raise FileError(path, "this file exists and is not a blank sheet; choose another name")
 
     def command(self, run: Callable[[dict[str, Any]], None], purpose: str | None) -> Function:
         """A function with the signature that Typer reads, which guards the files and then runs."""

@@ -44,6 +44,11 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     return replace(table, frame=pd.concat([pd.DataFrame(columns), others], axis=1))
 
 
+def is_blank_sheet(path: Path) -> bool:
+    table = read_table(path, ("item", "value"))
+    return (value := table.find("value")) is not None and bool(table.frame[value].isna().all())
+
+
 def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:
     if not (untold := cannot_tell(text := table.text(column), outcome.classes)).any():
         return table.typed(column, outcome.cell)

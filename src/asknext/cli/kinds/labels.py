@@ -8,7 +8,6 @@ from asknext.cli.job import Job
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import say
-from asknext.cli.verbs import select as selecting
 from asknext.io.crowds import read_crowd
 from asknext.models.labels import Labels
 from asknext.support.errors import counted, warn
@@ -32,23 +31,6 @@ def load(
         return Labels(table.frame, missing=missing or (), rng=job.seed)
 
 
-def select(
-    job: Job,
-    load: Load,
-    /,
-    request: selecting.Request,
-    audit: Annotated[
-        int | None,
-        Option(
-            metavar="N",
-            help="Draw N of the k picks at random, to check the claimed accuracy.",
-            show_default="up to half",
-        ),
-    ] = None,
-) -> None:
-    selecting.select(job, load, request, audit=audit)
-
-
 def predict(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> None:
     model = predict_with_workers(job, load, worker_stats)
     if found := model.audit():
@@ -64,4 +46,4 @@ ASSUMPTIONS = (
     "Each item has one true class, and the expert is always right. Several ways of counting the answers are averaged. "
     "Which of them suits this crowd, and how often they all fail, is learnt from the true labels."
 )
-LABELS = Kind(load, (Labels,), "answers.csv", ASSUMPTIONS, {"select": select, "predict": predict})
+LABELS = Kind(load, (Labels,), "answers.csv", ASSUMPTIONS, {"predict": predict})
