@@ -14,12 +14,14 @@ from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
 from asknext.problem.known import cannot_tell
 from asknext.problem.outcomes import Outcome
-from asknext.problem.picks import DRAWN, PROVENANCE, spelt_reasons
+from asknext.problem.picks import DRAWN, PROVENANCE, Reason, spelt_reasons
 from asknext.support.errors import listing
 
 _AMOUNTS = ("cost", "weight", "noise", "x", "y", "lon", "lat")
 _WORDS = ("allowed", "required", "group")
 _VALUE_NAMES = ("value", "truth")
+# The reasons for which each must be a number. In other rows it may be the user's own remark.
+_NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN, "cost": (Reason.SAMPLED.value,)}
 
 
 def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
@@ -37,9 +39,10 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     columns = {"item": item, "value": _values(table, value, outcome)}
     found = {name: column for name in PROVENANCE if (column := table.find(name)) is not None}
     columns |= {name: table.text(column) for name, column in found.items()}
-    drawn = spelt_reasons(columns["reason"]).isin(DRAWN) if "reason" in found else pd.Series(False, item.index)
-    for name in found.keys() & {"chance", "cost", "out_of_reach"}:
-        columns[name] = replace(table, frame=table.frame[drawn]).numbers(found[name])
+    for name, reasons in _NUMBERS.items():
+        if name in found and "reason" in found:
+            rows = spelt_reasons(columns["reason"]).isin(reasons)
+            columns[name] = replace(table, frame=table.frame[rows]).numbers(found[name])
     others = table.others([key, value, *found.values(), *columns])
     return replace(table, frame=pd.concat([pd.DataFrame(columns), others], axis=1))
 

@@ -46,7 +46,8 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         ----------
         values
             A Series or dict by item, or a table with the columns item and value. A missing value is pending:
-            it will not be picked again, and later picks allow for it. "cannot tell" is no value either, and is not asked again.
+            it will not be picked again, and later picks allow for it.
+            "cannot tell" is no value either, and is not asked again.
         noise
             The standard deviation of the measurements: one number, or a Series or dict by item.
         """
