@@ -1,0 +1,105 @@
+"""How far an estimated total may lie from the real one."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from asknext.inference.survey.question import NUMBER, SQUARE
+from asknext.inference.survey.sample import Sample
+from asknext.support.arrays import Floats, Ints, ratio
+
+# No item is taken as surer than this.
+LEAST_DOUBT = 0.002
+
+
+class Noise(NamedTuple):
+    """A variance, and how fast it would grow if the real total lay below or above the estimate.
+
+    A sample that missed a rare event also understates its variance. Each side therefore reaches the δ at which
+    δ² = z²(variance + growth × δ), as Wilson's interval does.
+    """
+
+    variance: float
+    growth: Floats
+
+    def reaches(self, z: float) -> Floats:
+        half = z**2 * self.growth / 2
+        return np.asarray(half + np.sqrt(half**2 + z**2 * self.variance))
+
+
+def quantile(level: float, lots: float) -> float:
+    return float(stdtrit(max(lots - 2, 1), (1 + level) / 2))
+
+
+def surprise(effect: Floats, chance_of_one: Floats, share: Floats, draws: float) -> Floats:
+    """The net step, down or up, that one unexpected value makes. `effect` is that of t going from 0 to 1.
+
+    However sure the judges are, n draws cannot rule out that they fail once in n.
+    """
+    doubt = min(max(LEAST_DOUBT, 1 / draws), 0.25)
+    p = chance_of_one.clip(doubt, 1 - doubt)
+    weight = share * p * (1 - p)
+    step = ratio((effect * (1 - 2 * p)) @ weight, weight.sum())
+    return np.maximum([-step, step], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Lots:
+    """The drawn lots, by round and within a round by their guess. `rows` are the sample's, and `of_row` their lots."""
+
+    rows: Ints
+    of_row: Ints
+    rounds: list[tuple[np.ndarray, bool]]
+    inflation: Floats
+    unseen: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, guess: Floats, leverage: Floats) -> Self:
+        rows = np.flatnonzero(sample.lot >= 0)
+        lot, rounds = sample.lot[rows], []
+        order = np.argsort(np.bincount(lot, guess[sample.item[rows]]) / np.bincount(lot), kind="stable")
+        for number in np.unique(sample.round[rows]):
+            inside = sample.round[rows] == number
+            rounds.append((order[np.isin(order, lot[inside])], bool(sample.stratified[rows[inside]].all())))
+        # A residual is smaller than the error that it stands for, since the fit has seen its lot.
+        inflation = 1 / np.sqrt(1 - np.minimum(np.bincount(lot, leverage[rows]), 0.9))
+        return cls(rows, lot, rounds, inflation, 1 - sample.chance[rows])
+
+    def variance(self, terms: Floats) -> float:
+        """Of the sum of `terms`, one for each answered item. A draw that was spread out varies as neighbours differ."""
+        u, total = np.bincount(self.of_row, terms[self.rows] * np.sqrt(self.unseen)) * self.inflation, 0.0
+        for lots, stratified in self.rounds:
+            n = len(lots)
+            total += n / (2 * n - 2) * np.sum(np.diff(u[lots]) ** 2) if stratified and n > 1 else np.sum(u[lots] ** 2)
+        return float(total)
+
+    def noise(
+        self, span: tuple[float, float], gain: Floats, effect: Floats, slope: Floats, values: Floats, fitted: Floats
+    ) -> Noise:
+        """`gain` is each value's random weight in the estimate, and `effect` is that before the regression's part."""
+        residual = values - fitted
+        variance, effect = self.variance(gain * residual), effect[self.rows]
+        if span == NUMBER:
+            u = np.bincount(self.of_row, (gain * residual)[self.rows] * self.unseen)
+            skew = float(ratio(np.sum(u**3), np.sum(u**2)))
+            return Noise(variance, np.maximum([-skew, skew], 0))
+        if span == SQUARE:
+            # The noise of a mean square grows with it. It is at least that of normal errors, whose squares have twice
+            # their squared mean as variance, and upward that of Laplace errors, which have five times.
+            mean = ratio(effect @ values[self.rows], effect.sum())
+            unit, rest = float(mean**2 * (effect**2 @ self.unseen)), mean * (effect @ self.unseen)
+            variance = max(variance, 2 * unit)
+            return Noise(variance, ratio(np.array([-variance, 2 * max(variance, 5 * unit)]), rest))
+        growth = surprise(
+            effect * self.unseen, fitted[self.rows], np.abs(effect * slope[self.rows]), len(self.inflation)
+        )
+        return Noise(variance, growth * self._together((residual * (slope != 0))[self.rows], slope[self.rows] != 0))
+
+    def _together(self, residual: Floats, counts: np.ndarray) -> float:
+        """How many items one surprise brings: as the residuals show, and one whole lot beforehand."""
+        sizes = np.bincount(self.of_row, counts)
+        whole = float(ratio(sizes @ sizes, sizes.sum()))
+        seen = (np.sum(np.bincount(self.of_row, residual) ** 2) + whole) / (residual @ residual + 1)
+        return float(np.clip(seen, 1, max(whole, 1)))

@@ -1,0 +1,99 @@
+"""The table of estimates, and its first row in words."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from asknext.inference.survey.intervals import Domain, Evidence, Interval
+from asknext.inference.survey.question import SHARE, Question
+from asknext.inference.survey.sample import Sample
+from asknext.support.arrays import Floats, Ints, Partition
+from asknext.support.errors import InputError, counted, warn
+
+WITHIN_REACH = "(within reach)"
+COLUMNS = ["figure", "of", "group", *Interval._fields]
+# With fewer lots, the measured coverage says little.
+_FEW_LOTS = 10
+
+
+class Groups(NamedTuple):
+    """Each item's number among `names`. With no names there is one group, which gets no row."""
+
+    of_item: Ints
+    names: list[Hashable]
+
+    @classmethod
+    def none(cls, size: int) -> "Groups":
+        return cls(np.zeros(size, int), [])
+
+
+def check_level(level: float) -> None:
+    if not 0.5 <= level < 1:
+        raise InputError(f"the level must be at least 0.5 and below 1, such as 0.95, not {level}")
+
+
+def estimates(asked: Iterable[tuple[Question, Floats]], sample: Sample, groups: Groups, level: float) -> pd.DataFrame:
+    """Each question comes with its t at the items that have a value."""
+    rows: list[tuple[Any, ...]] = []
+    for question, told in asked:
+        evidence = Evidence.of(question, sample, told, groups.of_item)
+        if not rows:
+            span = question.span
+            _warn_of_limits(evidence)
+        rows += [(question.figure, question.of, name, *found) for name, found in _intervals(evidence, groups, level)]
+    table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).astype(Interval.__annotations__)
+    table.attrs["summary"] = _sentence(table.iloc[0], level, span == SHARE and rows[0][0] != "mean")
+    return table
+
+
+def _intervals(evidence: Evidence, groups: Groups, level: float) -> Iterator[tuple[Hashable, Interval]]:
+    bound, answered = evidence.has_gaps and evidence.question.bounded, groups.of_item[evidence.sample.item]
+    everything = Domain.everything(evidence)
+    if bound:
+        yield None, everything.whole(level)
+    yield WITHIN_REACH if evidence.has_gaps else None, everything.within_reach(level)
+    members = Partition(groups.of_item, len(groups.names)) if groups.names else None
+    for number, name in enumerate(groups.names):
+        assert members
+        domain = Domain(evidence, members[number], answered == number)
+        yield name, domain.whole(level) if bound else domain.within_reach(level)
+
+
+def _warn_of_limits(evidence: Evidence) -> None:
+    sample, drawn = evidence.sample, evidence.sample.lot >= 0
+    if evidence.has_gaps:
+        beyond, untold = round((1 - evidence.reach).sum()), int(evidence.untold.sum())
+        causes = [f"{counted(beyond, 'item')} could not be drawn"] * bool(beyond)
+        causes += [f"the expert could not tell {counted(untold, 'item')}"] * bool(untold)
+        effect = (
+            f"the interval allows any value for such items, and the row {WITHIN_REACH!r} leaves them out"
+            if evidence.question.bounded
+            else "numbers have no limits, so the estimate leaves such items out"
+        )
+        hint = ". Give the table of items that the plan had, to say which they are" * sample.blind
+        warn(f"{' and '.join(causes)}; {effect}{hint}")
+    if not (evidence.unasked & (evidence.reach > 0) & evidence.question.ratio.matters).any():
+        return
+    if (lots := sample.lot.max() + 1) < _FEW_LOTS:
+        warn(f"the interval rests on only {counted(lots, 'draw')}; get at least {_FEW_LOTS} before trusting it")
+    elif not evidence.question.bounded and not np.ptp(evidence.plausible[drawn]):
+        warn("every sampled value is the same, so the interval cannot allow for a rare one that differs")
+
+
+def _sentence(row: pd.Series, level: float, percent: bool) -> str:
+    figure = {"f1": "F1", "rmse": "RMSE"}.get(row.figure, row.figure)
+    subject = f"The {figure}" + ("" if row.of is None else f" of {row.of}") + " within reach" * (row.group is not None)
+    if np.isnan(row.estimate):
+        return f"{subject} cannot be estimated from these values."
+    # Two digits of the interval's width.
+    width = (row.high - row.low if row.high > row.low else abs(row.estimate) / 10) or 1
+    digits = max(int(1 - np.floor(np.log10(width * (100 if percent else 1)))), int(percent))
+    estimate, low, high = (f"{row[end]:z.{digits}{'%' if percent else 'f'}}" for end in ("estimate", "low", "high"))
+    source = counted(row.labels, "sampled value")
+    if row.low == row.high and np.isnan(row.worth):
+        return f"{subject} is {estimate}, with no spread among {source}."
+    if np.isnan(row.high):
+        return f"{subject} is about {estimate}, from {source}, which give no interval."
+    return f"{subject} is {estimate} ({100 * level:g}% interval {low} to {high}), from {source}."
