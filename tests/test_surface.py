@@ -59,7 +59,7 @@ INTERNAL = {
         "scene",
         "score_information",
     ),
-    *("condition", "predict", "items", "default_criterion"),
+    *("condition", "predict", "estimate", "words", "items", "default_criterion"),
 }
 # The same for a mixture.
 FITTING = {"in_units", "log_joint", "matrices", "maximise", "model_length", "prepare", "scores", "statistics"}

@@ -11,7 +11,7 @@ from asknext.contracts.criteria import Record
 from asknext.data.items import Items
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values
-from asknext.problem.outcomes import Outcome
+from asknext.problem.outcomes import Outcome, Words
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats
 
@@ -30,12 +30,15 @@ class Proposal:
     repeat
         Runs the same selection on another model, for forecasts by cross-validation. It gives the same items if the
         criterion cannot run there. None if the items do not depend on the model.
+    chances
+        Of every lot, if the picks are a sample for a figure.
     """
 
     picks: Picks
     design: Design
     record: Record | None = None
     repeat: Callable[[Any], list[int]] | None = None
+    chances: Floats | None = None
 
     @cached_property
     def items(self) -> list[int]:
@@ -86,6 +89,10 @@ class Model(Protocol):
     def outcome(self) -> Outcome: ...
 
     @property
+    def words(self) -> Words:
+        """For the error that its plans forecast."""
+
+    @property
     def default_criterion(self) -> str: ...
 
     @property
@@ -107,5 +114,8 @@ class Model(Protocol):
 
     def predict(self) -> pd.DataFrame:
         """An estimate of every item, with its doubt."""
+
+    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Figures of all the items, with intervals that rest on how the known values were drawn."""
 
     def forecast(self, proposal: Proposal) -> Forecast: ...

@@ -7,9 +7,13 @@ import pandas as pd
 
 from asknext.data.items import Items
 from asknext.data.naming import locate
+from asknext.inference.survey.sample import Sample
+from asknext.inference.survey.table import check_level
+from asknext.models.delivered import delivered
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values, as_table, cannot_tell, noise_variances
-from asknext.problem.outcomes import Outcome
+from asknext.problem.outcomes import Outcome, Words
+from asknext.support.arrays import Mask
 from asknext.support.errors import counted
 
 OutcomeT = TypeVar("OutcomeT", bound=Outcome)
@@ -58,6 +62,30 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         outcome = self.outcome.admitting(given, positions)
         known = self.known.updated(self.items, table, positions, outcome.parse(given), variances[positions], untold)
         return self._of(self.catalogue, outcome, self._prior, known)
+
+    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The accuracy or the RMSE of the table that `predict` gives, measured on the values drawn at random.
+
+        Parameters
+        ----------
+        level
+            Of the interval.
+        items
+            The table of items that the plans had, if it forbade some.
+        """
+        check_level(level)
+        return delivered(self._knowing, self, Sample.of(self.items, self.known, self._allowed(items)), level)
+
+    @property
+    def words(self) -> Words:
+        return self.outcome.words
+
+    def _allowed(self, items: pd.DataFrame | None) -> Mask:
+        design = self.adjusted(Design.of(self.items, self.known, items))
+        return design.open_lots[design.lot]
+
+    def _knowing(self, known: Known) -> Self:
+        return self._of(self.catalogue, self.outcome, self._prior, known)
 
     def adjusted(self, design: Design) -> Design:
         return design

@@ -21,13 +21,14 @@ _ANY: Span = -np.inf, np.inf
 
 
 class Words(NamedTuple):
-    """How people are told of an error: in a sentence, on an axis, as an item's doubt, in full, and as a figure."""
+    """How people are told of an error: by name, on an axis, as an item's doubt, in full, as a figure, and in a plan."""
 
     noun: str
     axis: str
     doubt: str
     meaning: str
     form: str
+    subject: str = "the error on the other items"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Outcome(ABC):
     words: ClassVar[Words]
     cell: ClassVar[Literal["number", "text"]]
     """What a file holds for each value."""
+    right_or_wrong: ClassVar[bool] = False
+    """Whether a loss is 0 or 1."""
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         """The outcome once the items at `positions` are known to have these values."""
@@ -44,6 +47,10 @@ class Outcome(ABC):
     @abstractmethod
     def parse(self, values: pd.Series) -> Floats:
         """The user's values as a model holds them, with NaN for gaps."""
+
+    def spelt(self, values: Floats) -> pd.Series:
+        """The inverse of `parse`."""
+        return pd.Series(values)
 
     def check_noise(self, variances: Floats) -> None:
         if variances.any():
@@ -68,7 +75,7 @@ class Numbers(Outcome):
     units: pd.Series | None = None
     cell = "number"
     words = Words(
-        "typical error",
+        "typical error of the other items",
         "Typical error (RMSE)",
         "Standard deviation",
         "The error is how far a typical estimate of an unmeasured item lies from the truth (root mean square).",
@@ -108,6 +115,9 @@ class Logarithms(Numbers):
         reject(values, numbers <= 0, "has no logarithm; remove it, or model the numbers as they are")
         return np.log(numbers)
 
+    def spelt(self, values: Floats) -> pd.Series:
+        return pd.Series(np.exp(values))
+
     def measured(self, truth: pd.Series, noise: pd.Series, rng: np.random.Generator) -> pd.Series:
         return truth.astype(float) * rng.lognormal(0, noise)
 
@@ -122,8 +132,9 @@ class Classes(Outcome):
     """Judged by the share wrong. A known value may bring a class that was not seen before."""
 
     cell: ClassVar[Literal["number", "text"]] = "text"
+    right_or_wrong = True
     words = Words(
-        "share wrong",
+        "share wrong of the other items",
         "Share wrong",
         "Doubt about the class",
         "The error is the share of wrong classes among the items not measured.",
@@ -137,6 +148,9 @@ class Classes(Outcome):
 
     def parse(self, values: pd.Series) -> Floats:
         return class_codes(self.classes, values)
+
+    def spelt(self, values: Floats) -> pd.Series:
+        return pd.Series(self.classes[values.astype(int)])
 
     def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
         classes = with_classes_of(pd.Index([]), truth)
@@ -154,6 +168,13 @@ class Classes(Outcome):
         best = np.argmax(p >= p.max(axis=1, keepdims=True) - 1e-9, axis=1)
         columns = {"estimate": names.infer_objects()[best], "probability": p.max(axis=1), "known": known.mask(len(p))}
         return pd.DataFrame(columns | {f"p_{name}": p[:, c] for c, name in enumerate(names)}, items.rename("item"))
+
+
+class Answers(Classes):
+    """Classes without a limit on their number, for a model that only compares them."""
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        return replace(self, classes=with_classes_of(self.classes, values))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -197,6 +218,7 @@ class Levels(States):
     """States whose names are numbers, and which are judged as numbers."""
 
     cell = "number"
+    right_or_wrong = False
     words = Numbers.words
 
     def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:

@@ -116,7 +116,9 @@ class Labels(BaseModel[Classes, _Crowd]):
         hidden = self.known.sampled
         if not hidden.any():
             return None
-        blind = self._of(self.catalogue, self.outcome, self._prior, self.known.only(~hidden))
+        if self.known.picks.out_of_reach.any():
+            warn("the audit could not reach every item, so it speaks only for the allowed ones; see `estimate`")
+        blind = self._knowing(self.known.only(~hidden))
         with warnings.catch_warnings(action="ignore", category=AsknextWarning):
             table, count = blind.predict(), int(hidden.sum())
         right = int(
