@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from asknext.models.labels import Labels as Labels
     from asknext.models.markov import MarkovField as MarkovField
     from asknext.models.mixture_field import MixtureField as MixtureField
+    from asknext.models.predictions import Predictions as Predictions
     from asknext.models.ratings import RatingPriors as RatingPriors
     from asknext.models.ratings import Ratings as Ratings
     from asknext.models.sensors import Sensors as Sensors
@@ -41,6 +42,7 @@ _HOMES = {
     "MarkovField": "models.markov",
     "MixtureField": "models.mixture_field",
     "Plan": "selection.plan",
+    "Predictions": "models.predictions",
     "RatingPriors": "models.ratings",
     "Ratings": "models.ratings",
     "RowSelection": "rows.selection",

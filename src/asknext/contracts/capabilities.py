@@ -1,16 +1,17 @@
 """What some models offer besides. Criteria, pictures and backtests ask for these, and never for a class."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Proposal
 from asknext.data.places import Places
 from asknext.problem.design import Design
 from asknext.problem.known import Noise
-from asknext.support.arrays import Floats, Ints
+from asknext.support.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
     from asknext.inference.discrete.factor_graph import FactorGraph
@@ -118,3 +119,48 @@ class HasWorkers(Protocol):
 class Reconstructs(Protocol):
     def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0) -> pd.DataFrame:
         """Every item at each time, from some of them."""
+
+
+class Allocation(NamedTuple):
+    """An item's chance is in proportion to its `size`, and the draws are spread along the `order`."""
+
+    size: Floats
+    order: Floats
+
+    @staticmethod
+    def priced(size: Floats, cost: Floats | None) -> Floats:
+        """For a given total cost, the variance is least when chances fall as the root of the cost."""
+        return size if cost is None else size / np.sqrt(np.maximum(cost, 1e-9))
+
+
+class Outlook(Protocol):
+    def half_width(self, chances: Floats) -> float:
+        """Of the 90% interval, after a draw with those chances by lot."""
+
+    def forecast(self, proposal: Proposal) -> Forecast: ...
+
+
+@runtime_checkable
+class MeasuresFigure(Protocol):
+    """A model whose true values measure a figure, where others' improve a table."""
+
+    def allocation(self) -> Allocation | None:
+        """None if its values are to be chosen after all."""
+
+    def outlook(self, design: Design) -> Outlook: ...
+
+    def among(self, kept: Mask, *, unaided: bool = False) -> Self:
+        """The same question about fewer items, with no value known. `unaided` takes the judges away."""
+
+
+class Contest(NamedTuple):
+    """Each model's class for each item, its log odds of being the best, and what a right answer adds to those."""
+
+    votes: Ints
+    log_odds: Floats
+    evidence: float
+
+
+@runtime_checkable
+class HasContest(Protocol):
+    def contest(self) -> Contest: ...

@@ -1,12 +1,16 @@
 """What orders the items."""
 
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from asknext.contracts.covariances import Belief
 from asknext.problem.design import Design
-from asknext.support.arrays import Floats
+from asknext.problem.picks import Reason
+from asknext.support.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from asknext.contracts.capabilities import Allocation
 
 
 class Objective(Protocol):
@@ -98,3 +102,16 @@ class Criterion(Protocol):
     """The terms of a design that it takes into account."""
 
     def start(self, model: Any, design: Design, rng: np.random.Generator) -> Objective: ...
+
+
+@runtime_checkable
+class Sampler(Protocol):
+    """A criterion that can draw a sample for a figure."""
+
+    reason: ClassVar[Reason]
+
+    def sizes(self, wanted: "Allocation", design: Design) -> Floats:
+        """Each lot's chance is in proportion to this."""
+
+    def draw(self, wanted: "Allocation", design: Design, chances: Floats, rng: np.random.Generator) -> Ints:
+        """Lots, in any order."""

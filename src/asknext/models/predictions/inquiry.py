@@ -1,0 +1,116 @@
+"""A table and the figure that is asked of it: all that known values do not change."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from asknext.contracts.capabilities import Allocation
+from asknext.data.classes import MOST_CLASSES, class_codes
+from asknext.data.items import Items
+from asknext.inference.survey.sample import Frame, Frames
+from asknext.inference.survey.table import Groups
+from asknext.models.predictions import allocation
+from asknext.models.predictions.figures import FIGURES, OF_A_CLASS, Figure
+from asknext.models.predictions.table import Judges, column_named, groups_of, named_rows, sorted_columns
+from asknext.support.arrays import Floats, Mask
+from asknext.support.caching import Recomputed
+from asknext.support.errors import InputError, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry(Recomputed):
+    judges: Judges
+    figure: Figure
+    groups: Groups
+
+    @cached_property
+    def allocation(self) -> Allocation:
+        """The draws are spread over the guesses, and among equal guesses over the groups."""
+        (sizes, guess, _), group = self._sizes, self.groups.of_item
+        return Allocation(sizes, np.unique(guess, return_inverse=True)[1] * (group.max() + 1.0) + group)
+
+    def frames(self, items: pd.Index, trust: bool) -> Frames:
+        sizes, _, single = self._sizes
+        return partial(allocation.frames, items, self.figure, self.judges, Frame(sizes, single), trust)
+
+    def among(self, kept: Mask, unaided: bool) -> Self:
+        judges, figure, groups = self.judges, self.figure, Groups(self.groups.of_item[kept], [])
+        voters, scorers = list(range(len(judges.voters))), list(range(len(judges.scorers)))
+        if unaided:
+            voters, scorers, groups = list(figure.of), [], Groups.none(int(kept.sum()))
+            figure = Figure(figure.name, tuple(range(len(voters))), figure.positive)
+        return type(self)(judges.part(voters, scorers, kept), figure, groups)
+
+    @cached_property
+    def _sizes(self) -> tuple[Floats, Floats, bool]:
+        return allocation.sizes_and_guess(self.figure, self.judges)
+
+
+def inquiry_of(
+    table: pd.DataFrame, figure: str, of: Any, positive: Any, probability: Any, by: Any, columns: Any
+) -> tuple[Items, Inquiry]:
+    """From the arguments of `Predictions`."""
+    items, table = named_rows(table)
+    scored, stated, grouped, only = (
+        [column_named(table, name) for name in _listed(each)] for each in (of, probability, by, columns)
+    )
+    _check_options(figure, scored, classes := _listed(positive), stated, grouped)
+    judges, catalogue = sorted_columns(
+        items,
+        table,
+        numeric=figure == "mean",
+        of=scored or (only if figure == "best" else []),
+        positive=classes,
+        probability=stated,
+        by=grouped,
+        only=None if columns is None else only,
+    )
+    asked = Figure(
+        figure,
+        tuple(judges.voters.index(name) for name in scored or (judges.voters if figure == "best" else ())),
+        tuple(class_codes(judges.classes, pd.Series(classes, dtype=object)).astype(int).tolist()),
+        judges.scorers.index(stated[0]) if stated else None,
+    )
+    _check_classes(asked, judges)
+    groups = groups_of(table[grouped[0]]) if grouped else Groups.none(len(items))
+    return catalogue, Inquiry(judges, asked, groups)
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else list(dict.fromkeys(given)) if is_list_like(given) else [given]
+
+
+def _check_options(figure: str, of: list, positive: list, probability: list, by: list) -> None:
+    if figure not in FIGURES:
+        raise InputError(f"the figure must be one of {listing(FIGURES)}, not {figure!r}")
+    if (count := FIGURES[figure]) is not None and len(of) != count:
+        wanted = ["no column; drop", "one column; name it in", "two different columns; name them in"][count]
+        raise InputError(f"the figure {figure!r} scores {wanted} 'of'")
+    useless = {
+        "positive": positive and figure not in OF_A_CLASS and not (figure == "accuracy" and probability),
+        "probability": probability and figure in ("mean", "difference", "best"),
+        "by": by and figure == "best",
+    }
+    for option in filter(useless.get, useless):
+        raise InputError(f"{option!r} has no meaning for the figure {figure!r}; drop it")
+    if len(probability) > 1 or len(by) > 1:
+        raise InputError("'probability' and 'by' each name one column")
+    if probability and not (of or positive):
+        raise InputError("say in 'positive' which class the probability is the chance of")
+
+
+def _check_classes(figure: Figure, judges: Judges) -> None:
+    if figure.name == "best" and len(figure.of) < 2:
+        raise InputError("the figure 'best' needs at least two columns of classes; name them in 'of'")
+    if figure.name in OF_A_CLASS and not figure.positive and len(judges.classes) > MOST_CLASSES:
+        raise InputError(f"there are {len(judges.classes):,} classes, too many for a row each; name some in 'positive'")
+    if figure.of and figure.positive and not np.isin(judges.votes[figure.of[0]], figure.positive).any():
+        said = judges.classes[np.setdiff1d(judges.votes[figure.of[0]], -1)]
+        raise InputError(
+            f"column {str(judges.voters[figure.of[0]])!r} is never {listing(judges.classes[list(figure.positive)])}; "
+            f"its classes are {listing(said)}"
+        )

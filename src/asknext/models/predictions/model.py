@@ -1,0 +1,190 @@
+"""The public face of a table of predictions."""
+
+import warnings
+from collections.abc import Hashable, Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from asknext.contracts.capabilities import Allocation, Contest
+from asknext.contracts.models import Forecast, Proposal
+from asknext.data.classes import MOST_CLASSES, class_codes
+from asknext.data.items import Items
+from asknext.inference.survey.intervals import Evidence
+from asknext.inference.survey.question import Question
+from asknext.inference.survey.sample import Sample
+from asknext.inference.survey.table import check_level, estimates
+from asknext.models.base import BaseModel
+from asknext.models.predictions import contest
+from asknext.models.predictions import items as each_item
+from asknext.models.predictions.figures import as_share
+from asknext.models.predictions.inquiry import Inquiry, inquiry_of
+from asknext.models.predictions.outlook import Outlook
+from asknext.problem.design import Design
+from asknext.problem.known import Noise, Values, as_table
+from asknext.problem.outcomes import Answers, Classes, Numbers, Outcome, Words
+from asknext.support.arrays import Floats, Mask
+from asknext.support.errors import AsknextWarning, InputError, listing, warn
+
+_WIDTH = Words(
+    "margin",
+    "Margin (half the 90% interval)",
+    "",
+    "The margin is half the width of the 90% interval. The rows are in random order, and are best filled from the top.",
+    ".3g",
+    "the margin of error",
+)
+_DOUBT = Words(
+    "chance given to the wrong models",
+    "Doubt about the best model",
+    "",
+    "The doubt is the chance that the leading model is not the most accurate. Rounds of about ten settle it soonest.",
+    ".0%",
+    "the chance that the leader is not the best",
+)
+
+
+class Predictions(BaseModel[Outcome, Inquiry]):
+    """A figure of a table of cheap predictions, measured on a few true values.
+
+    Parameters
+    ----------
+    table
+        A row for each item, named by a column item or id, or else by the index. A column for each prediction.
+    figure
+        "mean", "share", "accuracy", "precision", "recall", "f1", "difference" or "best".
+    of
+        The column to score. "difference" takes two, and "best" any number; by default all that hold classes.
+    positive
+        The class, or classes, that a share, precision, recall or F1 is about. By default each class gets a row.
+    probability
+        A column that holds the chance of `positive`, or else the confidence of `of`.
+    by
+        A column whose groups get a row each.
+    columns
+        The judges, which only make the interval narrower. By default every other column of numbers or of the classes.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        figure: str,
+        *,
+        of: Any = None,
+        positive: Any = None,
+        probability: Any = None,
+        by: Any = None,
+        columns: Any = None,
+    ) -> None:
+        catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns)
+        super().__init__(catalogue, Numbers() if figure == "mean" else Answers(inquiry.judges.classes), inquiry)
+
+    @property
+    def judges(self) -> list[Hashable]:
+        """The columns that are read as predictions."""
+        return [*self._prior.judges.voters, *self._prior.judges.scorers]
+
+    @property
+    def default_criterion(self) -> str:
+        return "best-model" if self._is_contest else "stratified"
+
+    @property
+    def words(self) -> Words:
+        return _DOUBT if self._is_contest else _WIDTH
+
+    def condition(self, values: Values, noise: Noise = 0.0) -> Self:
+        model = super().condition(values, noise)
+        self.catalogue.check_same(as_table(values))
+        return model
+
+    def estimate(
+        self, *, level: float = 0.9, items: pd.DataFrame | None = None, trust_chances: bool = False
+    ) -> pd.DataFrame:
+        """The figure with its interval, and then a row for each group. `attrs["summary"]` has it in a sentence.
+
+        Parameters
+        ----------
+        level
+            Of the interval.
+        items
+            The table of items that the plans had, if it forbade some.
+        trust_chances
+            Take the chances as they stand, though this table would not give them. That is right for a sheet that was
+            drawn from the same items, but with other columns or options.
+        """
+        check_level(level)
+        judges, figure = self._prior.judges, self._prior.figure
+        self._warn_of_strays()
+        if self._is_contest:
+            if not len(self.known):
+                raise InputError("no true value is known yet; select some, and give them back filled in")
+            return contest.standings(self.contest(), [judges.voters[row] for row in figure.of], len(self.known))
+        sample = self._sample(self._allowed(items), trust_chances)
+        if not len(self.known):
+            raise InputError("the expert could tell none of the sampled items")
+        return estimates(self._questions(), sample, self._prior.groups, level)
+
+    def predict(self) -> pd.DataFrame:
+        """Each item's estimate from all the judges, calibrated on the known values."""
+        judges, figure, classes = self._prior.judges, self._prior.figure, self.outcome.classes
+        if len(self.known) < 2:
+            warn("with so few true values known, these estimates are the judges' own, and are not calibrated")
+        if figure.name == "mean":
+            question = next(figure.questions(judges, classes))[0]
+            mean, variance = each_item.numbers(question, self.known, self._prior.groups.of_item)
+            return Numbers().table(self.items, mean, variance, self.known)
+        if len(classes) > MOST_CLASSES:
+            raise InputError(f"there are {len(classes):,} classes, and predict can list at most {MOST_CLASSES}")
+        if len(classes) < (needed := max(2, len(figure.positive) + 1)):
+            others = [0] if class_codes(classes, pd.Series([1]))[0] == 0 and needed == 2 else ["(other)", "(another)"]
+            classes = classes.append(pd.Index(others))[:needed]
+        probabilities = each_item.class_probabilities(figure, judges, self.known, len(classes))
+        return Classes(classes).table(self.items, probabilities, self.known)
+
+    def forecast(self, proposal: Proposal) -> Forecast:
+        if self._is_contest:
+            return contest.forecast(self.contest(), proposal)
+        return self.outlook(proposal.design).forecast(proposal)
+
+    def allocation(self) -> Allocation | None:
+        return None if self._is_contest else self._prior.allocation
+
+    def outlook(self, design: Design) -> Outlook:
+        question, told = next(self._questions())
+        picks, evidence = self.known.picks, None
+        if self.known.sampled.any():
+            with warnings.catch_warnings(action="ignore", category=AsknextWarning):
+                sample = self._sample(design.open_lots[design.lot], trust=True)
+            evidence = Evidence.of(question, sample, told, self._prior.groups.of_item)
+        pending = np.unique(picks.lot[picks.sampled & np.isin(picks.item, self.known.pending)])
+        return Outlook(question, design, evidence, len(pending))
+
+    def contest(self) -> Contest:
+        if not self._is_contest:
+            raise InputError("the criterion 'best-model' is for the figure 'best'")
+        return contest.contest_of(self._prior.judges.votes[list(self._prior.figure.of)], self.known)
+
+    def among(self, kept: Mask, *, unaided: bool = False) -> Self:
+        return self._of(Items(self.items[kept]), self.outcome, self._prior.among(kept, unaided))
+
+    @property
+    def _is_contest(self) -> bool:
+        return self._prior.figure.name == "best"
+
+    def _questions(self) -> Iterator[tuple[Question, Floats]]:
+        judges, known = self._prior.judges, self.known
+        for question, t_of in self._prior.figure.questions(judges, self.outcome.classes):
+            yield as_share(question, judges, known.value) if len(known) else question, t_of(known.index, known.value)
+
+    def _sample(self, allowed: Mask, trust: bool) -> Sample:
+        return Sample.of(self.items, self.known, allowed, self._prior.frames(self.items, trust))
+
+    def _warn_of_strays(self) -> None:
+        """A true class in another spelling would count as a miss, in silence."""
+        judges, positive, classes = self._prior.judges, list(self._prior.figure.positive), self.outcome.classes
+        strays = classes[len(judges.classes) :]
+        if judges.voters and len(strays) and len(judges.classes) <= MOST_CLASSES:
+            warn(f"the true values hold {listing(strays, 4)}, but the predictions only {listing(judges.classes, 6)}")
+        elif positive and len(strays) > 1 and not np.isin(positive, self.known.value).any():
+            warn(f"no true value is {listing(classes[positive])}; they are {listing(strays, 6)}")
