@@ -3,10 +3,12 @@
 from asknext.contracts.criteria import Criterion
 from asknext.criteria.baselines import MaxVariance, Random
 from asknext.criteria.bayes_optimal import BayesOptimal
+from asknext.criteria.contest import BestModel
 from asknext.criteria.coverage import Coverage
 from asknext.criteria.discrete import DiscreteBound, GaussianRelaxation, ResidualBound
 from asknext.criteria.information import Entropy, MutualInformation
 from asknext.criteria.sigma_optimal import SigmaOptimal
+from asknext.criteria.stratified import Stratified
 from asknext.criteria.trace import BestLinear, CramerRao, Laplace
 from asknext.support.errors import InputError, listing
 
@@ -22,6 +24,8 @@ CRITERIA: dict[str, Criterion] = {
     "mutual-information": MutualInformation(),
     "gaussian-relaxation": GaussianRelaxation(),
     "bayes-optimal": BayesOptimal(),
+    "stratified": Stratified(),
+    "best-model": BestModel(),
     "max-variance": MaxVariance(),
     "random": Random(),
 }

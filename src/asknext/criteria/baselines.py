@@ -6,12 +6,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from asknext.contracts.capabilities import HasCovariance
+from asknext.contracts.capabilities import Allocation, HasCovariance
 from asknext.contracts.criteria import Objective
 from asknext.contracts.models import Model
 from asknext.engine.fixed import FixedScores
 from asknext.problem.design import TERMS, Design
-from asknext.support.arrays import ratio
+from asknext.problem.picks import Reason
+from asknext.support.arrays import Floats, Ints, ratio
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,14 @@ class Random:
 
     needs: ClassVar[tuple[type, ...]] = ()
     honours: ClassVar[frozenset[str]] = TERMS
+    reason: ClassVar[Reason] = Reason.AUDIT
 
     def start(self, model: Model, design: Design, rng: Generator) -> Objective:
         # The loop divides by the price, which would favour cheap lots.
         return FixedScores(rng.random(len(design.lots.sizes)) * (1 if design.price is None else design.price))
+
+    def sizes(self, wanted: Allocation, design: Design) -> Floats:
+        return np.ones(len(design.lots.sizes))
+
+    def draw(self, wanted: Allocation, design: Design, chances: Floats, rng: Generator) -> Ints:
+        return rng.choice(np.flatnonzero(chances), round(chances.sum()), replace=False)

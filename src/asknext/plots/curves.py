@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from asknext.plots.style import COLOURS, GREY, MARKERS, MOST_NAMES, axes, literal, whole_ticks
+from asknext.problem.outcomes import Words
 
 
 def _budget_label(spent: pd.Series, picks: pd.Series) -> str:
     return "True values" if np.allclose(spent, picks) else "Cost"
 
 
-def forecast(plan: pd.DataFrame, before: float, random: pd.DataFrame, unit: str, ax: Any = None) -> Any:
+def forecast(plan: pd.DataFrame, before: float, random: pd.DataFrame, words: Words, ax: Any = None) -> Any:
     """`random` has the columns spent and error."""
-    ax = axes(ax, "Forecast error of the items that remain", _budget_label(plan.spent, pd.Series(plan.index + 1)), unit)
+    ax = axes(ax, f"Forecast of {words.subject}", _budget_label(plan.spent, pd.Series(plan.index + 1)), words.axis)
     if "error_low" in plan:
         ax.fill_between(plan.spent, plan.error_low, plan.error_high, color=COLOURS[0], alpha=0.15, lw=0, label="range")
     marker = "o" if len(plan) <= 40 else None
@@ -38,8 +39,8 @@ def gains(plan: pd.DataFrame, ax: Any = None) -> Any:
     return ax
 
 
-def backtest(table: pd.DataFrame, unit: str, ax: Any = None) -> Any:
-    ax = axes(ax, "Real error of the items that remain", _budget_label(table.spent, table.picks), unit)
+def backtest(table: pd.DataFrame, words: Words, ax: Any = None) -> Any:
+    ax = axes(ax, f"Replay of {words.subject}", _budget_label(table.spent, table.picks), words.axis)
     for number, (name, curve) in enumerate(table[table.criterion != "random"].groupby("criterion", sort=False)):
         colour = COLOURS[number % len(COLOURS)]
         ax.plot(curve.spent, curve.error, color=colour, marker=MARKERS[number % len(MARKERS)], ms=4, label=name)
@@ -52,6 +53,47 @@ def backtest(table: pd.DataFrame, unit: str, ax: Any = None) -> Any:
     ax.set_ylim(bottom=0)
     whole_ticks(ax)
     ax.legend(frameon=False)
+    return ax
+
+
+def margins(table: pd.DataFrame, words: Words, ax: Any = None) -> Any:
+    """Of a replayed sample. Each point is marked with the share of its intervals that held the real figure."""
+    ax = axes(
+        ax, f"Replay of {words.subject}, and how often it held", _budget_label(table.spent, table.picks), words.axis
+    )
+    for number, (name, curve) in enumerate(table.groupby("criterion", sort=False)):
+        plain = name == "random"
+        colour, label = (GREY, "random labels alone") if plain else (COLOURS[number], name)
+        ax.plot(curve.spent, curve.width / 2, color=colour, ls="--" if plain else "-", marker="o", ms=4, label=label)
+        if not plain:
+            ax.plot(curve.spent, curve.forecast, color=colour, ls=":", label="its forecast")
+        for row in curve.itertuples():
+            place = {"xytext": (0, 7 if plain else -14), "textcoords": "offset points", "ha": "center"}
+            ax.annotate(f"{row.coverage:.0%}", (row.spent, row.width / 2), color=colour, **place)
+    ax.margins(y=0.1)
+    ax.set_ylim(bottom=0)
+    whole_ticks(ax)
+    ax.legend(frameon=False)
+    return ax
+
+
+def intervals(table: pd.DataFrame, ax: Any = None) -> Any:
+    """The first rows of an estimate, one above the other."""
+    shown, figure = table.head(MOST_NAMES), table.figure.iloc[0]
+    more = f" (the first {len(shown)} of {len(table)})" if len(shown) < len(table) else ""
+    varying = [name for name in ("of", "group") if shown[name].nunique(dropna=False) > 1] or ["of"]
+    names = [
+        ", ".join(literal(part) for part in row if not pd.isna(part)) or "all items" for row in shown[varying].values
+    ]
+    if "chance_best" in table:
+        ax = axes(ax, f"Which is the most accurate{more}", "Chance of being the best")
+        ax.barh(range(len(shown)), shown.chance_best, color=COLOURS[0])
+    else:
+        ax = axes(ax, f"Estimates and their intervals{more}", figure)
+        ax.hlines(range(len(shown)), shown.low, shown.high, color=COLOURS[0])
+        ax.plot(shown.estimate, range(len(shown)), "o", color=COLOURS[0])
+    ax.set_yticks(range(len(shown)), names)
+    ax.set_ylim(len(shown) - 0.4, -0.6)
     return ax
 
 

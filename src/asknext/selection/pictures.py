@@ -20,7 +20,7 @@ _RANDOM_PLANS = 5
 
 def pictures_of(model: Model) -> list[str]:
     """What a plan for this model can draw."""
-    needs = {"error": object, "gains": object, "picks": HasCovariance, "workers": HasWorkers}
+    needs = {"error": object, "gains": HasCovariance, "picks": HasCovariance, "workers": HasWorkers}
     return [name for name, capability in needs.items() if isinstance(model, capability)]
 
 
@@ -43,7 +43,7 @@ class Pictures:
 
     def where(self, ax: Any) -> Any:
         model, chosen = self.model, np.array(self.proposal.items, int)
-        unit = model.outcome.words.doubt
+        unit = model.words.doubt
         after = self._doubt([*self.proposal.design.pending, *chosen])
         places = places_of(self.terms, model.items)
         scene = Scene.of_places(places) if places else model.scene() if isinstance(model, HasScene) else None

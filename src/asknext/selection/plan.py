@@ -69,17 +69,20 @@ class Plan:
 
     def summary(self) -> str:
         """The answer in a sentence or two."""
+        subject = self._pictures.model.words.subject
         if not self.items:
             return f"Nothing is picked, and the error stays at {self.error_before:.3g} ({self.forecast_type})."
         getting, last = f"Getting {counted(len(self.items), 'true value')}", self._table.iloc[-1]
         change = f"from {self.error_before:.3g} to {self.error_after:.3g} ({self.forecast_type})."
-        if self._is_prior and last.error_high > 0:
+        if np.isnan(self.error_after):
+            sentence = f"{getting} will show how much they vary. Until then {subject} cannot be forecast."
+        elif self._is_prior and last.error_high > 0:
             sentence = (
-                f"{getting} should leave an error between {last.error_low:.3g} and {last.error_high:.3g} on the other "
-                f"items, nine times in ten. No true value has tested this yet. The best guess is that it goes {change}"
+                f"{getting} should leave {subject} between {last.error_low:.3g} and {last.error_high:.3g}, nine times "
+                f"in ten. No true value has tested this yet. The best guess is that it goes {change}"
             )
         else:
-            sentence = f"{getting} takes the error on the other items {change}"
+            sentence = f"{getting} takes {subject} {change}"
         if self.share_of_best is not None:
             share = np.floor(100 * self.share_of_best + 1e-6)
             sentence += f" That is at least {share:.0f}% of what the best possible set would gain."
@@ -95,7 +98,7 @@ class Plan:
         if what not in pictures_of(model):
             raise InputError(f"this plan can draw {listing(pictures_of(model))}, not {what!r}")
         if what == "error":
-            return curves.forecast(self._table, self.error_before, pictures.random, model.outcome.words.axis, ax)
+            return curves.forecast(self._table, self.error_before, pictures.random, model.words, ax)
         if what == "workers" and isinstance(model, HasWorkers):
             return scenes.workers(model.worker_stats(), ax)
         return curves.gains(self._table, ax) if what == "gains" else pictures.where(ax)

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective
+from asknext.contracts.capabilities import MeasuresFigure
+from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective, Sampler
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria import fits, named
 from asknext.engine.exchange import exchanged
 from asknext.engine.greedy import Limits, greedy
 from asknext.engine.sampler import LastAudit, SpreadAudit
 from asknext.problem.design import Design
+from asknext.selection.sampling import sampled
 from asknext.support.errors import InputError, listing
 from asknext.support.runtime import progress
 
@@ -45,6 +47,12 @@ def search(model: Model, design: Design, request: Request) -> Found:
     if (np.isfinite(limits.budget) or target is not None) and np.ptp(cost) > 0:
         # Gain per cost can spend the budget on trifles and leave out one dear item worth them all, so both are tried.
         designs.insert(0, replace(design, price=np.maximum(cost, 1e-9 * cost.max())))
+    if isinstance(model, MeasuresFigure) and (wanted := model.allocation()) and isinstance(rule, Sampler):
+        if audit is not None or exchange:
+            raise InputError("every pick for this figure is drawn at random, so it takes no audit and no exchange")
+        # Each round draws afresh, even under one seed.
+        rng = np.random.default_rng([seed, 3, model.known.asked])
+        return Found(*sampled(model, rule, wanted, designs[0], limits, rng, target))
     if ignored := designs[0].terms - rule.honours:
         raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
     # Swaps would undo an audit that is spread through the ranks.

@@ -75,6 +75,8 @@ def _share_of_best(proposal: Proposal, forecast: Forecast, limits: Limits, targe
 def _notes(proposal: Proposal, forecast: Forecast, limits: Limits, target: float | None) -> list[str]:
     design, notes = proposal.design, []
     available, bought = design.open_lots, len(set(design.lot[proposal.items]))
+    if proposal.chances is not None and proposal.chances.any():
+        available = (proposal.chances > 0) | (design.per_lot(design.required) > 0)
     if target is not None and forecast.error[-1] > target:
         warn(f"the target error of {target:g} cannot be reached; the forecast stops at {forecast.error[-1]:.3g}")
     elif target is not None and not design.open_weights(proposal.items).any():
@@ -88,6 +90,8 @@ def _notes(proposal: Proposal, forecast: Forecast, limits: Limits, target: float
             f"the gains are exact, but the errors are estimated from random probes (standard error "
             f"{forecast.standard_error:.2g}), and a slightly better pick may have been missed"
         )
+    if proposal.chances is not None:
+        return notes
     useful = np.flatnonzero(forecast.gain > 1e-12 * forecast.gain.max(initial=0))
     if (spare := len(proposal.items) - useful.max(initial=-1) - 1) > 0:
         notes.append(f"the gain is zero for the last {counted(spare, 'pick')}: nothing is left to learn there")

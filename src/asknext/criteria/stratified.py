@@ -1,0 +1,35 @@
+"""The sample that a figure asks for."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from asknext.contracts.capabilities import Allocation, MeasuresFigure
+from asknext.contracts.criteria import Objective
+from asknext.engine.pivotal import pivotal
+from asknext.problem.design import Design
+from asknext.problem.picks import Reason
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """Doubtful items get higher chances, and the draws are spread evenly over the judges' guesses."""
+
+    needs: ClassVar[tuple[type, ...]] = (MeasuresFigure,)
+    honours: ClassVar[frozenset[str]] = frozenset({"cost", "group"})
+    reason: ClassVar[Reason] = Reason.SAMPLED
+
+    def sizes(self, wanted: Allocation, design: Design) -> Floats:
+        return Allocation.priced(design.per_lot(wanted.size), design.price)
+
+    def draw(self, wanted: Allocation, design: Design, chances: Floats, rng: Generator) -> Ints:
+        line = rng.permutation(len(chances))
+        line = line[np.argsort((design.per_lot(wanted.order) / design.lots.sizes)[line], kind="stable")]
+        return line[pivotal(chances[line], rng.random((round(chances.sum()), 2)))]
+
+    def start(self, model: MeasuresFigure, design: Design, rng: Generator) -> Objective:
+        raise InputError("the criterion 'stratified' draws a sample for an interval, and cannot rank items")
