@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
@@ -18,6 +19,7 @@ from asknext.problem.outcomes import Words
 from asknext.problem.picks import Picks
 from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.judges import judge_for
+from asknext.selection.replay import replayed_samples
 from asknext.selection.search import Request, search
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.display import as_html
@@ -53,7 +55,7 @@ class Backtest:
         start = "" if np.isnan(first.error) else f" from {shown(first.error)}"
         sentence = (
             f"With {counted(round(last.picks), 'true value')} picked by {last.criterion}, the "
-            f"{self._words.noun} of the other items went{start} to "
+            f"{self._words.noun} went{start} to "
             f"{shown(last.error)}; the forecast was {shown(last.forecast)}."
         )
         if last.criterion == "random" or np.isnan(last.random_equivalent):
@@ -66,13 +68,34 @@ class Backtest:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the real error against the budget, and return the Matplotlib axes."""
-        return curves.backtest(self._table, self._words.axis, ax)
+        return curves.backtest(self._table, self._words, ax)
 
     def __repr__(self) -> str:
         return f"<Backtest: {self.summary()}>"
 
     def _repr_html_(self) -> str:
         return as_html(self.summary(), self._table)
+
+
+class _OfFigure(Backtest):
+    """The table adds width, coverage and gain. Its error is the figure's RMSE, and its forecast is half a width."""
+
+    def summary(self) -> str:
+        table = self._table
+        last, random = (table[table.criterion == name].iloc[-1] for name in (table.criterion[0], "random"))
+        sentence = (
+            f"With {counted(round(last.picks), 'pick')}, the 90% interval was {last.width:.3g} wide on average, and "
+            f"held the real figure in {last.coverage:.0%} of the replays."
+        )
+        if last.criterion == "random" or np.isnan(last.gain):
+            return sentence
+        return (
+            f"{sentence} Random labels alone gave a width of {random.width:.3g}, and it takes about {last.gain:.1f} "
+            "times as many of them to come as close."
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        return curves.margins(self._table, self._words, ax)
 
 
 def backtest(
@@ -83,7 +106,7 @@ def backtest(
     budget: float | None = None,
     criteria: str | Sequence[str] | None = None,
     items: pd.DataFrame | None = None,
-    repeats: int = 20,
+    repeats: int | None = None,
     rng: Seed = 0,
 ) -> Backtest:
     """Measure what the picks would really have bought.
@@ -94,14 +117,23 @@ def backtest(
         True values by item. Only items that have one are picked and scored. For `Sensors` it may be a later table
         of readings, laid out like the history.
     criteria
-        By default the model's own. Random picks are always added, `repeats` times over.
+        By default the model's own. Random picks are always added.
+    repeats
+        How many random plans: by default 20. For `Predictions` every sample is drawn this often, by default 200.
     k, budget, items
         As for `select`. There is no exchange pass and no audit, so that the criteria alone are compared.
     """
     require_model(model)
     limits, generator = limits_of(k, budget), np.random.default_rng(seed := fixed_seed(rng))
-    if repeats < 2:
+    if repeats is not None and repeats < 2:
         raise InputError("the spread of random picks needs at least 2 repeats")
+    names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])
+    if isinstance(model, MeasuresFigure) and model.allocation():
+        if not (limits.lots and limits.budget):
+            raise InputError("a sample of nothing has no interval; raise k or the budget")
+        return _OfFigure(
+            replayed_samples(model, truth, limits, names, items, repeats or 200, seed), model.words, np.inf
+        )
     design = model.adjusted(given := Design.of(model.items, model.known, items))
     model.outcome.check_noise(given.noise)
     judge = judge_for(model, design, truth, given.noise, generator)
@@ -113,7 +145,6 @@ def backtest(
         )
     # The criteria learn which items have a true value, and nothing else of the truth.
     design = replace(design, allowed=design.allowed & judge.covered)
-    names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])
     found = {name: search(model, design, Request(name, limits, seed)) for name in names if name != "random"}
 
     size = design.cost if budget is not None else 1 / design.lots.sizes[design.lot]
@@ -134,7 +165,9 @@ def backtest(
         return table.assign(forecast=pd.Series(forecast.error[counts[: len(marks)]]))
 
     far = Limits(np.ceil(reach[-1] - 1e-9)) if budget is None else Limits(budget=reach[-1])
-    runs = [replayed(random_plan(design, far, seed + run), reach) for run in progress(range(repeats), "Random picks")]
+    runs = [
+        replayed(random_plan(design, far, seed + run), reach) for run in progress(range(repeats or 20), "Random picks")
+    ]
     grouped = pd.concat(runs).groupby(level=0)
     random = grouped.mean().assign(error_sd=grouped.error.std())
     tables = {"random": random[: len(marks)].assign(random_equivalent=random.picks[: len(marks)])}
@@ -146,7 +179,7 @@ def backtest(
         for name in dict.fromkeys([*names, "random"])
     ]
     columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
-    return Backtest(pd.concat(rows, ignore_index=True)[columns], model.outcome.words, random.picks.iloc[-1])
+    return Backtest(pd.concat(rows, ignore_index=True)[columns], model.words, random.picks.iloc[-1])
 
 
 def _worth(errors: pd.Series, random: pd.DataFrame) -> Floats | float:

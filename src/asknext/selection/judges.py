@@ -1,12 +1,13 @@
 """The only holders of a backtest's true values."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from asknext.contracts.capabilities import Reconstructs
+from asknext.contracts.capabilities import HasContest, Reconstructs
 from asknext.contracts.models import Model
 from asknext.data.naming import locate, number_matrix
 from asknext.problem.design import Design
@@ -29,7 +30,22 @@ def judge_for(model: Model, design: Design, truth: Values, noise: Floats, rng: n
         and truth.columns.astype(str).isin(model.items.astype(str)).any()
     ):
         return _of_readings(model, model.reconstruct, design, truth, noise, rng)
+    if isinstance(model, HasContest):
+        return _of_contest(model, design, as_table(truth))
     return _of_values(model, design, as_table(truth), noise, rng)
+
+
+def _of_contest(model: Any, design: Design, table: pd.DataFrame) -> Judge:
+    """The error is the chance that is given to models which are not really the best."""
+    told = model.condition(table[["item", "value"]])
+    values = told.outcome.spelt(told.known.value).set_axis(model.items[told.known.index])
+    best, covered = (score := told.contest().log_odds) == score.max(), told.known.mask(len(model.items))
+
+    def error(picks: list[int]) -> float:
+        revealed = model.items[[item for item in [*design.pending, *picks] if covered[item]]]
+        return float(softmax(model.condition(values[revealed]).contest().log_odds) @ ~best)
+
+    return Judge(covered, error)
 
 
 def _of_values(model: Model, design: Design, table: pd.DataFrame, noise: Floats, rng: np.random.Generator) -> Judge:
