@@ -49,3 +49,11 @@ pd.DataFrame({"item": range(3000), "value": np.where(cluster == 0, "faulty", "so
 # A chain of 100 variables, and one of four binary variables.
 scipy.io.mmwrite("chain.mtx", sp.diags_array([-1, 2.01, -1], offsets=[-1, 0, 1], shape=(100, 100)))
 Path("chain.uai").write_text("MARKOV\n4\n2 2 2 2\n3\n2 0 1\n2 1 2\n2 2 3\n" + "4\n3 1 1 3\n" * 3)
+
+# Two spam filters and two LLM judges on 5,000 messages. They all tend to fail on the hard ones.
+spam, hard = rng.random(5000) < 0.3, rng.random(5000) < 0.2
+results = pd.DataFrame({"id": [f"m{n}" for n in range(5000)], "language": rng.choice(["de", "en", "fr"], 5000)})
+for name, slips in {"model_a": 0.35, "model_b": 0.45, "judge_1": 0.2, "judge_2": 0.25}.items():
+    results[name] = np.where(spam ^ (rng.random(5000) < np.where(hard, slips, 0.02)), "spam", "ham")
+results.assign(text="Message " + results.id).to_csv("results.csv", index=False)
+pd.DataFrame({"item": results.id, "value": np.where(spam, "spam", "ham")}).to_csv("messages.csv", index=False)

@@ -15,7 +15,7 @@ def command(verb, option, name, *more):
 def test_a_filled_plan(run, suffix):
     done = run(command("predict", "--known", f"plan.{suffix}"))
     assert done.table.query("known").set_index("item").estimate.to_dict() == {"d": "x", "f": "x", "h": "y"}
-    assert "Measured on 2 random picks" in done.err
+    assert "from 2 sampled values" in done.err
     assert set(run(command("select", "--known", f"plan.{suffix}", "-k", "4")).table.item) == set("bceg")
 
 

@@ -23,6 +23,7 @@ KINDS = {
     "covariance": "gaussian",
     "draws": "draws",
     "clusters": "clusters",
+    "predictions": "predictions",
 }
 
 # Each is a function of that name, in the module of that name.

@@ -1,7 +1,7 @@
 """The options that numeric and categorical crowds share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -23,10 +23,9 @@ AnswerColumn = Annotated[
 WorkerStats = Annotated[Path | None, Option(metavar="F", help="Also write what was learnt of each worker."), TABLE]
 
 
-def predict_with_workers(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> Any:
+def predict_with_workers(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> None:
     with progress_bars():
         model = load()
     predicting.predict(job, lambda: model)
     if worker_stats:
         write_table(model.worker_stats().reset_index(), worker_stats)
-    return model

@@ -90,7 +90,10 @@ class Kind:
     def _listing_criteria(self, parameter: inspect.Parameter) -> inspect.Parameter:
         names = dict.fromkeys(name for model in self.models for name in criteria.fitting(model))
         (kind, plain), default = get_args(parameter.annotation), self.models[0].default_criterion
-        text, shown = f"{plain.help} One of {', '.join(names)}.", default if isinstance(default, str) else "by size"
+        text, shown = (
+            f"{plain.help} One of {', '.join(names)}.",
+            default if isinstance(default, str) else "by the input",
+        )
         return parameter.replace(
             annotation=Annotated[kind, typer.Option(metavar="NAME", help=text, show_default=shown)]
         )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import HasWorkers
 from asknext.contracts.models import Model
-from asknext.plots import scenes
+from asknext.plots import curves, scenes
 from asknext.plots.style import COLOURS, axes
 from asknext.report.page import Page, Step
 from asknext.rows.selection import RowSelection
@@ -39,7 +39,7 @@ def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> 
     ]
     after = table.columns.get_loc("item") + 1
     table = pd.concat([table.iloc[:, :after], details[telling[:_OWN_COLUMNS]], table.iloc[:, after:]], axis=1)
-    advice = " ".join([model.outcome.words.meaning, *(f"Note: {note}." for note in plan.notes)])
+    advice = " ".join([model.words.meaning, *(f"Note: {note}." for note in plan.notes)])
     drawings = [partial(plan.plot, what=what) for what in pictures_of(model)] if len(plan) else []
     return Page(
         "Which true values to get",
@@ -55,6 +55,12 @@ def of_plan(model: Model, plan: Plan, table: pd.DataFrame, assumptions: str) -> 
 
 def of_backtest(model: Model, result: Backtest, assumptions: str) -> Page:
     table = result.to_frame()
+    if "coverage" in table:
+        advice = "Error is the figure's typical miss, and gain is how many random labels each of these is worth."
+        shown = table[["criterion", "picks", "error", "width", "coverage", "gain"]]
+        return Page(
+            "How the intervals held", result.summary(), advice, "At each budget", shown, [result.plot], assumptions
+        )
     own, random = table[table.criterion == table.criterion[0]], table[table.criterion == "random"]
     steps = [
         Step(
@@ -76,7 +82,7 @@ def of_backtest(model: Model, result: Backtest, assumptions: str) -> Page:
         enough = scored[scored.error <= scored.error.min() + 0.1 * np.ptp(scored.error)].iloc[0]
         verdict += f" Nine tenths of the fall in error had come by {counted(round(enough.picks), 'true value')}."
     advice = f"{verdict} This is a replay: each true value was hidden until it was picked. "
-    advice += model.outcome.words.meaning
+    advice += model.words.meaning
     names = {
         "criterion": "picked by",
         "error": "real error",
@@ -96,7 +102,8 @@ def of_backtest(model: Model, result: Backtest, assumptions: str) -> Page:
     )
 
 
-def of_estimates(model: Any, table: pd.DataFrame, assumptions: str) -> Page:
+def of_estimates(model: Any, table: pd.DataFrame, measured: str, assumptions: str) -> Page:
+    """`measured` is what a sample says of the table. It replaces the model's own claim."""
     rest, drawings = (
         table[~table.known],
         [partial(scenes.workers, model.worker_stats())] if isinstance(model, HasWorkers) else [],
@@ -107,18 +114,37 @@ def of_estimates(model: Any, table: pd.DataFrame, assumptions: str) -> Page:
     )
     if doubt is None:
         doubt, label = rest.probability, "Probability that the estimate is right"
-        answer += f" About {doubt.mean():.0%} of the estimates should be right." if len(rest) else ""
+        claim = f"About {doubt.mean():.0%} of the estimates should be right."
         advice = "Each item's estimate is its likeliest class, and the probability says how likely."
     else:
         label = "Expected size of the estimate's error"
-        answer += f" A typical estimate should be off by about {np.sqrt((doubt**2).mean()):.3g}." if len(rest) else ""
+        claim = f"A typical estimate should be off by about {np.sqrt((doubt**2).mean()):.3g}."
         advice = "Each true value should lie between low and high nine times out of ten."
+    answer += f" {measured or claim}" if len(rest) else ""
 
     def histogram(ax: Any) -> Any:
-        axes(ax, "How sure the estimates are", label, "Items").hist(doubt.round(9), 25, color=COLOURS[0])
+        axes(ax, "How sure the estimates are", label, "Items").hist(doubt.dropna().round(9), 25, color=COLOURS[0])
         return ax
 
     return Page("Estimates", answer, advice, "Every item", table, [histogram, *drawings], assumptions)
+
+
+def of_figures(table: pd.DataFrame, hidden: list[str], assumptions: str) -> Page:
+    advice = (
+        "The interval rests on how the items were drawn, not on a model being right. Its coverage is measured, not "
+        "guaranteed. Worth is how many plain random values would give an interval as narrow."
+    )
+    drawings = [partial(curves.intervals, table)] if len(table) > 1 else []
+    shown = table.drop(columns=hidden)
+    return Page(
+        "What the true values show",
+        table.attrs["summary"],
+        advice * ("worth" in shown),
+        "The figures",
+        shown,
+        drawings,
+        assumptions,
+    )
 
 
 def of_readings(table: pd.DataFrame, measured: int, assumptions: str) -> Page:

@@ -3,14 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, WorkerStats, predict_with_workers
+from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
 from asknext.cli.job import Job
 from asknext.cli.options import INPUT
-from asknext.cli.records import Kind, Load
-from asknext.cli.terminal import say
+from asknext.cli.records import Kind
 from asknext.io.crowds import read_crowd
 from asknext.models.labels import Labels
-from asknext.support.errors import counted, warn
 
 
 def load(
@@ -31,19 +29,8 @@ def load(
         return Labels(table.frame, missing=missing or (), rng=job.seed)
 
 
-def predict(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> None:
-    model = predict_with_workers(job, load, worker_stats)
-    if found := model.audit():
-        say(
-            f"Claimed accuracy: {found.claimed:.1%}. Measured on {counted(found.items, 'random pick')}: "
-            f"{found.measured:.1%} (90% interval {found.low:.1%} to {found.high:.1%})."
-        )
-        if found.claimed > found.high:
-            warn("the audit shows a lower accuracy than was claimed before it; the table has been recalibrated on it")
-
-
 ASSUMPTIONS = (
     "Each item has one true class, and the expert is always right. Several ways of counting the answers are averaged. "
     "Which of them suits this crowd, and how often they all fail, is learnt from the true labels."
 )
-LABELS = Kind(load, (Labels,), "answers.csv", ASSUMPTIONS, {"predict": predict})
+LABELS = Kind(load, (Labels,), "answers.csv", ASSUMPTIONS, {"predict": predict_with_workers})

@@ -21,7 +21,9 @@ class Replay:
     k: Count = None
     budget: Budget = None
     criterion: Annotated[list[str] | None, Option(help="A rule to test beside random picks. Repeatable.")] = None
-    repeats: Annotated[int, Option(metavar="N", help="How many random plans to compare with.")] = 20
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="How many random plans to replay.", show_default="20; 200 for a figure")
+    ] = None
 
 
 def backtest(job: Job, load: Load, /, replay: Replay, read: Callable[[Path, Any], Table] | None = None) -> None:

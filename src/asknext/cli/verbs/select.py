@@ -58,7 +58,7 @@ def select(
     say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")
-    if sheet:
+    if sheet and len(plan):
         say(f"Fill in the column 'value' of {sheet}, or write 'cannot tell' there. Then give that file to --known.")
     write_report(job.report, lambda pages: pages.of_plan(model, plan, table.drop(columns=hidden), job.assumptions))
 

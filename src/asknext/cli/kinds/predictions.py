@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from asknext.cli.job import Job
+from asknext.cli.mixture_options import names_in
+from asknext.cli.options import INPUT
+from asknext.cli.records import Kind, Load
+from asknext.cli.terminal import say
+from asknext.cli.verbs import estimate as estimating
+from asknext.io.predictions import read_predictions
+from asknext.models.predictions import Predictions
+from asknext.models.predictions.figures import FIGURES
+from asknext.support.errors import counted, listing
+
+
+def load(
+    job: Job,
+    /,
+    file: Annotated[Path, Argument(help="A row for each item, and a column for each prediction or judge."), INPUT],
+    figure: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(FIGURES)}.")],
+    of: Annotated[list[str] | None, Option(metavar="A[,B]", help="The column to score, or those to compare.")] = None,
+    positive: Annotated[
+        list[str] | None, Option(metavar="A[,B]", help="The class, or classes, that the figure is about.")
+    ] = None,
+    probability: Annotated[
+        str | None, Option(metavar="NAME", help="A column with the chance of --positive, or the confidence of --of.")
+    ] = None,
+    by: Annotated[str | None, Option(metavar="NAME", help="A column whose groups get a row each.")] = None,
+    columns: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The judges.", show_default="all that could be")
+    ] = None,
+) -> Predictions:
+    """Measure a model, a judge or a share with few true values."""
+    scored, classes, judges = (names_in(",".join(each or ())) for each in (of, positive, columns))
+    named = [*(scored or ()), *(judges or ()), *filter(None, [probability, by])]
+    with (table := read_predictions(file, named, [by] if by else [], figure == "mean")).blame(rows_only=True):
+        model = Predictions(
+            table.frame, figure, of=scored, positive=classes, probability=probability, by=by, columns=judges
+        )
+    others = [name for name in table.columns[1:] if name not in model.judges and name != by]
+    unused = f" Not used as judges: {listing(others, 6)}." if others else ""
+    say(f"Read {counted(len(model.items), 'item')}. Predictions: {listing(model.judges, 6) or 'none'}.{unused}")
+    return model
+
+
+def estimate(
+    job: Job,
+    load: Load,
+    /,
+    level: estimating.Level = 0.9,
+    trust_chances: Annotated[
+        bool, Option("--trust-chances", help="The sheet was drawn from these items, but with other columns or options.")
+    ] = False,
+) -> None:
+    estimating.estimate(job, load, level, trust_chances=trust_chances)
+
+
+ASSUMPTIONS = (
+    "The expert is right, and the sampled rows were filled in as they were drawn. The judges need not be right: poor "
+    "ones only make the interval wider. The figure is about the items of this table, not about others like them."
+)
+PREDICTIONS = Kind(
+    load, (Predictions,), "results.csv --figure accuracy --of model_a", ASSUMPTIONS, {"estimate": estimate}
+)
