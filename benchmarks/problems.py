@@ -48,3 +48,12 @@ def numeric_crowd(answers):
     bias, noise = rng.normal(1, 1, workers), rng.lognormal(0, 0.4, workers)
     answer = rng.normal(0, 4, answers // 10)[item] + bias[worker] + noise[worker] * rng.standard_t(6, answers)
     return pd.DataFrame({"item": item, "worker": worker, "answer": answer.round(3)})
+
+
+def judged(size):
+    """A classifier of four classes and ten judges, who all tend to fail on the same hard items."""
+    rng = np.random.default_rng(1)
+    truth, slips = rng.integers(4, size=size), rng.beta(0.5, 2, size)
+    names = ["model", *(f"judge_{number}" for number in range(10))]
+    said = {name: np.where(rng.random(size) < slips, rng.integers(4, size=size), truth) for name in names}
+    return pd.DataFrame(said).assign(truth=truth).rename_axis("item")

@@ -71,6 +71,21 @@ def draws(path, scale):
     pd.DataFrame(walks).add_prefix("p").to_parquet(path)
 
 
+def predictions(path, scale):
+    problems.judged(int(1e6 * scale)).drop(columns="truth").to_csv(path)
+
+
+def estimate(path, scale):
+    """The same table, and a filled sheet of 1,000 beside it."""
+    import asknext
+
+    table = problems.judged(int(1e6 * scale))
+    truth = table.pop("truth")
+    sheet = asknext.select(asknext.Predictions(table, "accuracy", of="model"), 1000).sheet()
+    sheet.assign(value=truth[sheet.item].to_numpy()).to_csv(f"{path}.csv", index=False)
+    table.to_csv(path)
+
+
 def ising(path, scale):
     """A 1000 by 1000 grid, built in Python."""
     path.write_text(
@@ -93,6 +108,12 @@ CASES = {
     "clusters": (clusters, "table.parquet", "select clusters {} -k 100"),
     "sensors": (sensors, "history.parquet", "select sensors {} -k 100"),
     "draws": (draws, "draws.parquet", "select draws {} -k 100"),
+    "predictions": (
+        predictions,
+        "results.csv",
+        "select predictions {} --figure accuracy --of model --target-error 0.01",
+    ),
+    "estimate": (estimate, "results.csv", "estimate predictions {} --figure accuracy --of model --known {}.csv"),
     "precision": (precision, "grid.npz", "select precision {} -k 100"),
 }
 
