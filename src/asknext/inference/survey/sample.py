@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.problem.known import Known
-from asknext.problem.picks import Picks
+from asknext.problem.picks import Picks, Reason
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.errors import InputError, counted, warn
 
@@ -169,7 +169,7 @@ def _fitting(frames: Iterable[Frame], draws: Picks, left: Mask) -> Frame:
         each = np.bincount(lots, (frame.cover[draws.item] > 0) / draws.chance)
         implied, open_items = each.sum(), frame.cover @ left
         # A few lots say little of how their sizes or their chances vary.
-        even = len(each) == len(lots) and not np.ptp(each)
+        even = (draws.reason == Reason.AUDIT).all() and (draws.lot == draws.item).all() and len(each) > 3
         luck = 0 if even else 3 * np.hypot(each.std(), each.mean() / np.sqrt(len(each))) * np.sqrt(len(each))
         if abs(implied - open_items) <= luck + 0.05 * open_items:
             return frame
