@@ -21,6 +21,9 @@ def forecast(plan: pd.DataFrame, before: float, random: pd.DataFrame, words: Wor
     marker = "o" if len(plan) <= 40 else None
     ax.plot([0, *plan.spent], [before, *plan.error_after], color=COLOURS[0], marker=marker, ms=4, label="these picks")
     ax.plot(random.spent, random.error, color=GREY, ls="--", label="random picks")
+    if (plan.reason == "sampled").any() and 0 < 5 * plan.error_after.iloc[-1] < before:
+        # The margin of the first few draws would flatten the rest.
+        ax.set_ylim(0, 5 * plan.error_after.iloc[-1])
     whole_ticks(ax)
     ax.legend(frameon=False)
     return ax

@@ -49,6 +49,7 @@ def select(
     table = plan.to_frame()
     hidden = ["error_before", "forecast_type", "chance", "round", *table.filter(["drawn_with", "out_of_reach"])]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
+    hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
     if sheet:
         write_table(plan.sheet(), sheet)
