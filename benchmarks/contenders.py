@@ -118,6 +118,34 @@ def sklearn_rows(data):
     return work
 
 
+def asknext_estimate(data):
+    from asknext import Predictions, select
+
+    def work():
+        model, found = Predictions(pd.DataFrame(data["said"]), "accuracy", of=0), []
+        for seed in range(3):
+            sheet = select(model, 500, rng=seed).sheet()
+            found.append(model.condition(sheet.assign(value=data["truth"][sheet.item])).estimate().iloc[0])
+        return {"intervals": pd.DataFrame(found)[["low", "high"]].to_numpy()}
+
+    return work
+
+
+def ppi_estimate(data):
+    from ppi_py import ppi_mean_ci
+
+    def work():
+        said, found = data["said"], []
+        guess = (said[:, 1:] == said[:, :1]).mean(axis=1)
+        for seed in range(3):
+            seen, rest = np.split(np.random.default_rng(seed).permutation(len(said)), [500])
+            right = (said[seen, 0] == data["truth"][seen]).astype(float)
+            found.append(np.ravel(ppi_mean_ci(right, guess[seen], guess[rest], alpha=0.1)))
+        return {"intervals": found}
+
+    return work
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     work = globals()[sys.argv[1]](dict(np.load(sys.argv[2])))

@@ -68,7 +68,20 @@ def rows(scale, rng):
     return {"pool": pool}, nats_lost
 
 
-TASKS = {graph: ["graphlearning"], sensors: ["pysensors"], labels: ["crowdkit"], rows: ["apricot", "sklearn"]}
+def estimate(scale, rng):
+    """Three samples of 500 for one model's accuracy. The loss is the mean width of their intervals."""
+    table = problems.judged(100_000 * scale)
+    data = {"truth": table.pop("truth").to_numpy(), "said": table.to_numpy(np.int8)}
+    return data, lambda result: np.diff(result["intervals"]).mean()
+
+
+TASKS = {
+    graph: ["graphlearning"],
+    sensors: ["pysensors"],
+    labels: ["crowdkit"],
+    rows: ["apricot", "sklearn"],
+    estimate: ["ppi"],
+}
 
 
 def contest(task, scale, peers_python, folder):
@@ -85,7 +98,7 @@ def contest(task, scale, peers_python, folder):
 
 
 def plot(table, path):
-    figure = Figure((10, 5.5), layout="constrained")
+    figure = Figure((10, 6.5), layout="constrained")
     colours = np.where(table.contender == "asknext", "#0072B2", "#999999")
     table = table.assign(loss=table.loss / table.groupby("task").loss.transform("max"))
     titles = {"seconds": "Seconds", "GB": "Peak memory, GB", "loss": "Error, as a share of the worst"}

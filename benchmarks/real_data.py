@@ -7,6 +7,35 @@ import pandas as pd
 
 FILES = {"ratings": "answers.csv", "labels": "answers.csv", "graph": "edges.csv", "sensors": "history.csv"}
 
+BUDGETS, REPLAYS = (50, 200), 300
+# The figure that is asked of each set of predictions.
+QUESTIONS = {
+    "politeness": {"figure": "share", "positive": [1], "probability": "gpt_4o_probability"},
+    "passage_relevance": {"figure": "share", "positive": [2, 3]},
+    "framing": {"figure": "share", "positive": [1]},
+    "restaurants": {"figure": "share", "positive": [1], "probability": "similarity"},
+}
+for name in "imdb", "amazon_google":
+    QUESTIONS[name] = {"figure": "share", "positive": [1], "probability": "probability"}
+for name in "summeval", "pandalm":
+    QUESTIONS[name] = {"figure": "mean"}
+for name in "cifar10", "mnist":
+    QUESTIONS[name] = {"figure": "accuracy", "of": "predicted", "probability": "confidence"}
+for name in "emotion_models", "pacs_models", "qnli_models":
+    QUESTIONS[name] = {"figure": "accuracy", "of": "model_1"}
+
+
+def predictions(parent, name):
+    table = pd.read_csv(Path(parent, name, "items.csv"), index_col="item")
+    return table.drop(columns=["truth", "group"], errors="ignore"), table.truth
+
+
+def each_items_part(table, values, question):
+    """The figure is the mean of these, where `values` are the true ones."""
+    if "of" in question:
+        return (values == table[question["of"]]).astype(float)
+    return (values.isin(question["positive"]) if "positive" in question else values).astype(float)
+
 
 def folders(kind, parent):
     return sorted(path.parent for path in Path(parent).glob(f"*/{FILES[kind]}"))

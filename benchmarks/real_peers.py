@@ -63,9 +63,37 @@ def sensors(folder):
         yield name, real_data.error(pd.DataFrame(rebuilt.T, future.columns), future.T, picks)
 
 
+def predictions(parent):
+    """PPI++ on random labels. Its prediction is the stated probability, or else the mean over the judges."""
+    from ppi_py import ppi_mean_ci
+
+    for name, question in real_data.QUESTIONS.items():
+        table, truth = real_data.predictions(parent, name)
+        real = real_data.each_items_part(table, truth, question).to_numpy()
+        judges = [
+            real_data.each_items_part(table, table[each], question) for each in table if each != question.get("of")
+        ]
+        guess = table[question["probability"]].to_numpy() if "probability" in question else np.mean(judges, axis=0)
+        for k in real_data.BUDGETS:
+            for seed in range(real_data.REPLAYS):
+                seen, rest = np.split(np.random.default_rng(seed).permutation(len(real)), [k])
+                (low,), (high,) = ppi_mean_ci(real[seen], guess[seen], guess[rest], alpha=0.1)
+                miss = (low + high) / 2 - real.mean()
+                yield {
+                    "set": name,
+                    "k": k,
+                    "squared": miss**2,
+                    "width": high - low,
+                    "coverage": low <= real.mean() <= high,
+                }
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     kind, parent = sys.argv[1:]
     with contextlib.redirect_stdout(sys.stderr):
-        found = {folder.name: dict(globals()[kind](folder)) for folder in real_data.folders(kind, parent)}
-    pd.DataFrame(found).T.to_csv(sys.stdout)
+        if kind == "predictions":
+            found = pd.DataFrame(predictions(parent)).groupby(["set", "k"]).mean()
+        else:
+            found = pd.DataFrame({each.name: dict(globals()[kind](each)) for each in real_data.folders(kind, parent)}).T
+    found.to_csv(sys.stdout)
