@@ -59,6 +59,7 @@ INTERNAL = {
         "scene",
         "score_information",
     ),
+    *("allocation", "among", "contest", "outlook"),
     *("condition", "predict", "estimate", "words", "items", "default_criterion"),
 }
 # The same for a mixture.
