@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import HasCovariance, HasScene, HasWorkers, Scene
+from asknext.contracts.capabilities import HasCovariance, HasScene, HasWorkers, MeasuresFigure, Scene
 from asknext.contracts.models import Model, Proposal
 from asknext.data.places import places_of
 from asknext.engine.greedy import Limits
@@ -20,7 +20,10 @@ _RANDOM_PLANS = 5
 
 def pictures_of(model: Model) -> list[str]:
     """What a plan for this model can draw."""
-    needs = {"error": object, "gains": HasCovariance, "picks": HasCovariance, "workers": HasWorkers}
+    needs = {"error": object, "gains": object, "picks": HasCovariance, "workers": HasWorkers}
+    if isinstance(model, MeasuresFigure):
+        # No item of a sample has a gain of its own.
+        del needs["gains"]
     return [name for name, capability in needs.items() if isinstance(model, capability)]
 
 
