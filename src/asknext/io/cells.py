@@ -75,5 +75,6 @@ def defused(text: object) -> object:
 
 def restored(cells: pd.Series) -> pd.Series:
     """Undo `defused`."""
-    marked = _matches(cells, f"^'{_FORMULA}")
-    return cells.mask(marked, cells.str[1:]) if marked.any() else cells
+    if not cells.str.startswith("'").any():
+        return cells
+    return cells.mask(_matches(cells, f"^'{_FORMULA}"), cells.str[1:])

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from asknext.inference.survey.noise import Lots, Noise, quantile
@@ -243,6 +242,9 @@ def _quotient(top: Floats, bottom: Floats) -> Floats:
 
 def _root(falling: Callable[[float], float], low: float, high: float) -> float:
     """Where a falling function crosses zero, or the nearer end if it does not."""
+    # Every model imports this file, and most commands never solve.
+    from scipy.optimize import brentq
+
     if falling(low) <= 0:
         return low
     return high if falling(high) >= 0 else float(brentq(falling, low, high, xtol=1e-13 * (high - low)))

@@ -74,11 +74,11 @@ class Figure:
 
     def _of_class(self, judges: Judges, classes: pd.Index, positive: tuple[int, ...], named: bool) -> Asked:
         said = np.isin(judges.votes[self.of[0]], positive) if self.of else np.zeros(judges.votes.shape[1], bool)
-        opinions = [np.where(votes < 0, np.nan, np.isin(votes, positive)) for votes in judges.votes]
+        opinions = np.where(judges.votes < 0, np.nan, np.isin(judges.votes, positive))
         chances = [row for row in judges.fractions if row != self.probability] if positive == self.yes(judges) else []
         prior = 1 / max(len(judges.classes), 2) if not self.positive else 0.5
         stated = self.stated_chance(judges, positive)
-        guess, departures = self._pooled(judges, opinions + list(judges.scores[chances]), prior, stated, chances)
+        guess, departures = self._pooled(judges, np.vstack([opinions, judges.scores[chances]]), prior, stated, chances)
         names: list[Hashable] = [judges.voters[row] for row in self.of]
         if named:
             names.append(" or ".join(map(str, classes[list(positive)])))
@@ -87,8 +87,8 @@ class Figure:
         return question, lambda _, values: np.isin(values, positive).astype(float)
 
     def _accuracy(self, judges: Judges) -> Asked:
-        said = judges.votes[self.of[0]]
-        opinions = [np.where(votes < 0, np.nan, votes == said) for votes in self._others(judges)]
+        said, others = judges.votes[self.of[0]], np.delete(judges.votes, self.of, axis=0)
+        opinions = np.where(others < 0, np.nan, others == said)
         guess, departures = self._pooled(judges, opinions, 0.5, self.stated_chance(judges, None), [])
         ratio = Ratio.of(len(said), b=said >= 0)
         question = Question(self.name, judges.voters[self.of[0]], ratio, guess, departures)
@@ -101,32 +101,24 @@ class Figure:
         def lead(items: Ints | slice, values: np.ndarray) -> Floats:
             return np.asarray(0.5 + 0.5 * (values == first[items]) - 0.5 * (values == second[items]))
 
-        opinions = [np.where(votes < 0, np.nan, lead(slice(None), votes)) for votes in self._others(judges)]
+        others = np.delete(judges.votes, self.of, axis=0)
+        opinions = np.where(others < 0, np.nan, lead(slice(None), others))
         guess, departures = self._pooled(judges, opinions, 0.5, None, [])
         differ, of = first != second, " less ".join(str(judges.voters[row]) for row in self.of)
         return Question(self.name, of, Ratio.of(len(first), a=-1 * differ, b=2 * differ), guess, departures), lead
 
-    def _others(self, judges: Judges) -> list[Ints]:
-        return [votes for row, votes in enumerate(judges.votes) if row not in self.of]
-
     def _pooled(
-        self, judges: Judges, opinions: list[Floats], prior: float, stated: Floats | None, heard: list[int]
+        self, judges: Judges, opinions: Floats, prior: float, stated: Floats | None, heard: list[int]
     ) -> tuple[Floats, Floats]:
-        """The guess, and the departures from it. Scores that are not among the opinions only serve the regression."""
-        total, count = np.full(size := judges.votes.shape[1], prior / 2), np.full(size, 0.5)
-        for opinion in opinions:
-            total += np.where(given := ~np.isnan(opinion), opinion, 0)
-            count += given
-        guess = total / count if stated is None else np.where(np.isnan(stated), total / count, stated)
-        rest = [
-            row for row in range(len(judges.scores)) if row not in heard and (stated is None or row != self.probability)
-        ]
-        departures = np.empty((len(opinions) + len(rest), size))
-        for row, opinion in enumerate(opinions):
-            departures[row] = opinion - guess
-        departures[len(opinions) :] = _standard(judges.scores[rest])[0] / 4
-        departures[np.isnan(departures)] = 0
-        return guess, departures.T
+        """The guess, and the departures from it, in place of the opinions. Other scores only serve the fit."""
+        given = ~np.isnan(opinions)
+        opinions[~given] = 0
+        guess = (opinions.sum(axis=0) + prior / 2) / (given.sum(axis=0) + 0.5)
+        if stated is not None:
+            guess, heard = np.where(np.isnan(stated), guess, stated), [*heard, self.probability or 0]
+        np.subtract(opinions, guess, out=opinions, where=given)
+        rest = _standard(np.delete(judges.scores, heard, axis=0))[0] / 4
+        return guess, (np.vstack([opinions, rest]) if len(rest) else opinions).T
 
 
 def _standard(scores: Floats) -> tuple[Floats, Floats, Floats]:

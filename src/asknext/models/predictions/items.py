@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from asknext.inference.survey.noise import LEAST_DOUBT
@@ -41,6 +40,8 @@ def class_probabilities(figure: Figure, judges: Judges, known: Known, count: int
 
     weights = np.zeros(len(precision))
     if len(known):
+        from scipy.optimize import minimize
+
         weights = minimize(loss, weights, jac=True, method="L-BFGS-B").x
     return np.asarray(softmax(scores(weights, np.arange(size)), axis=1))
 
