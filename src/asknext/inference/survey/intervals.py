@@ -220,15 +220,16 @@ class Domain:
 
     def variance_of_one(self, figure: float) -> float:
         """n times the variance of the figure in a simple random sample of n."""
-        evidence, terms, own, reach = self.evidence, self._terms, self._own, self.evidence.reach[self.members]
-        fitted, at = evidence.fitted, evidence.sample.item
-
-        def squares(of: Ratio, t: Floats) -> Floats:
-            level, slope = of.level(figure), of.slope(figure)
-            return (level + slope * t) ** 2 + (slope**2 * t * (1 - t) if evidence.question.bounded else 0)
-
-        seen = (own.level(figure) + own.slope(figure) * evidence.plausible) ** 2 - squares(own, fitted[at])
-        total = reach @ squares(terms, fitted[self.members]) + evidence.sample.weight @ seen
+        evidence, terms, reach = self.evidence, self._terms, self.evidence.reach[self.members]
+        t, at = evidence.fitted, evidence.sample.item
+        doubt = t * (1 - t) * evidence.question.bounded
+        # The spread of the fitted values, plus the noise about them as the residuals correct it.
+        missed = self._own.slope(figure) ** 2 * ((evidence.plausible - t[at]) ** 2 - doubt[at])
+        slope = terms.slope(figure)
+        # What the ratio adds for a known item is no part of a random sample's luck.
+        spread = (terms.level(figure) + slope * t[self.members]) ** 2 * evidence.unasked[self.members]
+        total = spread @ reach * reach.sum() / max(reach @ evidence.unasked[self.members], 1)
+        total += reach @ (slope**2 * doubt[self.members]) + evidence.sample.weight @ missed
         return float(ratio(reach.sum() * total, (self._guessed + self._gains @ evidence.plausible)[1] ** 2))
 
 

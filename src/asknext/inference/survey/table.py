@@ -89,6 +89,7 @@ def _sentence(row: pd.Series, level: float, percent: bool) -> str:
         return f"{subject} cannot be estimated from these values."
     # Two digits of the interval's width.
     width = (row.high - row.low if row.high > row.low else abs(row.estimate) / 10) or 1
+    width = min(width, abs(row.estimate) or width) if row.figure == "rmse" else width
     digits = max(int(1 - np.floor(np.log10(width * (100 if percent else 1)))), int(percent))
     estimate, low, high = (f"{row[end]:z.{digits}{'%' if percent else 'f'}}" for end in ("estimate", "low", "high"))
     source = counted(row.labels, "sampled value")
