@@ -49,3 +49,14 @@ def test_the_manual_names_every_option(run, monkeypatch):
         options = set(re.findall(r"--[a-z][a-z-]+", STYLES.sub("", run(f"{command} --help").out)))
         assert len(options) > 3
         assert not {option for option in options if option not in manual}
+
+
+def test_the_page_on_predictions_shows_its_real_output(run, monkeypatch):
+    runpy.run_path(str(ROOT / "examples/simulate.py"))
+    page = (ROOT / "docs/predictions.md").read_text()
+    select, estimate = (re.search(rf"(?m)^asknext ({verb} .*)", page)[1] for verb in ("select", "estimate"))
+    run(select)
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], {})
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    done = run(estimate)
+    assert " ".join([*STYLES.sub("", done.out).split(), done.err.splitlines()[-1]]) in " ".join(page.split())
