@@ -20,7 +20,7 @@ def test_the_rmse_of_independent_items_is_that_of_the_sample_less_what_is_reveal
     found = field.condition(sheet).estimate().iloc[0]
     assert (found.figure, found.labels) == ("rmse", 20)
     assert found.estimate**2 == pytest.approx(np.mean(sheet.value[10:] ** 2) * 70 / 100)
-    assert 5 < found.worth < 25
+    assert found.worth == 20
     noisy = field.condition(sheet, noise=0.5).estimate().iloc[0]
     assert noisy.estimate**2 == pytest.approx(found.estimate**2 + 0.25 * (30 - 70) / 100)
 

@@ -209,6 +209,9 @@ class Domain:
 
     def _worth(self, figure: float, half_width: float, level: float) -> float:
         """The size of a simple random sample whose normal interval would be as wide."""
+        if self.evidence.question.span == SQUARE:
+            # These draws are plain random ones, and their interval is far from normal.
+            return self.lot_count
         count = len(self._terms.a)
         variance = self.variance_of_one(figure)
         if self.evidence.question.bounded:
