@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from asknext.contracts.models import Forecast, Proposal
-from asknext.inference.survey.intervals import Domain, Evidence
+from asknext.inference.survey.intervals import Domain, Evidence, Interval
 from asknext.inference.survey.noise import LEAST_DOUBT, Noise, quantile, surprise
 from asknext.inference.survey.question import Question
 from asknext.problem.design import Design
@@ -85,6 +85,10 @@ class Outlook:
         return Domain.everything(self.evidence) if self.evidence else None
 
     @cached_property
+    def _found(self) -> Interval | None:
+        return self._domain.within_reach(LEVEL) if self._domain else None
+
+    @cached_property
     def _lots(self) -> int:
         return self._domain.lot_count if self._domain else 0
 
@@ -129,14 +133,14 @@ class Outlook:
     @cached_property
     def _so_far(self) -> tuple[float, Noise]:
         """The half-width now, and the noise behind it."""
-        if not (self._domain and self.evidence):
+        if not (self._domain and self.evidence and self._found):
             return self._widest, Noise(0, np.zeros(2))
-        found, noise = self._domain.within_reach(LEVEL), self._domain.noise(self.evidence.plausible, self._figure)
+        found, noise = self._found, self._domain.noise(self.evidence.plausible, self._figure)
         return float(np.nan_to_num((found.high - found.low) / 2, nan=self._widest)), noise
 
     @cached_property
     def _worth(self) -> float:
-        return float(np.nan_to_num(self._domain.within_reach(LEVEL).worth)) if self._domain else 0
+        return float(np.nan_to_num(self._found.worth)) if self._found else 0
 
     @cached_property
     def _scale(self) -> float:
