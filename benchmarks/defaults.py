@@ -74,9 +74,13 @@ def headline(table, baselines):
         yield name, np.exp(column.mean()) if name.endswith(("miss", "span")) else column.mean()
 
 
-def peers_errors(python, kind, parent):
+def peers_table(python, kind, parent):
     command = [python, Path(__file__).with_name("real_peers.py"), kind, parent]
-    errors = pd.read_csv(io.BytesIO(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout), index_col=0)
+    return pd.read_csv(io.BytesIO(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout), index_col=0)
+
+
+def peers_errors(python, kind, parent):
+    errors = peers_table(python, kind, parent)
     return errors.assign(**{"best peer": errors.min(axis=1)}) if errors.shape[1] > 1 else errors
 
 

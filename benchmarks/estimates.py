@@ -4,16 +4,12 @@ Each subfolder holds an items.csv with the columns item and truth, and the predi
 """
 
 import argparse
-import io
-import subprocess
-import warnings
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from defaults import peers_table, prepare
 from real_data import BUDGETS, QUESTIONS, REPLAYS, each_items_part, predictions
-from threadpoolctl import threadpool_limits
 
 import asknext
 
@@ -35,7 +31,7 @@ def bought(model, truth, k, **options):
 
 
 def replayed(parent, name, question):
-    """The larger budget comes in one round. A second round of the same size then tests the redone forecast."""
+    """Each budget in one round, and then the larger one in two, which tests the redone forecast."""
     table, truth = predictions(parent, name)
     model = asknext.Predictions(table, **question)
     real = model.condition(truth.rename("value").reset_index().assign(reason="audit")).estimate().estimate[0]
@@ -79,11 +75,6 @@ def contest(parent, name, criterion):
     return pd.DataFrame(runs).mean()
 
 
-def prepare():
-    warnings.simplefilter("ignore", asknext.AsknextWarning)
-    threadpool_limits(1)
-
-
 def main(parent, peers):
     with ProcessPoolExecutor(initializer=prepare) as pool:
         ours = {name: pool.submit(replayed, parent, name, question) for name, question in QUESTIONS.items()}
@@ -95,9 +86,7 @@ def main(parent, peers):
         }
     tables = {"asknext": pd.concat({name: run.result() for name, run in ours.items()}, names=["set"])}
     if peers:
-        command = [peers, Path(__file__).with_name("real_peers.py"), "predictions", parent]
-        printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-        tables["PPI++"] = pd.read_csv(io.BytesIO(printed), dtype={"k": str}).set_index(["set", "k"])
+        tables["PPI++"] = peers_table(peers, "predictions", parent).astype({"k": str}).set_index("k", append=True)
     table = beside_random_labels(parent, pd.concat(tables, names=["contender"]))
     summary = table.groupby(["contender", "k"]).agg(
         gain=("gain", lambda each: np.exp(np.log(each).mean())),
