@@ -54,9 +54,10 @@ def _intervals(evidence: Evidence, groups: Groups, level: float) -> Iterator[tup
     if bound:
         yield None, everything.whole(level)
     yield WITHIN_REACH if evidence.has_gaps else None, everything.within_reach(level)
-    members = Partition(groups.of_item, len(groups.names)) if groups.names else None
+    if not groups.names:
+        return
+    members = Partition(groups.of_item, len(groups.names))
     for number, name in enumerate(groups.names):
-        assert members
         domain = Domain(evidence, members[number], answered == number)
         yield name, domain.whole(level) if bound else domain.within_reach(level)
 
