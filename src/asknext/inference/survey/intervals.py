@@ -111,7 +111,7 @@ class Domain:
             1: (self._own.rises, terms.rises),
         }
         filled = {side: np.where(evidence.untold, untold, evidence.values) for side, (untold, _) in ends.items()}
-        added = {side: _totals(terms, beyond, unreached) for side, (_, unreached) in ends.items()}
+        added = {side: terms.totals(unreached, beyond) for side, (_, unreached) in ends.items()}
 
         def excess(figure: float, side: int) -> float:
             return self._excess(filled[side], figure, side, level) + float(added[side] @ [1, -figure])
@@ -146,7 +146,7 @@ class Domain:
     def _guessed(self) -> Floats:
         """The numerator and the denominator if every t were 0, less the part of the offset that the gains restore."""
         offset, reach = self.evidence.regression.offset, self.evidence.reach[self.members]
-        return _totals(self._terms, reach, offset[self.members]) - self._gains @ offset[self.evidence.sample.item]
+        return self._terms.totals(offset[self.members], reach) - self._gains @ offset[self.evidence.sample.item]
 
     @cached_property
     def _drawn(self) -> Mask:
@@ -168,11 +168,11 @@ class Domain:
         evidence, terms, own, span = self.evidence, self._terms, self._own, self.evidence.question.span
         unknown = evidence.unasked[self.members] * (1 if whole else evidence.reach[self.members])
         told = ~evidence.untold | ~own.matters
-        certain = _totals(own, told, np.nan_to_num(evidence.values))
+        certain = own.totals(np.nan_to_num(evidence.values), told)
         if not evidence.question.bounded:
             return span if (unknown * terms.matters).any() else (_quotient(*certain).item(),) * 2
         totals = [
-            certain + _totals(terms, unknown, terms.rises == up) + whole * _totals(own, ~told, own.rises == up)
+            certain + terms.totals(terms.rises == up, unknown) + whole * own.totals(own.rises == up, ~told)
             for up in (False, True)
         ]
         (low, below), (high, above) = totals
@@ -234,10 +234,6 @@ class Domain:
         total = spread @ reach * reach.sum() / max(reach @ evidence.unasked[self.members], 1)
         total += reach @ (slope**2 * doubt[self.members]) + evidence.sample.weight @ missed
         return float(ratio(reach.sum() * total, (self._guessed + self._gains @ evidence.plausible)[1] ** 2))
-
-
-def _totals(terms: Ratio, counts: np.ndarray, t: np.ndarray) -> np.ndarray:
-    return np.array([counts @ (terms.a + terms.b * t), counts @ (terms.c + terms.d * t)])
 
 
 def _quotient(top: Floats, bottom: Floats) -> Floats:

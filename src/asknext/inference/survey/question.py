@@ -27,6 +27,10 @@ class Ratio(NamedTuple):
     def at(self, items: Ints | slice) -> "Ratio":
         return Ratio(*(each[items] for each in self))
 
+    def totals(self, t: np.ndarray, counts: ArrayLike = 1) -> np.ndarray:
+        """The numerator and the denominator, with each item taken that many times."""
+        return np.array([np.sum((self.a + self.b * t) * counts), np.sum((self.c + self.d * t) * counts)])
+
     def level(self, figure: float) -> Floats:
         """Σ(level + slope × t) is zero at the true figure."""
         return self.a - figure * self.c

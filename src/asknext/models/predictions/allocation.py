@@ -29,8 +29,8 @@ def sizes_and_guess(figure: Figure, judges: Judges) -> tuple[Floats, Floats, boo
     matters, doubt, order, surest, count = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size), 0
     for count, (question, _) in enumerate(figure.questions(judges, judges.classes), 1):
         terms, guess = question.ratio, question.guess
-        below = np.sum(terms.c + terms.d * guess)
-        slope = ratio(terms.slope(float(ratio(np.sum(terms.a + terms.b * guess), below).clip(0.1, 0.9))), below)
+        above, below = terms.totals(guess)
+        slope = ratio(terms.slope(float(ratio(above, below).clip(0.1, 0.9))), below)
         matters += slope**2
         doubt += slope**2 * (guess * (1 - guess) if question.bounded else 1)
         order = np.where((guess > surest) | (count == 1), guess + 2 * (count - 1), order)

@@ -97,12 +97,16 @@ class Outlook:
         return self.evidence.fitted if self.evidence else self.question.guess
 
     @cached_property
-    def _denominator(self) -> float:
-        return max(float(np.sum(self.question.ratio.c + self.question.ratio.d * self._expected)), 1)
+    def _totals(self) -> Floats:
+        return self.question.ratio.totals(self._expected)
 
-    @cached_property
+    @property
+    def _denominator(self) -> float:
+        return max(float(self._totals[1]), 1)
+
+    @property
     def _figure(self) -> float:
-        return float(np.sum(self.question.ratio.a + self.question.ratio.b * self._expected)) / self._denominator
+        return float(self._totals[0]) / self._denominator
 
     @cached_property
     def _slope(self) -> Floats:
