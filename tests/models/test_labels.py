@@ -67,7 +67,8 @@ def test_sparse_crowds_lean_to_their_answers_and_show_ties():
 
 
 def test_a_known_class_that_no_worker_used():
-    table = crowd("a u x", "b u y", "c u x").condition({"a": "z"}).predict()
+    with pytest.warns(AsknextWarning, match="'z' is not a class of the input"):
+        table = crowd("a u x", "b u y", "c u x").condition({"a": "z", "c": "z"}).predict()
     assert table.estimate["a"] == "z"
     assert (table.loc["b", ["p_x", "p_y", "p_z"]] > 0).all()
     with pytest.raises(InputError, match="noise"):

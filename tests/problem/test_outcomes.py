@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from asknext.problem.classes import Levels
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Levels, Logarithms, Numbers
+from asknext.problem.outcomes import Logarithms, Numbers
 
 ITEM = pd.Index(["a"])
 

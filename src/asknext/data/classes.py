@@ -1,7 +1,12 @@
 """Class names as users spell them."""
 
+import difflib
+import unicodedata
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from asknext.data.naming import encode
 from asknext.support.arrays import Floats
@@ -10,14 +15,15 @@ MOST_CLASSES = 200
 
 
 def _key(name: object) -> object:
-    """What different spellings of one class share: 1, 1.0 and TRUE, or Cat and cat."""
-    text = str(name).strip().casefold()
+    """What different spellings of one class share: 1, 1.0 and TRUE; Cat and cat; a+b and b+a."""
+    text = unicodedata.normalize("NFC", str(name)).strip().casefold()
     if text in ("true", "false"):
         return float(text == "true")
     try:
         return number if np.isfinite(number := float(text)) else text
     except ValueError:
-        return text
+        ticks = [tick.strip() for tick in text.split("+")]
+        return "+".join(sorted(ticks)) if all(ticks) else text
 
 
 def class_codes(classes: pd.Index, values: pd.Series) -> Floats:
@@ -34,3 +40,27 @@ def with_classes_of(classes: pd.Index, values: pd.Series) -> pd.Index:
     for name in distinct[np.argsort(-np.bincount(codes), kind="stable")]:
         spelling.setdefault(_key(name), name)
     return pd.Index(list(spelling.values()), dtype=object)
+
+
+def nearest_class(name: object, classes: pd.Index) -> str:
+    """The class whose spelling is most like `name`."""
+    typed = str(name).casefold()
+
+    def likeness(other: str) -> float:
+        match = difflib.SequenceMatcher(None, typed, other.casefold())
+        return match.ratio() + match.quick_ratio()
+
+    return max(map(str, classes[:MOST_CLASSES]), key=likeness)
+
+
+def codes_of(missing: Any) -> tuple[object, ...]:
+    """The user's code for no answer, or several."""
+    return tuple(missing) if is_list_like(missing) else (missing,)
+
+
+def blanked(table: pd.DataFrame, codes: tuple[object, ...]) -> pd.DataFrame:
+    """The table with a gap in place of each of those codes."""
+    if not codes:
+        return table
+    coded = [class_codes(pd.Index(codes, dtype=object), column) >= 0 for _, column in table.items()]
+    return table.mask(np.column_stack(coded))

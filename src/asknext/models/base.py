@@ -11,7 +11,7 @@ from asknext.inference.survey.sample import Sample
 from asknext.inference.survey.table import check_level
 from asknext.models.delivered import delivered
 from asknext.problem.design import Design
-from asknext.problem.known import Known, Noise, Values, as_table, cannot_tell, noise_variances
+from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
 from asknext.problem.outcomes import Outcome, Words
 from asknext.support.arrays import Mask
 from asknext.support.errors import counted
@@ -51,16 +51,15 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         values
             A Series or dict by item, or a table with the columns item and value. A missing value is pending:
             it will not be picked again, and later picks allow for it.
-            "cannot tell" is no value either, and is not asked again.
+            "cannot tell" is no value either, and is not asked again. A class that looks like a slip gets a warning,
+            and stands for its own item alone.
         noise
             The standard deviation of the measurements: one number, or a Series or dict by item.
         """
         self.outcome.check_noise(variances := noise_variances(self.items, noise))
         table = as_table(values)
         positions = locate(self.items, table["item"])
-        given = table["value"].mask(untold := cannot_tell(table["value"], self.outcome.classes))
-        outcome = self.outcome.admitting(given, positions)
-        known = self.known.updated(self.items, table, positions, outcome.parse(given), variances[positions], untold)
+        outcome, known = self.outcome.learning(self.known, table, positions, variances[positions])
         return self._of(self.catalogue, outcome, self._prior, known)
 
     def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Rows of a table that an expert can label. A mixture finds the clusters, and the labels name them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,6 +13,7 @@ from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
+from asknext.data.classes import blanked
 from asknext.data.items import Items
 from asknext.data.naming import number_matrix, unique_names
 from asknext.engine.forecast import class_forecast
@@ -20,7 +21,7 @@ from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows, shortest
 from asknext.inference.mixture.scaling import Scaling
 from asknext.models.base import BaseModel
-from asknext.problem.outcomes import Classes
+from asknext.problem.classes import Classes, open_or_declared
 from asknext.support.arrays import Floats, Seed, fixed_seed, main_plane
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import progress, require_memory
@@ -47,6 +48,10 @@ class Clusters(BaseModel[Classes, _Prior]):
         An array, or a DataFrame whose index names the rows and whose numeric columns are used. Gaps are NaN.
     components, covariance
         The numbers of clusters to try, and "diagonal" or "full". By default the message length chooses.
+    classes
+        The classes' names, or their number. Any further class is an error.
+    missing
+        A code for a gap, or for no answer among the known values; or several.
     """
 
     default_criterion: ClassVar[str] = "best-linear"
@@ -58,16 +63,19 @@ class Clusters(BaseModel[Classes, _Prior]):
         *,
         components: int | Sequence[int] | None = None,
         covariance: str | None = None,
+        classes: int | Iterable[Any] | None = None,
+        missing: Any = (),
         rng: Seed = 0,
     ) -> None:
-        frame = pd.DataFrame(features)
+        outcome = open_or_declared(classes, missing)
+        frame = blanked(pd.DataFrame(features), outcome.missing)
         values = number_matrix(frame.select_dtypes(["number", "bool"]))
         scaling, seed = Scaling.of(values), fixed_seed(rng)
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
         mixture = shortest(rows, scaling.floor, components, covariance, generator)
         prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
         items = Items(unique_names(frame.index, len(frame))).described_by(frame, np.arange(len(frame)))
-        super().__init__(items, Classes(), prior)
+        super().__init__(items, outcome, prior)
 
     @property
     def classes(self) -> pd.Index:

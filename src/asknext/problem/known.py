@@ -7,21 +7,13 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import finite_numbers, locate, plain, reject
+from asknext.data.naming import finite_numbers, locate, reject
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints, Mask
-from asknext.support.errors import InputError
+from asknext.support.errors import Disagreement, InputError
 
 Values: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame
 Noise: TypeAlias = float | Mapping[Any, float] | pd.Series
-
-_CANNOT_TELL = ("cannottell", "canttell", "unsure")
-
-
-def cannot_tell(values: pd.Series, classes: pd.Index) -> Mask:
-    """Which values say that the expert looked and could not decide. A class of that name stays a class."""
-    phrases, (codes, distinct) = set(_CANNOT_TELL) - set(map(plain, classes)), pd.factorize(values)
-    return np.array([*(isinstance(each, str) and plain(each) in phrases for each in distinct), False])[codes]
 
 
 def as_table(values: Values) -> pd.DataFrame:
@@ -66,6 +58,8 @@ class Known:
         Items that are ordered but have no value yet.
     untold
         Items that the expert could not tell. They are not asked again.
+    strays
+        By position, values that look like slips. They are delivered as typed, and to a model they are `untold`.
     picks
         How every value came to be bought, pending ones included.
     """
@@ -76,6 +70,7 @@ class Known:
     pending: Ints = field(default_factory=lambda: np.empty(0, int))
     picks: Picks = field(default_factory=Picks.of)
     untold: Ints = field(default_factory=lambda: np.empty(0, int))
+    strays: pd.Series = field(default_factory=lambda: pd.Series([], np.empty(0, int), object))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -98,9 +93,19 @@ class Known:
         picks = self.picks[~np.isin(self.picks.item, self.index[~kept])]
         return replace(self, index=self.index[kept], value=self.value[kept], noise=self.noise[kept], picks=picks)
 
-    def updated(
-        self, items: pd.Index, table: pd.DataFrame, positions: Ints, numbers: Floats, noise: Floats, untold: Mask
-    ) -> Self:
+    def setting_aside(self, stray: Mask, typed: pd.Index) -> Self:
+        """With those values as strays, which were `typed` so."""
+        strays = pd.Series(typed, self.index[stray], object)
+        kept = self.index[~stray], self.value[~stray], self.noise[~stray]
+        return type(self)(*kept, self.pending, self.picks, np.union1d(self.untold, strays.index), strays)
+
+    def restored(self, numbers: Floats) -> Self:
+        """With the strays as values again."""
+        back = self.strays.index.to_numpy()
+        values = _pooled(np.r_[self.index, back], np.r_[self.value, numbers], np.r_[self.noise, np.zeros(len(back))])
+        return type(self)(*values, self.pending, self.picks, np.setdiff1d(self.untold, back))
+
+    def updated(self, table: pd.DataFrame, positions: Ints, numbers: Floats, noise: Floats, untold: Mask) -> Self:
         """Add the rows of `table`, given their items' positions, their values (NaN if none) and their variances."""
         arrived = ~np.isnan(numbers)
         index = np.r_[self.index, positions[arrived]]
@@ -110,10 +115,7 @@ class Known:
         exact = pd.Series(value).where(variance == 0).groupby(index).transform("first").to_numpy()
         if (clash := ((variance == 0) & (value != exact))[len(self) :]).any():
             row = np.flatnonzero(arrived)[clash.argmax()]
-            raise InputError(
-                f"item {str(items[positions[row]])!r} has two different exact values; keep one, or give it a noise",
-                row=table.index[row],
-            )
+            raise _disagreement(table, row, arrived & (noise == 0) & (positions == positions[row]))
         given_up = np.setdiff1d(np.r_[self.untold, positions[untold]], index)
         return type(self)(
             *_pooled(index, value, variance),
@@ -121,6 +123,20 @@ class Known:
             untold=given_up,
             picks=self.picks + Picks.read(positions, table),
         )
+
+
+def _disagreement(table: pd.DataFrame, row: int, same_item: Mask) -> InputError:
+    first, item = int(same_item.argmax()), str(table["item"].iloc[row])
+    if first == row:
+        return InputError(
+            f"item {item!r} has two different exact values, this and one known before", row=table.index[row]
+        )
+    values = " and ".join(repr(str(value)) for value in table["value"].iloc[[first, row]])
+    return Disagreement(
+        f"item {item!r} has two different exact values, {values}; keep one",
+        row=table.index[row],
+        other=table.index[first],
+    )
 
 
 def _pooled(index: Ints, value: Floats, variance: Floats) -> tuple[Ints, Floats, Floats]:

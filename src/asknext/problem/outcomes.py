@@ -1,19 +1,17 @@
 """What kind of thing a true value is. An outcome owns its parsing, its loss, its units and its table of predictions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from numbers import Integral
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.naming import encode, finite_numbers, reject
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats, Ints
-from asknext.support.errors import InputError, listing
+from asknext.problem.slips import screened
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import InputError
 
 Z_90 = 1.6448536269514722
 Span = tuple[float, float]
@@ -31,14 +29,42 @@ class Words(NamedTuple):
     subject: str = "the error on the other items"
 
 
+class Question(NamedTuple):
+    """What an expert is asked for. If it is `closed`, nothing but the choices will be accepted."""
+
+    form: Literal["number", "class", "tags"]
+    choices: tuple[str, ...] = ()
+    closed: bool = False
+
+    @classmethod
+    def among(cls, names: pd.Index, closed: bool, form: Literal["class", "tags"] = "class") -> Self:
+        return cls(form, tuple(map(str, encode(names.to_series())[1])), closed)
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome(ABC):
     classes: pd.Index = field(default_factory=lambda: pd.Index([]))
+    missing: tuple[object, ...] = field(default=(), kw_only=True)
+    """The user's codes for no answer."""
     words: ClassVar[Words]
     cell: ClassVar[Literal["number", "text"]]
     """What a file holds for each value."""
     right_or_wrong: ClassVar[bool] = False
     """Whether a loss is 0 or 1."""
+
+    @property
+    def question(self) -> Question:
+        return Question("number")
+
+    def screened(self, values: pd.Series) -> tuple[pd.Series, Mask]:
+        """The values with a gap for each that is no answer, and which of those the expert could not tell."""
+        return screened(values, pd.Index([*self.classes, *self.question.choices], dtype=object), self.missing)
+
+    def learning(self, known: Known, table: pd.DataFrame, positions: Ints, variances: Floats) -> tuple[Self, Known]:
+        """The outcome and the known values, once the rows of `table` are in."""
+        given, untold = self.screened(table["value"])
+        outcome = self.admitting(given, positions)
+        return outcome, known.updated(table, positions, outcome.parse(given), variances, untold)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         """The outcome once the items at `positions` are known to have these values."""
@@ -125,114 +151,4 @@ class Logarithms(Numbers):
         table = super().table(items, mean, variance, known, within)
         table["sd"] = np.exp(table.estimate + table.sd**2 / 2) * np.sqrt(np.expm1(table.sd**2))
         table[["estimate", "low", "high"]] = np.exp(table[["estimate", "low", "high"]])
-        return table
-
-
-class Classes(Outcome):
-    """Judged by the share wrong. A known value may bring a class that was not seen before."""
-
-    cell: ClassVar[Literal["number", "text"]] = "text"
-    right_or_wrong = True
-    words = Words(
-        "share wrong of the other items",
-        "Share wrong",
-        "Doubt about the class",
-        "The error is the share of wrong classes among the items not measured.",
-        ".1%",
-    )
-
-    def admitting(self, values: pd.Series, positions: Ints) -> Self:
-        if len(classes := with_classes_of(self.classes, values)) > MOST_CLASSES:
-            raise InputError(f"there are over {MOST_CLASSES} different classes; are these values numbers?")
-        return replace(self, classes=classes)
-
-    def parse(self, values: pd.Series) -> Floats:
-        return class_codes(self.classes, values)
-
-    def spelt(self, values: Floats) -> pd.Series:
-        return pd.Series(self.classes[values.astype(int)])
-
-    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
-        classes = with_classes_of(pd.Index([]), truth)
-        return (class_codes(classes, estimates) != class_codes(classes, truth)).astype(float)
-
-    def error(self, mean_loss: float) -> float:
-        return mean_loss
-
-    def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
-        """The likeliest class of each item, and the probability of every class. A tie goes to the first name."""
-        order = np.argsort(encode(self.classes.to_series())[0])
-        p = probabilities.copy()
-        p[known.index] = np.eye(len(order))[known.value.astype(int)]
-        p, names = p[:, order], self.classes[order]
-        best = np.argmax(p >= p.max(axis=1, keepdims=True) - 1e-9, axis=1)
-        columns = {"estimate": names.infer_objects()[best], "probability": p.max(axis=1), "known": known.mask(len(p))}
-        return pd.DataFrame(columns | {f"p_{name}": p[:, c] for c, name in enumerate(names)}, items.rename("item"))
-
-
-class Answers(Classes):
-    """Classes without a limit on their number, for a model that only compares them."""
-
-    def admitting(self, values: pd.Series, positions: Ints) -> Self:
-        return replace(self, classes=with_classes_of(self.classes, values))
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Declared(Classes):
-    """Classes whose number the user has given, and perhaps their names."""
-
-    count: int
-
-    @classmethod
-    def of(cls, classes: int | Iterable[Any]) -> Self:
-        given = pd.Series(
-            list(classes) if isinstance(classes, Iterable) and not isinstance(classes, str) else [], dtype=object
-        )
-        names, count = with_classes_of(pd.Index([]), given), len(given) or classes
-        if not (isinstance(count, Integral) and 2 <= int(count) <= MOST_CLASSES and len(names) == len(given)):
-            raise InputError(
-                f"classes must be from 2 to {MOST_CLASSES} different names, or their number, not {classes!r}"
-            )
-        return cls(names, count=int(count))
-
-    def admitting(self, values: pd.Series, positions: Ints) -> Self:
-        widened = super().admitting(values, positions)
-        complaint = f"is not one of the {self.count} classes, which are {listing(widened.classes[: self.count])}"
-        reject(values, widened.parse(values) >= self.count, complaint)
-        return widened
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class States(Classes):
-    """Classes that are fixed in advance. Item i can take only the first `counts[i]`."""
-
-    counts: Ints
-
-    def admitting(self, values: pd.Series, positions: Ints) -> Self:
-        codes, complaint = self.parse(values), f"is not a state of its variable; the states are {listing(self.classes)}"
-        reject(values, (codes < 0) | (codes >= self.counts[positions]), complaint)
-        return self
-
-
-class Levels(States):
-    """States whose names are numbers, and which are judged as numbers."""
-
-    cell = "number"
-    right_or_wrong = False
-    words = Numbers.words
-
-    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
-        return Numbers().losses(estimates, truth)
-
-    def error(self, mean_loss: float) -> float:
-        return Numbers().error(mean_loss)
-
-    def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
-        """Each item's mean, and its 5% and 95% states."""
-        values = finite_numbers(self.classes.to_series())
-        mean = probabilities @ values
-        variance = (probabilities * (values - mean[:, None]) ** 2).sum(axis=1)
-        table = Numbers().table(items, mean, variance, replace(known, value=values[known.value.astype(int)]))
-        below = np.cumsum(probabilities[:, np.argsort(values)], axis=1)
-        table["low"], table["high"] = (np.sort(values)[(below < share).sum(axis=1)] for share in (0.05, 0.95))
         return table

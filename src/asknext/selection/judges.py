@@ -11,7 +11,7 @@ from asknext.contracts.capabilities import HasContest, Reconstructs
 from asknext.contracts.models import Model
 from asknext.data.naming import locate, number_matrix
 from asknext.problem.design import Design
-from asknext.problem.known import Values, as_table, cannot_tell
+from asknext.problem.known import Values, as_table
 from asknext.support.arrays import Floats, Mask, ratio
 
 
@@ -50,7 +50,7 @@ def _of_contest(model: Any, design: Design, table: pd.DataFrame) -> Judge:
 
 def _of_values(model: Model, design: Design, table: pd.DataFrame, noise: Floats, rng: np.random.Generator) -> Judge:
     model.condition(table)  # Refuses values that the model could not take, before any work.
-    table = table[table["value"].notna() & ~cannot_tell(table["value"], model.outcome.classes)].drop_duplicates("item")
+    table = table[model.outcome.screened(table["value"])[0].notna().to_numpy()].drop_duplicates("item")
     values = pd.Series(table["value"].array, locate(model.items, table["item"])).sort_index()
     covered, outcome = np.isin(np.arange(len(model.items)), values.index), model.outcome
 

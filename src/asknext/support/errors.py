@@ -20,6 +20,14 @@ class InputError(ValueError):
         self.row = row
 
 
+class Disagreement(InputError):
+    """Two rows contradict each other. `other` is the index label of the earlier one."""
+
+    def __init__(self, message: str, *, row: Hashable | None = None, other: Hashable | None = None) -> None:
+        super().__init__(message, row=row)
+        self.other = other
+
+
 class MatrixError(InputError):
     """A matrix is not a valid precision or covariance."""
 

@@ -21,9 +21,10 @@ from asknext.models.graph.forecast import (
     prior_forecast,
     standard_information,
 )
+from asknext.problem.classes import Classes
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Classes, Numbers
+from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats
 from asknext.support.errors import warn
 

@@ -11,6 +11,7 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene, Territories
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.data.classes import codes_of
 from asknext.data.items import Items
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
@@ -18,8 +19,9 @@ from asknext.inference.gaussian_process.graph_fields import Fields
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.graph.fits import ClassFit, NumberFit
+from asknext.problem.classes import Classes, Declared
 from asknext.problem.design import Design
-from asknext.problem.outcomes import Classes, Declared, Numbers, Outcome
+from asknext.problem.outcomes import Numbers, Outcome
 from asknext.support.errors import InputError
 
 
@@ -42,6 +44,8 @@ class Graph(BaseModel[Outcome, _Prior]):
         The classes' names, or their number. It narrows the forecast, and any further class is an error.
     items
         Names for the rows of a matrix.
+    missing
+        A code among the known values that means no answer, or several.
     """
 
     default_criterion: ClassVar[str] = "coverage"
@@ -55,6 +59,7 @@ class Graph(BaseModel[Outcome, _Prior]):
         classes: int | Iterable[Any] | None = None,
         items: Iterable[Any] | None = None,
         solver: str | None = None,
+        missing: Any = (),
     ) -> None:
         if numeric and classes is not None:
             raise InputError("numbers have no classes; leave out one of the two settings")
@@ -62,7 +67,7 @@ class Graph(BaseModel[Outcome, _Prior]):
         declared = None if classes is None else Declared.of(classes)
         outcome, fit = (Numbers(), NumberFit) if numeric else (declared or Classes(), ClassFit)
         prior = _Prior(Fields(adjacency, solver), fit, declared.count if declared else None)
-        super().__init__(Items(nodes, columns), outcome, prior)
+        super().__init__(Items(nodes, columns), replace(outcome, missing=codes_of(missing)), prior)
 
     @classmethod
     def from_features(

@@ -1,26 +1,26 @@
 """The public face of the labels model."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 from scipy.special import betaincinv
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
-from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
-from asknext.data.crowd import read_answers, warn_of_repeats
+from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, with_classes_of
+from asknext.data.crowd import Answers, read_answers, warn_of_repeats
 from asknext.engine.forecast import class_forecast
 from asknext.inference.calibration import Calibration, Curve, doubts
 from asknext.models.base import BaseModel
 from asknext.models.labels import confusion, constants, rivals, subtypes
 from asknext.models.labels.votes import Votes, majority, weighted
-from asknext.problem.outcomes import Classes
+from asknext.problem.classes import Classes, Declared, reject_unlisted
 from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import AsknextWarning, InputError, listing, warn
 from asknext.support.runtime import require_memory
@@ -57,6 +57,8 @@ class Labels(BaseModel[Classes, _Crowd]):
     answers
         One answer to a row, in the columns item (or task), worker (or annotator) and answer (or label).
         A worker's repeated answers to an item share one vote.
+    classes
+        The classes' names. Any other answer or true value is an error.
     missing
         A code that means no answer, such as -1 or "unsure", or several.
     """
@@ -64,27 +66,15 @@ class Labels(BaseModel[Classes, _Crowd]):
     default_criterion: ClassVar[str] = "best-linear"
     default_audit: ClassVar[bool] = True
 
-    def __init__(self, answers: pd.DataFrame, *, missing: Any = (), rng: Seed = 0) -> None:
-        table = read_answers(answers, missing if is_list_like(missing) else [missing])
-        classes = with_classes_of(pd.Index([]), table.answer)
-        if len(classes) > MOST_CLASSES:
-            raise InputError(
-                f"the answers hold {len(classes):,} classes, over the limit of {MOST_CLASSES}; for numbers, use ratings"
-            )
-        require_memory(128 * len(table.workers) * len(classes) ** 2, "the confusion matrices", "merge rare classes")
-        warn_of_repeats(table, "such answers share one vote")
-        label, pair = class_codes(classes, table.answer).astype(int), table.item * len(table.workers) + table.worker
-        # Classes are numbered by where they first occur, so that neither their spelling nor the rows' order matters.
-        distinct, times = np.unique(pair * len(classes) + label, return_counts=True)
-        pair, label = np.divmod(distinct, len(classes))
-        label, first_seen = pd.factorize(label)
-        which = np.cumsum(np.diff(pair, prepend=pair[0]) != 0)
-        item, worker = np.divmod(pair, len(table.workers))
-        sizes = len(table.items), len(table.workers), max(2, len(classes))
-        votes = Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
+    def __init__(
+        self, answers: pd.DataFrame, *, classes: Iterable[Any] | None = None, missing: Any = (), rng: Seed = 0
+    ) -> None:
+        table = read_answers(answers, codes_of(missing))
+        votes, outcome = _single_votes(table, classes)
         if votes.stuck.any():
             warn(f"{listing(table.workers[votes.stuck], 4)} gave one class to every item, so those votes do not count")
-        super().__init__(table.catalogue, Classes(classes[first_seen]), _Crowd(table.workers, votes, fixed_seed(rng)))
+        outcome = replace(outcome, missing=codes_of(missing))
+        super().__init__(table.catalogue, outcome, _Crowd(table.workers, votes, fixed_seed(rng)))
 
     @property
     def classes(self) -> pd.Index:
@@ -186,3 +176,25 @@ class Labels(BaseModel[Classes, _Crowd]):
         shifts = confusion.logit_draws(self._votes, self._fit, count, np.random.default_rng(self._prior.seed))
         shifts *= rivals.discount(self._votes.per_item)[:, None, None]
         return class_belief(self._average.scattered(self._probabilities, shifts))
+
+
+def _single_votes(table: Answers, declared: Iterable[Any] | None) -> tuple[Votes, Classes]:
+    classes = with_classes_of(pd.Index([]), table.answer) if declared is None else Declared.names(declared)
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"the answers hold {len(classes):,} classes, over the limit of {MOST_CLASSES}; for numbers, use ratings"
+        )
+    require_memory(128 * len(table.workers) * len(classes) ** 2, "the confusion matrices", "merge rare classes")
+    warn_of_repeats(table, "such answers share one vote")
+    label, pair = class_codes(classes, table.answer).astype(int), table.item * len(table.workers) + table.worker
+    reject_unlisted(table.answer, label < 0, classes)
+    # Classes are numbered by where they first occur, so that neither their spelling nor the rows' order matters.
+    distinct, times = np.unique(pair * len(classes) + label, return_counts=True)
+    pair, label = np.divmod(distinct, len(classes))
+    label, first_seen = pd.factorize(label)
+    which = np.cumsum(np.diff(pair, prepend=pair[0]) != 0)
+    item, worker = np.divmod(pair, len(table.workers))
+    sizes = len(table.items), len(table.workers), max(2, len(first_seen))
+    classes = classes[np.r_[first_seen, np.setdiff1d(np.arange(len(classes)), first_seen)]]
+    outcome = Classes(classes, len(classes)) if declared is None else Declared.of(classes)
+    return Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes), outcome

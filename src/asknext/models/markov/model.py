@@ -22,8 +22,8 @@ from asknext.models.markov import bounds, builders, linear
 from asknext.models.markov.coding import Coding
 from asknext.models.markov.forecast import bracketed
 from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
+from asknext.problem.classes import Levels, States
 from asknext.problem.design import Design
-from asknext.problem.outcomes import Levels, States
 from asknext.support.arrays import Ints, Seed, fixed_seed
 from asknext.support.errors import InputError, listing, warn
 

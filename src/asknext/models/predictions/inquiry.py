@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from asknext.contracts.capabilities import Allocation
-from asknext.data.classes import MOST_CLASSES, class_codes
+from asknext.data.classes import MOST_CLASSES, blanked, class_codes
 from asknext.data.items import Items
 from asknext.inference.survey.sample import Frame, Frames
 from asknext.inference.survey.table import Groups
@@ -51,10 +51,11 @@ class Inquiry(Recomputed):
 
 
 def inquiry_of(
-    table: pd.DataFrame, figure: str, of: Any, positive: Any, probability: Any, by: Any, columns: Any
+    table: pd.DataFrame, figure: str, of: Any, positive: Any, probability: Any, by: Any, columns: Any, missing: tuple
 ) -> tuple[Items, Inquiry]:
     """From the arguments of `Predictions`."""
     items, table = named_rows(table)
+    table = blanked(table, missing)
     scored, stated, grouped, only = (
         [column_named(table, name) for name in _listed(each)] for each in (of, probability, by, columns)
     )

@@ -1,7 +1,8 @@
 """The public face of a table of predictions."""
 
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Allocation, Contest
 from asknext.contracts.models import Forecast, Proposal
-from asknext.data.classes import MOST_CLASSES, class_codes
+from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, nearest_class
 from asknext.data.items import Items
 from asknext.inference.survey.intervals import Evidence
 from asknext.inference.survey.question import Question
@@ -21,9 +22,10 @@ from asknext.models.predictions import items as each_item
 from asknext.models.predictions.figures import as_share
 from asknext.models.predictions.inquiry import Inquiry, inquiry_of
 from asknext.models.predictions.outlook import Outlook
+from asknext.problem.classes import Answers, Classes, Declared
 from asknext.problem.design import Design
 from asknext.problem.known import Noise, Values, as_table
-from asknext.problem.outcomes import Answers, Classes, Numbers, Outcome, Words
+from asknext.problem.outcomes import Numbers, Outcome, Words
 from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import AsknextWarning, InputError, listing, warn
 
@@ -64,6 +66,10 @@ class Predictions(BaseModel[Outcome, Inquiry]):
         A column whose groups get a row each.
     columns
         The judges, which only make the interval narrower. By default every other column of numbers or of the classes.
+    classes
+        The classes that a true value may have. Any other is an error.
+    missing
+        A code that means no answer, among the predictions or the true values; or several.
     """
 
     def __init__(
@@ -76,9 +82,15 @@ class Predictions(BaseModel[Outcome, Inquiry]):
         probability: Any = None,
         by: Any = None,
         columns: Any = None,
+        classes: Iterable[Any] | None = None,
+        missing: Any = (),
     ) -> None:
-        catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns)
-        super().__init__(catalogue, Numbers() if figure == "mean" else Answers(inquiry.judges.classes), inquiry)
+        if figure == "mean" and classes is not None:
+            raise InputError("a mean is of numbers, which have no classes; leave them out")
+        codes, declared = codes_of(missing), None if classes is None else Declared.names(classes)
+        catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns, codes)
+        outcome = Numbers() if figure == "mean" else Answers(inquiry.judges.classes, declared=declared)
+        super().__init__(catalogue, replace(outcome, missing=codes), inquiry)
 
     @property
     def judges(self) -> list[Hashable]:
@@ -184,7 +196,12 @@ class Predictions(BaseModel[Outcome, Inquiry]):
         """A true class in another spelling would count as a miss, in silence."""
         judges, positive, classes = self._prior.judges, list(self._prior.figure.positive), self.outcome.classes
         strays = classes[len(judges.classes) :]
+        if self.outcome.question.closed:
+            return
         if judges.voters and len(strays) and len(judges.classes) <= MOST_CLASSES:
-            warn(f"the true values hold {listing(strays, 4)}, but the predictions only {listing(judges.classes, 6)}")
+            warn(
+                f"the true values hold {listing(strays, 4)}, but the predictions only {listing(judges.classes, 6)}; "
+                f"the nearest to {str(strays[0])!r} is {nearest_class(strays[0], judges.classes)!r}"
+            )
         elif positive and len(strays) > 1 and not np.isin(positive, self.known.value).any():
             warn(f"no true value is {listing(classes[positive])}; they are {listing(strays, 6)}")

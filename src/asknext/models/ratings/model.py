@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
+from asknext.data.classes import codes_of
 from asknext.data.crowd import Answers, read_answers, warn_of_repeats
 from asknext.engine.forecast import linear_forecast, realised_range
 from asknext.inference.diagnostics import Mixing
@@ -47,6 +48,8 @@ class Ratings(BaseModel[Numbers, _Prior]):
         By default they are estimated from the answers.
     draws
         Gibbs draws in each of four chains. By default 150, and fewer for large crowds.
+    missing
+        A code that means no answer, such as -999, or several.
     """
 
     default_criterion: ClassVar[str] = "laplace"
@@ -59,13 +62,15 @@ class Ratings(BaseModel[Numbers, _Prior]):
         log: bool = False,
         priors: RatingPriors | None = None,
         draws: int | None = None,
+        missing: Any = (),
         rng: Seed = 0,
     ) -> None:
         if errors not in CROWDS:
             raise InputError(f"errors must be one of {listing(CROWDS)}, not {errors!r}")
         if draws is not None and draws < 8:
             raise InputError(f"each chain needs at least 8 draws, not {draws}")
-        table, outcome, seed = read_answers(answers), Logarithms() if log else Numbers(), fixed_seed(rng)
+        outcome = (Logarithms if log else Numbers)(missing=codes_of(missing))
+        table, seed = read_answers(answers, outcome.missing), fixed_seed(rng)
         layout = _layout(table, outcome.parse(table.answer))
         crowd = CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), seed)
         super().__init__(table.catalogue, outcome, _Prior(table.workers, crowd, seed))

@@ -12,6 +12,7 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.validation import require_semidefinite
+from asknext.data.classes import blanked, codes_of
 from asknext.data.items import Items
 from asknext.data.naming import locate, number_matrix, require_frame, unique_names
 from asknext.data.places import Places, names_of, places_of
@@ -47,13 +48,16 @@ class Sensors(BaseModel[Numbers, _Prior]):
         A DataFrame with a row for each time, in order, and a column for each site. Gaps are NaN.
     sites
         A table by site with the columns x and y, or lon and lat. Sites that have no history become candidates too.
+    missing
+        A code for no reading, such as -999, or several.
     """
 
     default_criterion: ClassVar[str] = "best-linear"
     default_exchange: ClassVar[bool] = True
 
-    def __init__(self, history: Any, sites: pd.DataFrame | None = None, *, rng: Seed = 0) -> None:
-        history, generator = pd.DataFrame(history), np.random.default_rng(rng)
+    def __init__(self, history: Any, sites: pd.DataFrame | None = None, *, missing: Any = (), rng: Seed = 0) -> None:
+        outcome = Numbers(missing=codes_of(missing))
+        history, generator = blanked(pd.DataFrame(history), outcome.missing), np.random.default_rng(rng)
         names, rows = unique_names(history.columns, history.shape[1]), number_matrix(history)
         blank, timed = np.isnan(np.fmax.reduce(rows, initial=np.nan)), ~np.isnan(rows).all(axis=1)
         if np.count_nonzero(timed) < _FEWEST_ROWS:
@@ -73,7 +77,7 @@ class Sensors(BaseModel[Numbers, _Prior]):
             mean = np.r_[mean, new_means]
         block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
         source = History(mean, Empirical(rows, block, typical_picks, extension))
-        super().__init__(Items(items), Numbers(), _Prior(source, np.flatnonzero(blank), places_of(sites, items)))
+        super().__init__(Items(items), outcome, _Prior(source, np.flatnonzero(blank), places_of(sites, items)))
 
     @classmethod
     def from_kernel(

@@ -1,0 +1,226 @@
+"""True values that are classes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, nearest_class, with_classes_of
+from asknext.data.naming import encode, finite_numbers, reject
+from asknext.problem.known import Known
+from asknext.problem.outcomes import Numbers, Outcome, Question, Words
+from asknext.problem.slips import one_slip_apart
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import InputError, listing, warn
+
+
+class Doubt(NamedTuple):
+    """Why the class with this code may be a slip, and whether that is likely enough to set it aside."""
+
+    code: int
+    reason: str
+    stray: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Outcome):
+    """Judged by the share wrong. A known value may bring a class that was not seen before.
+
+    The first `given` classes came with the input, and the others with known values.
+    """
+
+    given: int = 0
+    cell: ClassVar[Literal["number", "text"]] = "text"
+    right_or_wrong = True
+    words = Words(
+        "share wrong of the other items",
+        "Share wrong",
+        "Doubt about the class",
+        "The error is the share of wrong classes among the items not measured.",
+        ".1%",
+    )
+
+    @property
+    def question(self) -> Question:
+        return Question.among(self.classes, closed=False)
+
+    def learning(self, known: Known, table: pd.DataFrame, positions: Ints, variances: Floats) -> tuple[Self, Known]:
+        """A class that looks like a slip is set aside, until a second cell bears it out."""
+        before = self.admitting(known.strays, known.strays.index.to_numpy())
+        known = known.restored(before.parse(known.strays))
+        outcome, known = Outcome.learning(before, known, table, positions, variances)
+        codes, stray = known.value.astype(int), np.zeros(len(outcome.classes), bool)
+        for code, doubt, alone in outcome.doubts(np.bincount(codes, minlength=len(stray))):
+            stray[code] = alone
+            if code >= len(before.classes) or (alone and code < len(self.classes)):
+                fate = "It stands for its own item, and teaches nothing" if alone else "It is taken as it stands"
+                warn(
+                    f"the true value {str(outcome.classes[code])!r} {doubt}. {fate}; correct it, or declare the classes"
+                )
+        known = replace(known, value=(np.cumsum(~stray) - 1.0)[codes])
+        known = known.setting_aside(stray[codes], outcome.classes[codes[stray[codes]]])
+        return replace(outcome, classes=outcome.classes[~stray]), known
+
+    def doubts(self, counts: Ints) -> Iterator[Doubt]:
+        """Given how often each class is known. With none in the input, only its spelling can betray a slip."""
+        for code, name in list(enumerate(self.classes))[self.given :]:
+            if self.given > 1:
+                nearest = nearest_class(name, self.classes[: self.given])
+                yield Doubt(code, f"is not a class of the input; the nearest is {nearest!r}", counts[code] == 1)
+            elif counts[code] == 1 and (alike := np.array([one_slip_apart(name, each) for each in self.classes])).any():
+                like = np.where(alike, counts, -1).argmax()
+                doubt = f"occurs once, and is one letter from {str(self.classes[like])!r}"
+                yield Doubt(code, doubt, bool(counts[like] > 1 or like < self.given))
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        if len(classes := with_classes_of(self.classes, values)) > MOST_CLASSES:
+            raise InputError(f"there are over {MOST_CLASSES} different classes; are these values numbers?")
+        return replace(self, classes=classes)
+
+    def parse(self, values: pd.Series) -> Floats:
+        return class_codes(self.classes, values)
+
+    def spelt(self, values: Floats) -> pd.Series:
+        return pd.Series(self.classes[values.astype(int)])
+
+    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
+        classes = with_classes_of(pd.Index([]), truth)
+        return (class_codes(classes, estimates) != class_codes(classes, truth)).astype(float)
+
+    def error(self, mean_loss: float) -> float:
+        return mean_loss
+
+    def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
+        """The likeliest class of each item, and the probability of every class. A tie goes to the first name."""
+        order = np.argsort(encode(self.classes.to_series())[0])
+        p = probabilities.copy()
+        p[known.index] = np.eye(len(order))[known.value.astype(int)]
+        p, names = p[:, order], self.classes[order]
+        best = np.argmax(p >= p.max(axis=1, keepdims=True) - 1e-9, axis=1)
+        columns = {"estimate": names.infer_objects()[best], "probability": p.max(axis=1), "known": known.mask(len(p))}
+        table = pd.DataFrame(columns | {f"p_{name}": p[:, c] for c, name in enumerate(names)}, items.rename("item"))
+        return self._with_strays(table, known.strays)
+
+    def _with_strays(self, table: pd.DataFrame, strays: pd.Series) -> pd.DataFrame:
+        if strays.empty:
+            return table
+        table = table.astype({"estimate": object}).assign(**{f"p_{name}": 0.0 for name in strays})
+        chances = table.columns[3:]
+        for row, name in strays.items():
+            table.iloc[row] = [name, 1.0, True, *(chances == f"p_{name}") * 1.0]
+        return table
+
+
+def reject_unlisted(values: pd.Series, unlisted: Mask, classes: pd.Index) -> None:
+    if unlisted.any():
+        nearest = nearest_class(values.iloc[unlisted.argmax()], classes)
+        complaint = f"is not one of the {len(classes)} classes, which are {listing(classes)}"
+        reject(values, unlisted, f"{complaint}; the nearest is {nearest!r}")
+
+
+def open_or_declared(classes: int | Iterable[Any] | None, missing: Any = ()) -> Classes:
+    return replace(Classes() if classes is None else Declared.of(classes), missing=codes_of(missing))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Answers(Classes):
+    """Classes without a limit on their number, for a model that only compares them. A rare one is a miss, not a slip.
+
+    Predictions may hold anything, so classes that are `declared` bind the true values alone.
+    """
+
+    declared: pd.Index | None = None
+
+    @property
+    def question(self) -> Question:
+        if self.declared is not None:
+            return Question.among(self.declared, closed=True)
+        return Question.among(self.classes if len(self.classes) <= MOST_CLASSES else pd.Index([]), closed=False)
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        if self.declared is not None:
+            reject_unlisted(values, class_codes(self.declared, values) < 0, self.declared)
+        return replace(self, classes=with_classes_of(self.classes, values))
+
+    def doubts(self, counts: Ints) -> Iterator[Doubt]:
+        return iter(())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Declared(Classes):
+    """Classes whose number the user has given, and perhaps their names."""
+
+    count: int
+
+    @classmethod
+    def of(cls, classes: int | Iterable[Any]) -> Self:
+        given = pd.Series(
+            list(classes) if isinstance(classes, Iterable) and not isinstance(classes, str) else [], dtype=object
+        )
+        names, count = with_classes_of(pd.Index([]), given), len(given) or classes
+        if not (isinstance(count, Integral) and 2 <= int(count) <= MOST_CLASSES and len(names) == len(given)):
+            raise InputError(
+                f"classes must be from 2 to {MOST_CLASSES} different names, or their number, not {classes!r}"
+            )
+        return cls(names, len(names), count=int(count))
+
+    @classmethod
+    def names(cls, classes: Iterable[Any]) -> pd.Index:
+        if isinstance(classes, Integral):
+            raise InputError(f"give the names of the classes, not their number, {classes}")
+        return cls.of(classes).classes
+
+    @property
+    def question(self) -> Question:
+        return Question.among(self.classes, closed=len(self.classes) == self.count)
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        widened = super().admitting(values, positions)
+        reject_unlisted(values, widened.parse(values) >= self.count, widened.classes[: self.count])
+        return widened
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class States(Classes):
+    """Classes that are fixed in advance. Item i can take only the first `counts[i]`."""
+
+    counts: Ints
+
+    @property
+    def question(self) -> Question:
+        return Question.among(self.classes, closed=True)
+
+    def doubts(self, counts: Ints) -> Iterator[Doubt]:
+        return iter(())
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        codes, complaint = self.parse(values), f"is not a state of its variable; the states are {listing(self.classes)}"
+        reject(values, (codes < 0) | (codes >= self.counts[positions]), complaint)
+        return self
+
+
+class Levels(States):
+    """States whose names are numbers, and which are judged as numbers."""
+
+    cell = "number"
+    right_or_wrong = False
+    words = Numbers.words
+
+    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
+        return Numbers().losses(estimates, truth)
+
+    def error(self, mean_loss: float) -> float:
+        return Numbers().error(mean_loss)
+
+    def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
+        """Each item's mean, and its 5% and 95% states."""
+        values = finite_numbers(self.classes.to_series())
+        mean = probabilities @ values
+        variance = (probabilities * (values - mean[:, None]) ** 2).sum(axis=1)
+        table = Numbers().table(items, mean, variance, replace(known, value=values[known.value.astype(int)]))
+        below = np.cumsum(probabilities[:, np.argsort(values)], axis=1)
+        table["low"], table["high"] = (np.sort(values)[(below < share).sum(axis=1)] for share in (0.05, 0.95))
+        return table
