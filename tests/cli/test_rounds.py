@@ -44,3 +44,17 @@ def test_a_sheet_is_written_over_a_blank_one_only(run, suffix):
     write_table(sheet.assign(value=["cat", None, None, None]), Path(f"s.{suffix}"))
     assert "not a blank sheet" in run(command).error
     assert read(f"s.{suffix}").value[0] == "cat"
+
+
+def test_sheets_that_disagree_are_both_named(run):
+    files = {"a_csv": "item,value\n1,dog\n0,cat\n", "b_csv": "item,value\n2,cat\n", "c_csv": "item,value\n0,dog\n"}
+    message = run("predict labels v.csv --known a.csv --known b.csv --known c.csv", v_csv=VOTES, **files).error
+    assert all(part in message for part in ("c.csv, line 2", "a.csv, line 3", "'cat' and 'dog'"))
+
+
+def test_a_code_for_no_answer_need_not_be_a_number(run):
+    answers = VOTES.assign(answer=[*["n.d."] * 2, *(VOTES.index[2:] % 7)])
+    coded = run("predict ratings v.csv --known k.csv --missing n.d.", v_csv=answers, k_csv="item,value\n0,n.d.\n1,3\n")
+    blank = run("predict ratings v.csv --known k.csv", v_csv=answers.replace("n.d.", ""), k_csv="item,value\n1,3\n")
+    pd.testing.assert_frame_equal(coded.table, blank.table)
+    assert "Read 1 true value, 1 pending." in coded.err

@@ -1,20 +1,23 @@
 """The options that every command on a kind takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import pandas as pd
 from typer import Option
 
 from asknext.cli.options import INPUT, PAGE, TABLE, VALUES
+from asknext.cli.terminal import say
 from asknext.contracts.models import Model
-from asknext.io.side_tables import read_items, read_values
+from asknext.io.item_tables import read_items
+from asknext.io.known import joined, read_values
 from asknext.io.tables import Table
 from asknext.problem.design import Design
 from asknext.problem.known import Noise
+from asknext.support.errors import counted
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]
 Count = Annotated[int | None, Option("-k", metavar="N", help="How many true values you can afford.")]
@@ -31,6 +34,14 @@ Output = Annotated[
     Option("-o", "--output", metavar="F", help="Write the table to a .csv, .tsv, .json, .xlsx or .parquet."),
     TABLE,
 ]
+Classes = Annotated[str | None, Option(metavar="A,B", help="The classes. Any other true value is an error.")]
+
+
+class WithValues(NamedTuple):
+    """A model, and true values that came with its input."""
+
+    model: Model
+    values: Table | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,9 @@ class Job:
         Option(metavar="F", help="A table by item with any of cost, weight, noise, allowed, required, group."),
         INPUT,
     ] = None
+    missing: Annotated[list[str] | None, Option(metavar="X", help="A code for no answer, such as -1. Repeatable.")] = (
+        None
+    )
     seed: Seed = 0
     threads: Threads = None
     output: Output = None
@@ -62,18 +76,27 @@ class Job:
     def terms(self) -> pd.DataFrame | None:
         return self.item_table.frame if self.item_table else None
 
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(self.missing or ())
+
     def values(self, path: Path, model: Model) -> Table:
-        return read_values(path, model.items, model.outcome)
+        return read_values(path, model.items, replace(model.outcome, missing=self.codes))
 
     @property
     def noise(self) -> Noise:
         return 0.0 if self.terms is None else self.terms.set_index("item").get("noise", 0.0)
 
-    def conditioned(self, model: Model) -> Model:
+    def conditioned(self, loaded: Model | WithValues) -> Model:
+        model, own = loaded if isinstance(loaded, WithValues) else (loaded, None)
         if table := self.item_table:
             with table.blame():
                 Design.of(model.items, model.known, table.frame)
-        for path in self.known or ():
-            with (values := self.values(path, model)).blame():
-                model = model.condition(values.frame, self.noise)
+        if not (tables := [*filter(None, [own]), *(self.values(path, model) for path in self.known or ())]):
+            return model
+        with joined(tables) as values:
+            known = (model := model.condition(values, self.noise)).known
+        counts = {"pending": len(known.pending), "'cannot tell'": len(known.untold) - len(known.strays)}
+        rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        say(f"Read {counted(len(known) + len(known.strays), 'true value')}{rest}.")
         return model

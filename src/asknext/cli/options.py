@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args, get_origin
 from typer.models import OptionInfo
 
 from asknext.io.files import FileError, check_outputs
-from asknext.io.side_tables import is_blank_sheet
+from asknext.io.known import is_blank_sheet
 from asknext.io.write import WRITERS
 
 Function = Callable[..., Any]

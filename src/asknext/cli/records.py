@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from asknext import criteria
-from asknext.cli.job import Job
+from asknext.cli.job import Job, WithValues
 from asknext.cli.options import INPUT, VALUES, Function, Options, arguments_for
 from asknext.cli.verbs import VERBS
 from asknext.contracts.models import Model
@@ -52,7 +52,7 @@ class Kind:
         Given the kind's options, an input that is also the table of items unless the user names another.
     """
 
-    load: Callable[..., Model]
+    load: Callable[..., Model | WithValues]
     models: tuple[Any, ...]
     example: str
     assumptions: str

@@ -12,7 +12,7 @@ import asknext
 from asknext.experiments.runner import Experiment, Point, curve
 from asknext.io.crowds import read_crowd
 from asknext.io.graphs import read_network
-from asknext.io.side_tables import read_values
+from asknext.io.known import read_values
 from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats
 

@@ -16,14 +16,21 @@ _NAME_IT = "name one of {candidates} with --{role}-column, or pass --wide if the
 
 
 def read_crowd(
-    path: Path, *, numeric: bool, wide: bool, item: str | None, worker: str | None, answer: str | None
+    path: Path,
+    *,
+    numeric: bool,
+    wide: bool,
+    item: str | None,
+    worker: str | None,
+    answer: str | None,
+    missing: tuple[str, ...] = (),
 ) -> Table:
     """A table with the columns item, worker and answer. The last three arguments name the file's own columns."""
     usual = [name for names in USUAL_NAMES.values() for name in names]
     if wide:
         if worker or answer:
             raise FileError(path, "a wide table has no worker or answer column; drop that option, or --wide")
-        return _from_wide(read_table(path), numeric, item)
+        return _from_wide(read_table(path), numeric, item, missing)
     if path.suffix.lower() == ".json" and (table := read_label_studio(path, answer)):
         item = worker = answer = None
     else:
@@ -35,19 +42,19 @@ def read_crowd(
             crowd_column(table.columns, *role, _NAME_IT)
             for role in zip(USUAL_NAMES, (item, worker, answer), strict=True)
         ]
-    answers = table.numbers(used[2]) if numeric else table.text(used[2])
+    answers = table.blanking([used[2]], missing).numbers(used[2]) if numeric else table.text(used[2])
     frame = pd.DataFrame({"item": table.text(used[0]), "worker": table.text(used[1]), "answer": answers})
     return replace(table, frame=pd.concat([frame, table.others([*used, *USUAL_NAMES])], axis=1))
 
 
-def _from_wide(table: Table, numeric: bool, item: str | None) -> Table:
+def _from_wide(table: Table, numeric: bool, item: str | None, missing: tuple[str, ...]) -> Table:
     table.distinct_columns()
     key = table.require(item) if item else table.find(*USUAL_NAMES["item"]) or table.columns[0]
     workers, items = table.columns.drop(key), table.text(key)
     if workers.empty:
         raise FileError(table.path, "a wide table needs a column for each worker, after the items")
     if numeric:
-        cells = pd.Series(table.matrix(workers).ravel("F"))
+        cells = pd.Series(table.blanking(workers, missing).matrix(workers).ravel("F"))
     else:
         cells = flattened(pd.DataFrame({worker: table.text(worker) for worker in workers}))
     worker, row = np.divmod(np.flatnonzero(cells.notna()), len(items))

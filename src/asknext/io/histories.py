@@ -9,7 +9,7 @@ from asknext.io.files import FileError
 from asknext.io.tables import Table, read_table
 
 
-def read_history(path: Path) -> Table:
+def read_history(path: Path, missing: tuple[str, ...] = ()) -> Table:
     """A table of floats. The first column is the time, whatever it holds, and becomes the index."""
     table = read_table(path)
     table.distinct_columns()
@@ -18,6 +18,6 @@ def read_history(path: Path) -> Table:
     time, sites = table.frame.iloc[:, 0], table.columns[1:]
     return replace(
         table,
-        frame=pd.DataFrame(table.matrix(sites), pd.Index(time), sites, copy=False),
+        frame=pd.DataFrame(table.blanking(sites, missing).matrix(sites), pd.Index(time), sites, copy=False),
         place=lambda row: f"time {row}",
     )

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from asknext.data.classes import blanked
 from asknext.data.naming import find_column, number_matrix, plain
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import FileError, about, parsing, read_text
@@ -70,6 +71,10 @@ class Table:
     def others(self, used: Collection[Hashable]) -> pd.DataFrame:
         """The remaining columns as text, for people to read. One that shares its name with a `used` one is left out."""
         return self.frame.loc[:, ~self.columns.isin(list(used)) & ~self.columns.duplicated()].astype(TEXT)
+
+    def blanking(self, columns: Sequence[Hashable], codes: tuple[object, ...]) -> "Table":
+        """Those columns alone, with gaps for the codes. It comes before parsing, since a code need not be a number."""
+        return replace(self, frame=blanked(self.frame[list(columns)], codes))
 
     def typed(self, column: Hashable, cell: Literal["number", "text"]) -> pd.Series:
         return self.numbers(column) if cell == "number" else self.text(column)

@@ -4,7 +4,7 @@ from typing import Annotated
 import pandas as pd
 from typer import Argument
 
-from asknext.cli.job import Job
+from asknext.cli.job import Classes, Job
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
@@ -22,12 +22,15 @@ def load(
     columns: Columns = None,
     components: Components = None,
     covariance: CovarianceForm = None,
+    classes: Classes = None,
 ) -> Clusters:
     """Which rows of a table to label, so that all of it is classified best."""
     counts = counts_in(components)
     with about(file):
         table = pd.concat(read_features(file, names_in(columns)), axis=1)
-        return Clusters(table, components=counts, covariance=covariance, rng=job.seed)
+        return Clusters(
+            table, components=counts, covariance=covariance, classes=names_in(classes), missing=job.codes, rng=job.seed
+        )
 
 
 ASSUMPTIONS = (

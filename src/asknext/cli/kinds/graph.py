@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from typer import Argument, Option
 
 from asknext.cli.job import Job, Solver
@@ -13,11 +14,11 @@ from asknext.data.neighbours import neighbour_network
 from asknext.data.network import Network
 from asknext.io.features import read_features
 from asknext.io.graphs import read_network
-from asknext.io.side_tables import read_values
+from asknext.io.known import joined, read_values
 from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
-from asknext.problem.known import cannot_tell
-from asknext.problem.outcomes import Classes, Declared
+from asknext.problem.classes import open_or_declared
+from asknext.problem.known import Known
 from asknext.support.errors import InputError
 
 
@@ -45,11 +46,12 @@ def load(
     declared = int(classes) if classes and classes.isdecimal() else names_in(classes)
     if model == "gaussian":
         return Graph(network, numeric=numeric, classes=declared, solver=solver)
-    outcome = Classes() if declared is None else Declared.of(declared)
-    for path in job.value_files:
-        with (values := read_values(path, network.nodes, outcome)).blame():
-            told = values.frame[~cannot_tell(values.frame["value"], outcome.classes)]
-            outcome = outcome.admitting(told["value"], locate(network.nodes, told["item"]))
+    outcome = open_or_declared(declared, job.codes)
+    if tables := [read_values(path, network.nodes, outcome) for path in job.value_files]:
+        with joined(tables) as values:
+            told = values[outcome.screened(values["value"])[0].notna()].drop_duplicates("item")
+            # A slip is no state, so the model will refuse it.
+            outcome = outcome.learning(Known(), told, locate(network.nodes, told["item"]), np.zeros(len(told)))[0]
     unnamed = ["(other)", "(another)", *(f"(other {number})" for number in range(3, MOST_CLASSES + 1))]
     names = [*outcome.classes, *unnamed][: declared if isinstance(declared, int) else max(2, len(outcome.classes))]
     return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
-from asknext.cli.job import Job
+from asknext.cli.job import Classes, Job
+from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.io.crowds import read_crowd
@@ -15,9 +16,7 @@ def load(
     job: Job,
     /,
     file: Annotated[Path, Argument(help="A table of item, worker and class, or a crowd platform's export."), INPUT],
-    missing: Annotated[
-        list[str] | None, Option(metavar="X", help="A code for no answer, such as -1. Repeatable.")
-    ] = None,
+    classes: Classes = None,
     wide: Wide = False,
     item_column: ItemColumn = None,
     worker_column: WorkerColumn = None,
@@ -26,7 +25,7 @@ def load(
     """Class labels from a crowd."""
     table = read_crowd(file, numeric=False, wide=wide, item=item_column, worker=worker_column, answer=answer_column)
     with table.blame():
-        return Labels(table.frame, missing=missing or (), rng=job.seed)
+        return Labels(table.frame, classes=names_in(classes), missing=job.codes, rng=job.seed)
 
 
 ASSUMPTIONS = (

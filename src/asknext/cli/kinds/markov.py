@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from asknext.cli.job import Job, Solver
+from asknext.cli.job import Job, Solver, WithValues
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.io.files import about
@@ -22,17 +22,13 @@ def load(
     ] = None,
     draws: Annotated[int | None, Option(metavar="N", help="Draws from the model.", show_default="by size")] = None,
     solver: Solver = None,
-) -> MarkovField:
+) -> WithValues:
     """Any discrete factor graph."""
     with about(file):
         model = MarkovField(
             *read_uai(file), numeric=numeric, inference=inference, draws=draws, solver=solver, rng=job.seed
         )
-    if not evidence:
-        return model
-    table = read_evidence(evidence)
-    with table.blame():
-        return model.condition(table.frame)
+    return WithValues(model, read_evidence(evidence) if evidence else None)
 
 
 ASSUMPTIONS = "The model in the file is the true distribution, and states are observed without error."

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asknext.cli.job import Job
+from asknext.cli.job import Classes, Job
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind, Load
@@ -31,13 +31,22 @@ def load(
     columns: Annotated[
         list[str] | None, Option(metavar="A,B", help="The judges.", show_default="all that could be")
     ] = None,
+    classes: Classes = None,
 ) -> Predictions:
     """Measure a model, a judge or a share with few true values."""
-    scored, classes, judges = (names_in(",".join(each or ())) for each in (of, positive, columns))
+    scored, wanted, judges = (names_in(",".join(each or ())) for each in (of, positive, columns))
     named = [*(scored or ()), *(judges or ()), *filter(None, [probability, by])]
     with (table := read_predictions(file, named, [by] if by else [], figure == "mean")).blame(rows_only=True):
         model = Predictions(
-            table.frame, figure, of=scored, positive=classes, probability=probability, by=by, columns=judges
+            table.frame,
+            figure,
+            of=scored,
+            positive=wanted,
+            probability=probability,
+            by=by,
+            columns=judges,
+            classes=names_in(classes),
+            missing=job.codes,
         )
     others = [name for name in table.columns[1:] if name not in model.judges and name != by]
     unused = f" Not used as judges: {listing(others, 6)}." if others else ""

@@ -26,7 +26,9 @@ def load(
     answer_column: AnswerColumn = None,
 ) -> Ratings:
     """Numeric answers from a crowd."""
-    table = read_crowd(file, numeric=True, wide=wide, item=item_column, worker=worker_column, answer=answer_column)
+    table = read_crowd(
+        file, numeric=True, wide=wide, item=item_column, worker=worker_column, answer=answer_column, missing=job.codes
+    )
     with table.blame():
         return Ratings(table.frame, errors=errors, log=log, draws=draws, rng=job.seed)
 

@@ -13,7 +13,7 @@ from asknext.cli.verbs import predict as predicting
 from asknext.inference.gaussian_process.kernels import KERNELS
 from asknext.io.files import about
 from asknext.io.histories import read_history
-from asknext.io.side_tables import read_items
+from asknext.io.item_tables import read_items
 from asknext.io.tables import Table, read_table
 from asknext.models.sensors import Sensors
 from asknext.support.errors import InputError
@@ -39,7 +39,7 @@ def load(
         with (table := read_items(file)).blame():
             return Sensors.from_kernel(table.frame, kernel, range=length)
     with about(file):
-        return Sensors(read_history(file).frame, job.terms, rng=job.seed)
+        return Sensors(read_history(file, job.codes).frame, job.terms, rng=job.seed)
 
 
 def predict(
@@ -60,7 +60,7 @@ def predict(
     with progress_bars():
         model = load()
         with about(readings):
-            table = model.reconstruct(given := read_history(readings).frame, job.noise, sd=sd).reset_index()
+            table = model.reconstruct(given := read_history(readings, job.codes).frame, job.noise, sd=sd).reset_index()
     deliver(table, job.output)
     return write_report(job.report, lambda pages: pages.of_readings(table, given.shape[1], ASSUMPTIONS))
 
@@ -68,7 +68,7 @@ def predict(
 def backtest(job: Job, load: Load, /, replay: backtesting.Replay) -> None:
     def read(path: Path, model: Sensors) -> Table:
         later_readings = read_table(path).columns[1:].isin(model.items).any()
-        return read_history(path) if later_readings else job.values(path, model)
+        return read_history(path, job.codes) if later_readings else job.values(path, model)
 
     backtesting.backtest(job, load, replay, read)
 

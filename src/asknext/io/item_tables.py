@@ -1,0 +1,29 @@
+"""The table with the terms of each item."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from asknext.data.naming import ITEM_NAMES
+from asknext.data.places import LATITUDES, LONGITUDES
+from asknext.io.files import FileError
+from asknext.io.tables import Table, read_table
+from asknext.support.errors import listing
+
+_AMOUNTS = ("cost", "weight", "noise", "x", "y", "lon", "lat")
+_WORDS = ("allowed", "required", "group")
+
+
+def read_items(path: Path) -> Table:
+    """The columns that mean something, typed, and then the user's own."""
+    table = read_table(path, (*ITEM_NAMES, *_AMOUNTS, *_WORDS))
+    used = [table.require(*ITEM_NAMES)]
+    columns = {"item": table.text(used[0])}
+    for name in (*_AMOUNTS, *_WORDS):
+        if (found := table.find(name, f"{name}s", *{"lon": LONGITUDES, "lat": LATITUDES}.get(name, []))) is not None:
+            columns[name] = table.numbers(found) if name in _AMOUNTS else table.text(found)
+            used.append(found)
+    if len(columns) == 1:
+        raise FileError(path, f"none of the columns is one of {listing(_AMOUNTS + _WORDS)}")
+    return replace(table, frame=pd.concat([pd.DataFrame(columns), table.others([*used, *columns])], axis=1))
