@@ -77,8 +77,8 @@ def _real_crowds(rng: Generator, data: Path) -> Iterator[Point]:
     """Each trial keeps a random four fifths of the workers."""
     for name, original in _STAND_INS.items():
         table = read_crowd(
-            _inside(data, name) / "answers.csv", numeric=True, wide=False, item=None, worker=None, answer=None
-        ).frame
+            _inside(data, name) / "answers.csv", "number", wide=False, item=None, worker=None, answer=None
+        ).answers.frame
         workers = table.worker.unique().tolist()
         table = table[table.worker.isin(rng.choice(workers, 4 * len(workers) // 5, replace=False))]
         truth = read_values(_inside(data, name) / "truth.csv", pd.Index([]), Numbers()).frame.set_index("item").value

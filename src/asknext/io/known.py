@@ -13,6 +13,7 @@ from asknext.data.naming import ITEM_NAMES
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
+from asknext.io.label_studio import Export
 from asknext.io.tables import Table, read_table
 from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import DRAWN, PROVENANCE, Reason, spelt_reasons
@@ -24,9 +25,15 @@ VALUE_NAMES = ("value", "truth")
 _NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN, "cost": (Reason.SAMPLED.value,)}
 
 
+def read_sheet(path: Path) -> Table:
+    """Any file of true values as it stands."""
+    export = Export.read(path)
+    return export.sheet() if export else read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason"))
+
+
 def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     """A table with the columns item and value, then a plan's provenance and the user's own columns, if it has any."""
-    table = read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason"))
+    table = read_sheet(path)
     if len(table.columns) == 2:
         table = _by_position(table, items, outcome)
     elif table.find(*VALUE_NAMES) is None:
@@ -45,11 +52,6 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
             columns[name] = replace(table, frame=table.frame[rows]).numbers(found[name])
     others = table.others([key, value, *found.values(), *columns])
     return replace(table, frame=pd.concat([pd.DataFrame(columns), others], axis=1))
-
-
-def is_blank_sheet(path: Path) -> bool:
-    table = read_table(path, ("item", "value"))
-    return (value := table.find("value")) is not None and bool(table.frame[value].isna().all())
 
 
 def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:

@@ -1,19 +1,16 @@
-"""The exports of Mechanical Turk, Toloka and Label Studio, brought to the shape of a plain table."""
+"""The exports of Mechanical Turk and Toloka, brought to the shape of a plain table."""
 
-import json
+from collections.abc import Hashable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from asknext.io.files import FileError, parsing, read_text
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table
-from asknext.support.errors import InputError, counted, listing, warn
+from asknext.support.errors import counted, warn
 
-_WHOLE_ITEM_ANSWERS = ("choices", "rating", "number")
+_TOLOKAS_OWN = ("ASSIGNMENT:", "OUTPUT:", "GOLDEN:", "HINT:", "ACCEPT:")
 
 
 def without_rejected(table: Table) -> Table:
@@ -39,7 +36,7 @@ def with_toloka_items(table: Table) -> Table:
 
 
 def with_one_hot_collapsed(table: Table) -> Table:
-    """Answer.fit.high, Answer.fit.low and so on, each true or false, become the one column Answer.fit."""
+    """Answer.fit.high, Answer.fit.low and so on, each true or false, become one column Answer.fit of the ticks."""
     groups: dict[str, list[str]] = {}
     for name in table.columns:
         if (
@@ -52,55 +49,21 @@ def with_one_hot_collapsed(table: Table) -> Table:
     for prefix, names in groups.items():
         ticked = np.column_stack([table.text(name).str.lower().isin(["true"]) for name in names])
         options = np.array([name[len(prefix) + 1 :] for name in names])
-        # Several ticks make a class of their own.
-        collapsed[prefix] = pd.Series(["+".join(options[row]) or None for row in ticked], table.frame.index, TEXT)
+        collapsed[prefix] = pd.Series([tuple(options[row].tolist()) for row in ticked], table.frame.index, object)
     rest = table.frame.drop(columns=[name for names in groups.values() for name in names])
     return replace(table, frame=rest.assign(**collapsed)) if groups else table
 
 
-def read_label_studio(path: Path, question: str | None) -> Table | None:
-    """A JSON export's answers to one question, or None if the file is not such an export."""
-    with parsing(path, "a Label Studio export"):
-        tasks = json.loads(read_text(path))
-        if not (isinstance(tasks, list) and tasks and isinstance(tasks[0], dict) and "annotations" in tasks[0]):
-            return None
-        results = [
-            (task["id"], _author(annotation), result)
-            for task in tasks
-            for annotation in task["annotations"]
-            if not annotation.get("was_cancelled")
-            for result in annotation["result"]
-        ]
-        questions = {result.get("from_name"): result["type"] for _, _, result in results}
-        usable = [name for name, kind in questions.items() if kind in _WHOLE_ITEM_ANSWERS]
-        if questions and not (question in usable if question in questions else usable):
-            kinds = [questions[question]] if question in questions else dict.fromkeys(questions.values())
-            raise InputError(
-                f"it holds {listing(kinds)} annotations, such as boxes or spans; only a choice for each task can "
-                "be used"
-            )
-        if question not in usable and (question or len(usable) > 1):
-            raise InputError(f"name one of its questions, {listing(usable)}, with --answer-column")
-        rows = [
-            (str(task), worker, _answer(result))
-            for task, worker, result in results
-            if result.get("from_name") == (question or usable[0])
-        ]
-    if not rows:
-        raise FileError(path, "there are no annotations")
-    frame = pd.DataFrame(rows, columns=["item", "worker", "answer"], dtype=TEXT)
-    data = pd.DataFrame([task.get("data") or {} for task in tasks], [str(task["id"]) for task in tasks], dtype=object)
-    frame = frame.join(data.loc[~data.index.duplicated(), ~data.columns.isin(frame.columns)], on="item")
-    return Table(path, frame, lambda row: f"task {frame.item[row]}")
+def golden_column(table: Table, answer: Hashable) -> Hashable | None:
+    """Where Toloka keeps the true answers of its control tasks."""
+    name = str(answer).replace("OUTPUT:", "GOLDEN:", 1)
+    return name if name != answer and name in table.columns else None
 
 
-def _author(annotation: dict[str, Any]) -> str:
-    author = annotation["completed_by"]
-    return str(author.get("email") or author["id"] if isinstance(author, dict) else author)
-
-
-def _answer(result: dict[str, Any]) -> str | None:
-    if {"x", "start", "points"} & set(result["value"]):
-        raise InputError("its choices belong to boxes or spans; only a choice for each task can be used")
-    value = result["value"][result["type"]]
-    return "+".join(sorted(map(str, value))) or None if isinstance(value, list) else str(value)
+def bookkeeping(table: Table) -> list[Hashable]:
+    """The platform's own columns and the workers' other answers, which are not about the items."""
+    names = list(table.columns)
+    if "HITId" not in names:
+        return [name for name in names if name.startswith(_TOLOKAS_OWN)]
+    first = next((at for at, name in enumerate(names) if name.startswith(("Input.", "Answer."))), 0)
+    return [*names[:first], "Approve", "Reject", *(name for name in names if name.startswith("Answer."))]

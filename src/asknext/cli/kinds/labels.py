@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
-from asknext.cli.job import Classes, Job
+from asknext.cli.job import Classes, Job, WithValues
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
@@ -21,11 +21,11 @@ def load(
     item_column: ItemColumn = None,
     worker_column: WorkerColumn = None,
     answer_column: AnswerColumn = None,
-) -> Labels:
+) -> WithValues:
     """Class labels from a crowd."""
-    table = read_crowd(file, numeric=False, wide=wide, item=item_column, worker=worker_column, answer=answer_column)
+    table, gold = read_crowd(file, "class", wide=wide, item=item_column, worker=worker_column, answer=answer_column)
     with table.blame():
-        return Labels(table.frame, classes=names_in(classes), missing=job.codes, rng=job.seed)
+        return WithValues(Labels(table.frame, classes=names_in(classes), missing=job.codes, rng=job.seed), gold)
 
 
 ASSUMPTIONS = (

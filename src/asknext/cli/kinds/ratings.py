@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
-from asknext.cli.job import Job
+from asknext.cli.job import Job, WithValues
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.io.crowds import read_crowd
@@ -24,13 +24,13 @@ def load(
     item_column: ItemColumn = None,
     worker_column: WorkerColumn = None,
     answer_column: AnswerColumn = None,
-) -> Ratings:
+) -> WithValues:
     """Numeric answers from a crowd."""
-    table = read_crowd(
-        file, numeric=True, wide=wide, item=item_column, worker=worker_column, answer=answer_column, missing=job.codes
+    table, gold = read_crowd(
+        file, "number", wide=wide, item=item_column, worker=worker_column, answer=answer_column, missing=job.codes
     )
     with table.blame():
-        return Ratings(table.frame, errors=errors, log=log, draws=draws, rng=job.seed)
+        return WithValues(Ratings(table.frame, errors=errors, log=log, draws=draws, rng=job.seed), gold)
 
 
 ASSUMPTIONS = (
