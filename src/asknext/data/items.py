@@ -1,14 +1,15 @@
 """Items, with the user's own columns about them: a text, a link, a place. No model reads those; people do."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import locate, plain
+from asknext.data.naming import find_column, locate, plain
 from asknext.support.arrays import Ints
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +59,16 @@ class Items:
         if self.columns is None:
             return pd.DataFrame(index=pd.RangeIndex(len(positions)))
         return self.columns.reindex(positions).reset_index(drop=True)
+
+
+def shown_columns(details: pd.DataFrame, show: Iterable[Hashable] | None, taken: Iterable[str]) -> pd.DataFrame:
+    """The own columns that are asked for, or all. One whose name is `taken` is marked as the input's."""
+    if show is not None:
+        names = [show] if isinstance(show, str) else list(show)
+        found = [name if name in details else find_column(details.columns, [str(name)]) for name in names]
+        if None in found:
+            others = f"those are {listing(details.columns)}" if details.shape[1] else "there is none"
+            raise InputError(f"{str(names[found.index(None)])!r} is not a column that describes the items; {others}")
+        details = details[list(dict.fromkeys(found))]
+    ours = set(map(plain, taken))
+    return details.rename(columns=lambda name: f"{name} (input)" if plain(name) in ours else name)

@@ -1,14 +1,16 @@
 """Opening and replacing files, and saying which file an error is about."""
 
+import filecmp
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import webencodings
 
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, warn
 from asknext.support.runtime import require_memory
 
 
@@ -75,8 +77,8 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only once it is whole."""
+def replacing(path: Path, *, keep: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only once it is whole. To `keep` the old file is to rename it."""
     target = path.resolve()
     if target.exists() and not target.is_file():
         raise FileError(path, "this is not a regular file")
@@ -85,6 +87,14 @@ def replacing(path: Path) -> Iterator[Path]:
             yield (scratch := Path(folder, target.name))
             with scratch.open("r+b") as written:
                 os.fsync(written)
+            if keep and target.exists() and not filecmp.cmp(scratch, target, shallow=False):
+                target.rename(kept := _free_name(target))
+                warn(f"{path} may hold true values or other work, so the old file is kept as {kept.name}")
             scratch.replace(target)
     except OSError as error:
         raise FileError(path, f"could not be written, and was left as it was: {error.strerror or error}") from error
+
+
+def _free_name(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}.old-{number}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))

@@ -1,16 +1,18 @@
-"""Writing result tables, whole or not at all."""
+"""Writing result tables and sheets, whole or not at all."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from asknext.io import tasks
 from asknext.io.cells import defused
 from asknext.io.files import about, replacing
-from asknext.support.errors import InputError
-
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+from asknext.io.keeping import may_hold_work
+from asknext.problem.outcomes import Question
+from asknext.problem.picks import DRAWN
 
 
 def as_csv(frame: pd.DataFrame, delimiter: str = ",") -> str:
@@ -30,37 +32,15 @@ def _delimited(delimiter: str) -> Callable[[pd.DataFrame, Path], object]:
     return write
 
 
-def _plain_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(object).where(frame.notna(), None)
-
-
 def _json(frame: pd.DataFrame, path: Path) -> None:
-    records = _plain_rows(frame).to_dict("records")
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
     path.write_text(json.dumps(records, indent=1, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
 
 
 def _workbook(frame: pd.DataFrame, path: Path) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from asknext.io.workbook import write_plain
 
-    if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
-        raise InputError("the table is too large for a worksheet; write .csv or .parquet")
-    rows = [list(frame.columns), *_plain_rows(frame).to_numpy().tolist()]
-    if any(isinstance(value, str) and ILLEGAL_CHARACTERS_RE.search(value) for row in rows for value in row):
-        raise InputError("a worksheet cannot hold the control characters in this table; write .csv or .parquet")
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, value)
-        text.data_type, text.number_format = "s", "@"
-        return text
-
-    for row in rows:
-        sheet.append([cell(value) for value in row])
-    book.save(path)
+    write_plain(frame, path)
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
@@ -73,5 +53,35 @@ WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
-    with about(path), replacing(path) as scratch:
+    with about(path), replacing(path, keep=may_hold_work(path, frame.columns)) as scratch:
         WRITERS[path.suffix.lower()](frame, scratch)
+
+
+def config_path(sheet: Path) -> Path:
+    return sheet.with_suffix(".config.xml")
+
+
+def write_sheet(sheet: pd.DataFrame, question: Question, path: Path, seed: int) -> None:
+    """A workbook and Label Studio's tasks are for the expert's eyes, and hide which rows are the audit."""
+    suffix = path.suffix.lower()
+    if suffix not in (".xlsx", ".json"):
+        return write_table(sheet, path)
+    sheet = _audit_hidden(sheet, np.random.default_rng([seed, 4]))
+    with about(path), replacing(path, keep=suffix == ".xlsx" and may_hold_work(path, sheet.columns)) as scratch:
+        if suffix == ".xlsx":
+            from asknext.io import workbook
+
+            return workbook.write_sheet(sheet, question, scratch)
+        scratch.write_text(tasks.tasks(sheet), encoding="utf-8")
+        with replacing(config_path(path), keep=True) as beside:
+            beside.write_text(tasks.config(sheet, question), encoding="utf-8")
+    return None
+
+
+def _audit_hidden(sheet: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Chosen and drawn rows are shuffled together as two halves of a deck are: each keeps its own order."""
+    lot = pd.factorize(sheet.get("drawn_with", sheet["item"]))[0]
+    drawn, places = sheet["reason"].isin(DRAWN).groupby(lot).any().to_numpy(), rng.random(lot.max(initial=-1) + 1)
+    for half in drawn, ~drawn:
+        places[half] = np.sort(places[half])
+    return sheet.iloc[np.argsort(places[lot], kind="stable")]

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from asknext.data.items import Items
 from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain, reject, require_frame
 from asknext.data.places import names_of
 from asknext.problem.known import Known
@@ -113,6 +114,14 @@ class Design:
         weights = np.where(self.revealed, 0, self.weight)
         weights[self.pending] = weights[picks] = 0
         return weights
+
+
+def described(catalogue: Items, table: pd.DataFrame | None) -> Items:
+    """With the user's own columns from the table of items."""
+    if table is None:
+        return catalogue
+    listed = ItemTable(catalogue.names, table)
+    return catalogue.described_by(listed.own_columns(), listed.positions)
 
 
 class ItemTable:

@@ -1,5 +1,6 @@
 """The result of a selection."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +9,9 @@ import pandas as pd
 
 from asknext.contracts.capabilities import HasWorkers
 from asknext.contracts.models import Forecast, Model, Proposal
-from asknext.data.naming import plain
+from asknext.data.items import shown_columns
 from asknext.plots import curves, scenes
-from asknext.problem.design import ItemTable
+from asknext.problem.design import described
 from asknext.problem.picks import PROVENANCE, Reason
 from asknext.selection.pictures import Pictures, pictures_of
 from asknext.support.display import as_html
@@ -54,32 +55,33 @@ class Plan:
         """One row for each pick. With a column `value` added, it can be given to `condition`."""
         return self._table.copy()
 
-    def sheet(self) -> pd.DataFrame:
+    def sheet(self, show: Iterable[Hashable] | None = None) -> pd.DataFrame:
         """The expert's version: each item with the user's own columns, and an empty `value` to fill in.
 
         It holds no forecast and no guess of the model's. Filled in, it can be given to `condition`.
+        `show` names the own columns to keep.
         """
         last = self._table.filter(PROVENANCE)
         # Only chances can depend on the costs.
         if not ((last.reason == Reason.SAMPLED) & (last.cost != 1)).any():
             last = last.drop(columns="cost")
-        taken = set(map(plain, ["item", "value", *PROVENANCE]))
-        details = self._details.rename(columns=lambda name: f"{name} (input)" if plain(name) in taken else name)
+        details = shown_columns(self._details, show, ["item", "value", *PROVENANCE])
         return pd.concat([self._table[["item"]], details.assign(value=None), last], axis=1)
 
     def summary(self) -> str:
         """The answer in a sentence or two."""
-        subject = self._pictures.model.words.subject
+        words = self._pictures.model.words
+        subject, form = words.subject, words.form
         if not self.items:
-            return f"Nothing is picked, and the error stays at {self.error_before:.3g} ({self.forecast_type})."
+            return f"Nothing is picked, and the error stays at {self.error_before:{form}} ({self.forecast_type})."
         getting, last = f"Getting {counted(len(self.items), 'true value')}", self._table.iloc[-1]
-        change = f"from {self.error_before:.3g} to {self.error_after:.3g} ({self.forecast_type})."
+        change = f"from {self.error_before:{form}} to {self.error_after:{form}} ({self.forecast_type})."
         if np.isnan(self.error_after):
             sentence = f"{getting} will show how much they vary. Until then {subject} cannot be forecast."
         elif self._is_prior and last.error_high > 0:
             sentence = (
-                f"{getting} should leave {subject} between {last.error_low:.3g} and {last.error_high:.3g}, nine times "
-                f"in ten. No true value has tested this yet. The best guess is that it goes {change}"
+                f"{getting} should leave {subject} between {last.error_low:{form}} and {last.error_high:{form}}, "
+                f"nine times in ten. No true value has tested this yet. The best guess is that it goes {change}"
             )
         else:
             sentence = f"{getting} takes {subject} {change}"
@@ -119,7 +121,7 @@ def plan_of(
     share: float | None,
     notes: list[str],
 ) -> Plan:
-    design, catalogue = proposal.design, model.catalogue
+    design, catalogue = proposal.design, described(model.catalogue, terms)
     picks = design.recorded(proposal.picks, model.known.asked)
     columns = {
         "rank": np.cumsum(np.diff(design.lot[picks.item], prepend=-1) != 0),
@@ -139,9 +141,6 @@ def plan_of(
         table["drawn_with"] = model.items[picks.lot]
     if picks.out_of_reach[picks.sampled].any():
         table["out_of_reach"] = picks.out_of_reach
-    if terms is not None:
-        listed = ItemTable(model.items, terms)
-        catalogue = catalogue.described_by(listed.own_columns(), listed.positions)
     before, after = map(float, forecast.error[[0, -1]])
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     pictures = Pictures(model, Proposal(picks, design), terms if terms is None else terms.copy())

@@ -1,0 +1,68 @@
+"""An expert's sheet as Label Studio tasks, and the labelling config that shows them."""
+
+import json
+import re
+from xml.etree import ElementTree as xml
+
+import pandas as pd
+
+from asknext.io.label_studio import INSTEAD, VALUE
+from asknext.problem.outcomes import Question
+from asknext.problem.slips import CANNOT_TELL
+
+_MEDIA = {"Image": "jpe?g|png|gif|webp|svg|bmp", "Audio": "wav|mp3|ogg|flac|m4a"}
+
+
+def _variables(sheet: pd.DataFrame) -> dict[str, str]:
+    """For each column that the expert sees, a name that a config can refer to: it has no space, dot or colon."""
+    names: dict[str, str] = {}
+    for column in map(str, sheet.loc[:, :"value"].columns[:-1]):
+        name = re.sub(r"^(?=\d)|\W", "_", column, flags=re.ASCII)
+        while name != column and (name in sheet or name in names.values()):
+            name += "_"
+        names[column] = name
+    return names
+
+
+def tasks(sheet: pd.DataFrame) -> str:
+    sheet = sheet.rename(columns=str)
+    shown = {name: sheet[column].astype(object).fillna("").map(str) for column, name in _variables(sheet).items()}
+    data = sheet.drop(columns="value").assign(**shown)
+    rows = data.astype(object).where(data.notna(), None).to_dict("records")
+    return json.dumps([{"data": row} for row in rows], indent=1, ensure_ascii=False, default=str) + "\n"
+
+
+def config(sheet: pd.DataFrame, question: Question) -> str:
+    view, sheet = xml.Element("View"), sheet.rename(columns=str)
+    for number, (column, name) in enumerate(_variables(sheet).items()):
+        # A dollar sign would be taken for a variable.
+        xml.SubElement(view, "Header", value=column.replace("$", "＄"), size="6")
+        xml.SubElement(view, _viewer(sheet[column]), name=f"shown_{number}", value=f"${name}")
+
+    def control(tag: str, name: str, *choices: str, **settings: str) -> None:
+        element = xml.SubElement(view, tag, settings, name=name, toName="shown_0")
+        for choice in choices:
+            # An export holds the alias, where there is one.
+            alias = {"alias": choice} if "$" in choice else {}
+            xml.SubElement(element, "Choice", alias, value=choice.replace("$", "＄"))
+
+    xml.SubElement(view, "Header", value="The true value")
+    if question.form == "number":
+        control("Number", VALUE, step="any")
+        control("Choices", INSTEAD, CANNOT_TELL)
+    else:
+        control(
+            "Choices", VALUE, *question.choices, CANNOT_TELL, choice="multiple" if question.form == "tags" else "single"
+        )
+        if not question.closed:
+            control("TextArea", INSTEAD, placeholder="Or type another class", rows="1", maxSubmissions="1")
+    xml.indent(view)
+    return xml.tostring(view, "unicode") + "\n"
+
+
+def _viewer(cells: pd.Series) -> str:
+    text = cells.astype(object).fillna("").map(str)
+    for tag, endings in _MEDIA.items():
+        if len(text) and text.str.fullmatch(rf"(?i)(?:\w+://|/data/).+\.(?:{endings})(?:\?.*)?").all():
+            return tag
+    return "Text"

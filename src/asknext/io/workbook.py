@@ -1,0 +1,115 @@
+"""Excel workbooks: a plain table, and a sheet for an expert to fill in."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openpyxl
+import pandas as pd
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from asknext.problem.outcomes import Question
+from asknext.problem.slips import CANNOT_TELL
+from asknext.support.errors import InputError
+
+# Excel's own limits.
+_ROWS, _COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_LINK = re.compile(r"https?://\S{1,2000}")
+_NARROWEST, _WIDEST = 10, 70
+_PROMPTS = {
+    "number": f"Type the true number, or choose '{CANNOT_TELL}'.",
+    "class": f"Choose or type the true class, or '{CANNOT_TELL}'.",
+    "tags": f"Choose a tag, or type several with + between them, or choose '{CANNOT_TELL}'.",
+}
+
+
+def _rows(frame: pd.DataFrame) -> list[list[Any]]:
+    if len(frame) >= _ROWS or frame.shape[1] > _COLUMNS:
+        raise InputError("the table is too large for a worksheet; write .csv or .parquet")
+    rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]
+    if any(isinstance(value, str) and ILLEGAL_CHARACTERS_RE.search(value) for row in rows for value in row):
+        raise InputError("a worksheet cannot hold the control characters in this table; write .csv or .parquet")
+    return rows
+
+
+def _cell(sheet: Any, value: object) -> Any:
+    """Text stays text, whatever it starts with."""
+    cell = WriteOnlyCell(sheet, value)
+    if isinstance(value, str):
+        cell.data_type, cell.number_format = "s", "@"
+    return cell
+
+
+def write_plain(frame: pd.DataFrame, path: Path) -> None:
+    rows, book = _rows(frame), openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append([_cell(sheet, value) if isinstance(value, str) else value for value in row])
+    book.save(path)
+
+
+def write_sheet(frame: pd.DataFrame, question: Question, path: Path) -> None:
+    """The columns after `value` are hidden, but lie inside the filter, so that they follow their rows in a sort."""
+    answer = frame.columns.get_loc("value")
+    legible = {name: frame[name].astype(object).map(_legible, na_action="ignore") for name in frame.columns[1:answer]}
+    frame = pd.DataFrame({**frame, **legible, "item": frame["item"].map(str)})
+    rows, book = _rows(frame), openpyxl.Workbook()
+    sheet = book.active
+    sheet.title, sheet.freeze_panes = "Items", "B2"
+    for row in rows:
+        sheet.append([_cell(sheet, value) for value in row])
+    sheet.auto_filter.ref = sheet.dimensions
+    sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0
+    sheet.page_setup.orientation, sheet.print_title_rows = "landscape", "1:1"
+    for position, cells in enumerate(sheet.columns):
+        typed = [CANNOT_TELL, *question.choices] if position == answer else [cell.value for cell in cells[1:]]
+        column = sheet.column_dimensions[get_column_letter(position + 1)]
+        column.width, column.hidden = _width(cells[0].value, typed), position > answer
+        _style(cells)
+    _ask(book, list(sheet.columns)[answer][1:], question)
+    book.save(path)
+
+
+def _legible(value: object) -> object:
+    """The user's own columns are only for reading, so what a cell cannot hold may go."""
+    if isinstance(value, int | float | np.number):
+        return value
+    return ILLEGAL_CHARACTERS_RE.sub(" ", str(value))[:_CELL_CHARACTERS]
+
+
+def _width(header: object, values: list[object]) -> int:
+    """With room for the buttons of the filter and the drop-down."""
+    longest = max(len(str(value)) for value in [header, *values])
+    return int(np.clip(longest + 5, _NARROWEST, _WIDEST))
+
+
+def _style(column: tuple[Any, ...]) -> None:
+    wrapped, rule = Alignment(wrap_text=True, vertical="top"), Border(bottom=Side("thin", color="D9D9D9"))
+    column[0].font, column[0].fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="1F3A5F")
+    for cell in column[1:]:
+        cell.alignment, cell.border = wrapped, rule
+        if isinstance(cell.value, str) and _LINK.fullmatch(cell.value):
+            cell.hyperlink, cell.font = cell.value, Font(color="0B57D0", underline="single")
+
+
+def _ask(book: Any, cells: tuple[Any, ...], question: Question) -> None:
+    """The choices lie on a hidden sheet, since a list within a rule can hold no comma and only 255 characters."""
+    choices = book.create_sheet("Choices")
+    choices.sheet_state = "hidden"
+    for choice in *question.choices, CANNOT_TELL:
+        choices.append([_cell(choices, _legible(choice))])
+    rule = DataValidation("list", f"Choices!$A$1:$A${choices.max_row}", allow_blank=True)
+    rule.showInputMessage, rule.prompt = True, _PROMPTS[question.form]
+    rule.showErrorMessage = question.form == "class" and len(question.choices) > 1
+    rule.errorStyle, rule.error = "stop" if question.closed else "warning", "This is not one of the classes so far."
+    for cell in cells:
+        cell.fill = PatternFill("solid", fgColor="FFF8DC")
+        # A class such as 1-2 or 007 must not become a date or a number.
+        cell.number_format = "General" if question.form == "number" else "@"
+    if cells:
+        rule.add(f"{cells[0].coordinate}:{cells[-1].coordinate}")
+        book.active.add_data_validation(rule)
