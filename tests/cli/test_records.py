@@ -57,7 +57,7 @@ def test_a_new_verb_is_one_record_and_its_outputs_are_guarded(monkeypatch, tmp_p
 
     monkeypatch.setitem(VERBS, "count", "Count the items.")
     monkeypatch.setitem(sys.modules, "asknext.cli.verbs.count", SimpleNamespace(VERB=Verb(count, "")))
-    command = as_command(kind_of(load).command("count")[0], "count")
+    command = as_command(kind_of(load).command("count", "single")[0], "count")
     (source := tmp_path / "in.csv").write_text("2.5")
     command([str(source), "--tally", str(tmp_path / "out.csv")], standalone_mode=False)
     with pytest.raises(FileError, match="this is an input"):

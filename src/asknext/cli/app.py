@@ -78,7 +78,7 @@ class _Kinds(TyperGroup):
         if cmd_name not in KINDS:
             raise InputError(f"{cmd_name!r} is not a kind; after {self.name} comes one of {', '.join(KINDS)}")
         kind = getattr(import_module(f"asknext.cli.kinds.{KINDS[cmd_name]}"), cmd_name.upper())
-        function, example = kind.command(str(self.name))
+        function, example = kind.command(str(self.name), cmd_name)
         return as_command(function, cmd_name, epilog=f"Example: asknext {self.name} {cmd_name} {example}")
 
 

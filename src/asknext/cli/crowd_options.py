@@ -23,9 +23,11 @@ AnswerColumn = Annotated[
 WorkerStats = Annotated[Path | None, Option(metavar="F", help="Also write what was learnt of each worker."), TABLE]
 
 
-def predict_with_workers(job: Job, load: Load, /, worker_stats: WorkerStats = None) -> None:
+def predict_with_workers(
+    job: Job, load: Load, /, show: predicting.Show = None, worker_stats: WorkerStats = None
+) -> None:
     with progress_bars():
         model = load()
-    predicting.predict(job, lambda: model)
-    if worker_stats:
-        write_table(model.worker_stats().reset_index(), worker_stats)
+        if worker_stats:
+            write_table(model.worker_stats().reset_index(), worker_stats)
+    predicting.predict(job, lambda: model, show)

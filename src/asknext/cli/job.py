@@ -1,5 +1,6 @@
 """The options that every command on a kind takes."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,9 @@ from typing import Annotated, NamedTuple
 import pandas as pd
 from typer import Option
 
+from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT, PAGE, TABLE, VALUES
+from asknext.cli.outputs import free_name
 from asknext.cli.terminal import say
 from asknext.contracts.models import Model
 from asknext.io.item_tables import read_items
@@ -46,7 +49,10 @@ class WithValues(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """`assumptions` are the kind's, and `value_files` are all the files of true values that the command was given."""
+    """`assumptions` are the kind's, and `value_files` are all the files of true values that the command was given.
+
+    `inputs` are the arguments that would give another verb the same model.
+    """
 
     known: Annotated[
         list[Path] | None,
@@ -67,6 +73,7 @@ class Job:
     report: Report = None
     assumptions: str = ""
     value_files: Sequence[Path] = ()
+    inputs: Sequence[str] = ()
 
     @cached_property
     def item_table(self) -> Table | None:
@@ -87,6 +94,16 @@ class Job:
     def noise(self) -> Noise:
         return 0.0 if self.terms is None else self.terms.set_index("item").get("noise", 0.0)
 
+    def suggest(self, advice: str, verb: str, *more: object) -> None:
+        say(f"Next, {advice}:")
+        say("  " + shlex.join(["asknext", verb, *self.inputs, *map(str, more)]))
+
+    def suggest_round(self, model: Model, advice: str, *more: object) -> None:
+        """By default, as large as the last one."""
+        picks = model.known.picks
+        size = ("-k", int((picks.round == picks.next_round - 1).sum()) or 20)
+        self.suggest(advice, "select", *(more or size), "--sheet", free_name(f"round-{picks.next_round}", ".xlsx"))
+
     def conditioned(self, loaded: Model | WithValues) -> Model:
         model, own = loaded if isinstance(loaded, WithValues) else (loaded, None)
         if table := self.item_table:
@@ -100,3 +117,8 @@ class Job:
         rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
         say(f"Read {counted(len(known) + len(known.strays), 'true value')}{rest}.")
         return model
+
+
+def shown_names(show: str | None) -> list[str] | None:
+    """None stands for all of them."""
+    return None if show in (None, "all") else names_in(show)

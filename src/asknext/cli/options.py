@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args, get_origin
 from typer.models import OptionInfo
 
 from asknext.io.files import FileError, check_outputs
-from asknext.io.known import is_blank_sheet
+from asknext.io.keeping import is_blank_sheet
 from asknext.io.write import WRITERS
 
 Function = Callable[..., Any]
@@ -26,7 +26,7 @@ class Role:
 
 INPUT, VALUES = Role("an input"), Role("a file of true values")
 TABLE, PAGE = Role("an output table", tuple(WRITERS)), Role("a report", (".html", ".htm"))
-SHEET = Role("a sheet", (".csv", ".tsv", ".xlsx", ".parquet"))
+SHEET = Role("a sheet", tuple(WRITERS))
 FOLDER = Role("a folder for outputs")
 
 
@@ -61,6 +61,19 @@ class Options:
         for path in self.paths(given, SHEET):
             if path.exists() and not is_blank_sheet(path):
                 raise FileError(path, "this file exists and is not a blank sheet; choose another name")
+
+    def spelt(self, given: Mapping[str, Any]) -> list[str]:
+        """The arguments that would give these options those values."""
+        words = []
+        for name, parameter in self.parameters.items():
+            if (value := given[name]) == parameter.default:
+                continue
+            # Of a pair such as --exchange/--no-exchange, the longer says no.
+            flags = sorted(_flags(parameter), key=len)
+            flag = [flags[-(value is False)]] * isinstance(get_args(parameter.annotation)[1], OptionInfo)
+            for each in value if isinstance(value, list | tuple) else [value]:
+                words += flag if isinstance(each, bool) else [*flag, str(each)]
+        return words
 
     def command(self, run: Callable[[dict[str, Any]], None], purpose: str | None) -> Function:
         """A function with the signature that Typer reads, which guards the files and then runs."""
@@ -102,11 +115,15 @@ def _declared(function: Function) -> Iterator[inspect.Parameter]:
 
 
 def _names(parameter: inspect.Parameter) -> set[str]:
+    return {parameter.name, *_flags(parameter)}
+
+
+def _flags(parameter: inspect.Parameter) -> set[str]:
     info = get_args(parameter.annotation)[1]
     # Inside an annotation, Typer keeps the first flag as the default.
     flags = [info.default, *(info.param_decls or ())] if isinstance(info, OptionInfo) else []
     spelt = {flag for each in flags if isinstance(each, str) for flag in each.split("/")}
-    return {parameter.name, *(spelt or [f"--{parameter.name.replace('_', '-')}"])}
+    return spelt or {f"--{parameter.name.replace('_', '-')}"}
 
 
 def _role(parameter: inspect.Parameter) -> Role | None:

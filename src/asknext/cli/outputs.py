@@ -1,7 +1,8 @@
 """Where a command's results go."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,18 @@ def write_report(path: Path | None, page: Callable[[Any], Any]) -> None:
             scratch.write_text(text, encoding="utf-8")
 
 
-def deliver(frame: pd.DataFrame, output: Path | None, hidden: Sequence[str] = ()) -> None:
-    """To the file, or as CSV down a pipe, or as a table without the `hidden` columns on a terminal."""
+def deliver(frame: pd.DataFrame, output: Path | None, for_people: Callable[[], pd.DataFrame] | None = None) -> None:
+    """To the file, or as CSV down a pipe, or to a terminal, which may get a version of its own."""
     if output:
         write_table(frame, output)
     elif sys.stdout.isatty():
-        show_table(frame.drop(columns=list(hidden), errors="ignore"))
+        show_table(for_people() if for_people else frame)
     else:
         sys.stdout.buffer.write(as_csv(frame).encode())
         sys.stdout.flush()
+
+
+def free_name(stem: str, suffix: str) -> str:
+    """For a command that is suggested, and must not replace a file."""
+    names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
+    return next(name for name in names if not Path(name).exists())

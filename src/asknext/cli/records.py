@@ -63,8 +63,8 @@ class Kind:
         for name in {*VERBS, *self.verbs}:
             Options.of(self.load, self._verb(name).run, Job)
 
-    def command(self, name: str) -> tuple[Function, str]:
-        """The function that runs a verb on this kind, and an example of its arguments."""
+    def command(self, name: str, kind: str) -> tuple[Function, str]:
+        """The function that runs a verb on this `kind`, and an example of its arguments."""
         verb = self._verb(name)
         options = Options.of(self.load, verb.run, Job)
         if rule := options.parameters.get("criterion"):
@@ -73,7 +73,8 @@ class Kind:
         def run(given: dict[str, Any]) -> None:
             job, own = Job(**arguments_for(Job, given)), arguments_for(self.load, given)
             items, values = job.items or self.item_file(**own), options.paths(given, VALUES)
-            job = replace(job, items=items, assumptions=self.assumptions, value_files=values)
+            inputs = [kind, *Options.of(self.load, Job).spelt(given | {"output": None, "report": None})]
+            job = replace(job, items=items, assumptions=self.assumptions, value_files=values, inputs=inputs)
             try:
                 with limited_threads(job.threads):
                     verb.run(job, lambda: job.conditioned(self.load(job, **own)), **arguments_for(verb.run, given))

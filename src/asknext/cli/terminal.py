@@ -16,7 +16,7 @@ from asknext.support.errors import AsknextWarning, printable
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_ROWS = 200
+_MOST_ROWS, _WIDEST_CELL = 200, 60
 # What this run was asked and has warned of, for its report.
 transcript = SimpleNamespace(command="", warnings=[])
 
@@ -89,7 +89,9 @@ def show_table(frame: pd.DataFrame) -> None:
         Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True),
     )
     for name, column in shown.items():
-        table.add_column(Text(printable(name)), justify="right" if column.dtype.kind in "iuf" else "left")
+        numeric = column.dtype.kind in "iuf" or column.dropna().astype(str).str.fullmatch(r"[\d.]+%").all()
+        heading = "\n".join(map(printable, str(name).split("\n", 1)))
+        table.add_column(Text(heading), justify="right" if numeric else "left", max_width=_WIDEST_CELL, overflow="fold")
     for row in zip(*(formatted(column) for _, column in shown.items()), strict=True):
         table.add_row(*map(Text, row))
     # A line that is too long wraps. Rich would cut digits off.

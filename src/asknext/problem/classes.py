@@ -41,6 +41,8 @@ class Classes(Outcome):
         "Doubt about the class",
         "The error is the share of wrong classes among the items not measured.",
         ".1%",
+        unit="share wrong",
+        risk="Brier score",
     )
 
     @property

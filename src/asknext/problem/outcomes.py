@@ -19,7 +19,10 @@ _ANY: Span = -np.inf, np.inf
 
 
 class Words(NamedTuple):
-    """How people are told of an error: by name, on an axis, as an item's doubt, in full, as a figure, and in a plan."""
+    """How people are told of an error: by name, on an axis, as an item's doubt, in full, as a figure, and in a plan.
+
+    A column of errors is headed by `short` and `unit`, and one of gains by `risk`.
+    """
 
     noun: str
     axis: str
@@ -27,6 +30,9 @@ class Words(NamedTuple):
     meaning: str
     form: str
     subject: str = "the error on the other items"
+    short: str = "error"
+    unit: str = "your units"
+    risk: str = "squared error"
 
 
 class Question(NamedTuple):
@@ -135,6 +141,8 @@ class Numbers(Outcome):
 
 class Logarithms(Numbers):
     """Positive numbers, modelled and judged by their logarithms. The estimate is the median."""
+
+    words = Numbers.words._replace(unit="log units")
 
     def parse(self, values: pd.Series) -> Floats:
         numbers = finite_numbers(values)

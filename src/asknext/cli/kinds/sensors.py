@@ -46,6 +46,7 @@ def predict(
     job: Job,
     load: Load,
     /,
+    show: predicting.Show = None,
     readings: Annotated[
         Path | None, Option(metavar="F", help="The measured sites, laid out like the history."), INPUT
     ] = None,
@@ -54,7 +55,9 @@ def predict(
     ] = False,
 ) -> None:
     if not readings:
-        return predicting.predict(job, load)
+        return predicting.predict(job, load, show)
+    if show:
+        raise InputError("with --readings a row is a time and not an item, so there is nothing to --show")
     if job.known:
         raise InputError("give the measurements in --readings or in --known, not in both")
     with progress_bars():

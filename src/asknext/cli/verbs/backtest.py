@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from asknext.cli import headings
 from asknext.cli.job import Budget, Count, Job
 from asknext.cli.options import VALUES
 from asknext.cli.outputs import deliver, write_report
@@ -42,9 +43,12 @@ def backtest(job: Job, load: Load, /, replay: Replay, read: Callable[[Path, Any]
                 rng=job.seed,
             )
     table = result.to_frame()
-    deliver(table, job.output, ["spent"] if table.spent.equals(table.picks.astype(float)) else [])
+    hidden = ["spent"] if table.spent.equals(table.picks.astype(float)) else []
+    deliver(table, job.output, lambda: headings.of_backtest(table.drop(columns=hidden), model.words))
     say(result.summary())
     write_report(job.report, lambda pages: pages.of_backtest(model, result, job.assumptions))
+    limit = ("-k", replay.k) if replay.budget is None else ("--budget", f"{replay.budget:g}")
+    job.suggest_round(model, "to pick in earnest", *limit)
 
 
 VERB = Verb(backtest, "--truth truth.csv -k 20")

@@ -2,21 +2,28 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from asknext.cli import headings
 from asknext.cli.job import Job
-from asknext.cli.outputs import deliver, write_report
+from asknext.cli.outputs import deliver, free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
+from asknext.contracts.capabilities import MeasuresFigure
 
 Level = Annotated[float, Option(metavar="P", help="The share of intervals that should hold the real figure.")]
 
 
 def estimate(job: Job, load: Load, /, level: Level = 0.9, **more: Any) -> None:
     with progress_bars():
-        table = load().estimate(level=level, items=job.terms, **more)
+        table = (model := load()).estimate(level=level, items=job.terms, **more)
     hidden = [name for name in table if table[name].isna().all()] + ["estimate"] * ("chance_best" in table)
-    deliver(table, job.output, hidden)
+    deliver(table, job.output, lambda: headings.of_figures(table.drop(columns=hidden), level))
     say(table.attrs["summary"])
     write_report(job.report, lambda pages: pages.of_figures(table, hidden, job.assumptions))
+    delivers = not isinstance(model, MeasuresFigure)
+    if delivers:
+        job.suggest("to save the table", "predict", "--show", "all", "-o", free_name("delivered", ".xlsx"))
+    elif model.known.asked < len(model.items):
+        job.suggest_round(model, "to be surer")
 
 
 VERB = Verb(estimate, "--known sheet.csv")

@@ -1,20 +1,48 @@
-from asknext.cli.job import Job
-from asknext.cli.outputs import deliver, write_report
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from typer import Option
+
+from asknext.cli import headings
+from asknext.cli.job import Job, shown_names
+from asknext.cli.outputs import deliver, free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model
+from asknext.data.items import shown_columns
+from asknext.problem.design import described
 from asknext.support.errors import InputError, warn
 
+Show = Annotated[
+    str | None,
+    Option(metavar="A,B", help="Your own columns to carry along, or 'all'. It adds who gave each row, as 'source'."),
+]
 
-def predict(job: Job, load: Load, /) -> None:
+
+def predict(job: Job, load: Load, /, show: Show = None) -> None:
     with progress_bars():
         table = (model := load()).predict().reset_index()
+        own = _own_columns(job, model, show, [*table, "source", "value"])
         measured = _measured(job, model)
-    deliver(table, job.output, [] if table.known.any() else ["known"])
+    sourced = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
+    sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(table.known, "expert", "model"))
+    hidden = ["known"] if table.known.any() else ["known", "source"]
+    deliver(sourced if show else table, job.output, lambda: headings.of_predictions(sourced.drop(columns=hidden)))
     if measured:
         say(measured)
     write_report(job.report, lambda pages: pages.of_estimates(model, table, measured, job.assumptions))
+    if not job.output:
+        saving = "--show", show or "all", "-o", free_name("delivered", ".xlsx")
+        job.suggest("to save this table with your own columns", "predict", *saving)
+    elif model.known.asked < len(model.items):
+        job.suggest_round(model, "to improve it with another round")
+
+
+def _own_columns(job: Job, model: Model, show: str | None, taken: list[str]) -> pd.DataFrame:
+    details = described(model.catalogue, job.terms).details(np.arange(len(model.items))) if show else pd.DataFrame()
+    return shown_columns(details, shown_names(show), taken)
 
 
 def _measured(job: Job, model: Model) -> str:

@@ -5,14 +5,21 @@ from typing import Annotated
 
 from typer import Option
 
-from asknext.cli.job import Budget, Count, Job
-from asknext.cli.options import SHEET
-from asknext.cli.outputs import deliver, write_report
+from asknext.cli import headings
+from asknext.cli.job import Budget, Count, Job, shown_names
+from asknext.cli.options import SHEET, Options
+from asknext.cli.outputs import deliver, free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
-from asknext.io.write import write_table
+from asknext.contracts.capabilities import MeasuresFigure
+from asknext.contracts.models import Model
+from asknext.io.write import config_path, write_sheet
+from asknext.problem.slips import CANNOT_TELL
 from asknext.selection import select as selection
 from asknext.selection.arguments import limits_of
+from asknext.support.errors import InputError
+
+_RANGE = " The real one should lie within the 90% range nine times in ten."
 
 
 @dataclass(frozen=True)
@@ -40,10 +47,17 @@ def select(
     /,
     request: Request,
     sheet: Annotated[
-        Path | None, Option(metavar="F", help="Also write the picks for an expert to fill in, with no forecast."), SHEET
+        Path | None,
+        Option(metavar="F", help="Also write the picks for an expert: .xlsx, .csv, or .json for Label Studio."),
+        SHEET,
+    ] = None,
+    show: Annotated[
+        str | None, Option(metavar="A,B", help="Your own columns to put in the sheet.", show_default="all")
     ] = None,
 ) -> None:
     limits_of(request.k, request.budget, request.target_error)
+    if show and not sheet:
+        raise InputError("--show chooses the columns of the sheet, so it needs --sheet")
     with progress_bars():
         plan = selection.select(model := load(), **asdict(request), items=job.terms, rng=job.seed)
     table = plan.to_frame()
@@ -52,16 +66,35 @@ def select(
     hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
     if sheet:
-        write_table(plan.sheet(), sheet)
+        write_sheet(plan.sheet(shown_names(show)), model.outcome.question, sheet, job.seed)
     if job.output or not (sheet and sys.stdout.isatty()):
-        deliver(table, job.output, hidden)
+        deliver(table, job.output, lambda: headings.of_plan(table.drop(columns=hidden), model.words))
     say(plan.summary())
+    if len(plan):
+        say(model.words.meaning + _RANGE * ("error_low" in table))
     say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")
-    if sheet and len(plan):
-        say(f"Fill in the column 'value' of {sheet}, or write 'cannot tell' there. Then give that file to --known.")
     write_report(job.report, lambda pages: pages.of_plan(model, plan, table.drop(columns=hidden), job.assumptions))
+    if len(plan):
+        _suggest(job, model, request, sheet)
 
 
-VERB = Verb(select, "-k 10 -o plan.csv")
+def _suggest(job: Job, model: Model, request: Request, sheet: Path | None) -> None:
+    verb = "estimate" if isinstance(model, MeasuresFigure) else "predict"
+    if sheet and sheet.suffix.lower() == ".json":
+        export = free_name(str(sheet.with_name(f"{sheet.stem}-export")), ".json")
+        steps = f"paste {config_path(sheet)} into a Label Studio project's labelling interface, and import {sheet}"
+        job.suggest(f"{steps}. Save its JSON export as {export}, and run", verb, "--known", export)
+    elif filled := sheet or job.output:
+        steps = (
+            f"fill in the column 'value' of {sheet}" if sheet else f"add a column 'value' to {filled} and fill it in"
+        )
+        job.suggest(f"{steps}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled)
+    else:
+        job.suggest_round(
+            model, "to get these picks as a sheet for the expert", *Options.of(Request).spelt(asdict(request))
+        )
+
+
+VERB = Verb(select, "-k 10 --sheet round-1.xlsx")

@@ -36,6 +36,8 @@ _WIDTH = Words(
     "The margin is half the width of the 90% interval. The rows are in random order, and are best filled from the top.",
     ".3g",
     "the margin of error",
+    "margin",
+    "the figure's units",
 )
 _DOUBT = Words(
     "chance given to the wrong models",
@@ -44,6 +46,9 @@ _DOUBT = Words(
     "The doubt is the chance that the leading model is not the most accurate. Rounds of about ten settle it soonest.",
     ".0%",
     "the chance that the leader is not the best",
+    "doubt",
+    "chance",
+    "doubt",
 )
 
 

@@ -1,0 +1,57 @@
+"""Tables for a terminal: columns named in words, with their units."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from asknext.problem.outcomes import Words
+
+
+def of_plan(table: pd.DataFrame, words: Words) -> pd.DataFrame:
+    errors = {
+        "error_after": f"{words.short} left\n({words.unit})",
+        "error_low": "90% range:\nfrom",
+        "error_high": "to",
+    }
+    gains = {"gain": f"fall in total\n{words.risk}", "own_gain": "of that, on\nthis item"}
+    return _headed(table, {"rank": "pick", "reason": "why", "spent": "spent\nso far"} | gains, errors, words.form)
+
+
+def of_predictions(table: pd.DataFrame) -> pd.DataFrame:
+    names = {"sd": "typical\nmiss (sd)", "low": "90% interval:\nfrom", "high": "to", "source": "given by"}
+    chances = {name: f"chance of\n{name[2:]}" for name in table.columns if str(name).startswith("p_")}
+    return _headed(table, names, {"probability": "chance that\nit is right"} | chances, ".1%")
+
+
+def of_figures(table: pd.DataFrame, level: float) -> pd.DataFrame:
+    names = {
+        "low": f"{100 * level:g}% interval:\nfrom",
+        "high": "to",
+        "labels": "values\nused",
+        "worth": "worth in\nrandom values",
+    }
+    return _headed(table, names, {"chance_best": "chance of\nbeing best"}, ".1%")
+
+
+def of_backtest(table: pd.DataFrame, words: Words) -> pd.DataFrame:
+    names = {
+        "criterion": "picked by",
+        "random_equivalent": "worth in\nrandom picks",
+        "width": "width of the\n90% interval",
+        "coverage": "share of intervals\nthat held",
+        "gain": "random values\nthat each is worth",
+    }
+    errors = {
+        "error": f"real error\n({words.unit})",
+        "error_sd": "give or\ntake (sd)",
+        "forecast": f"forecast\n{words.short}",
+    }
+    return _headed(table, names, errors, words.form)
+
+
+def _headed(table: pd.DataFrame, names: Mapping[str, str], amounts: Mapping[str, str], form: str) -> pd.DataFrame:
+    """The `amounts` are shown as percentages if `form` is one."""
+    if form.endswith("%"):
+        shares = [name for name in amounts if name in table and table[name].dtype.kind == "f"]
+        table = table.assign(**{name: table[name].map(f"{{:{form}}}".format, na_action="ignore") for name in shares})
+    return table.rename(columns={**names, **amounts})
