@@ -90,11 +90,14 @@ class Belief:
         The item that each coordinate belongs to, or -1 for a nuisance coordinate.
     noise
         A variance that the model itself adds to every measurement.
+    layer
+        Coordinates in different layers are independent, which saves work on an item that owns one in each.
     """
 
     covariance: Covariance
     owner: Ints
     noise: float = 0.0
+    layer: Ints | int = 0
 
     @classmethod
     def over_items(cls, covariance: Covariance, noise: float = 0.0) -> Self:

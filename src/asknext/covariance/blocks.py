@@ -1,10 +1,13 @@
 """Coordinates for classes, and covariances that are block diagonal in them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg import helmert
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import choose
+from asknext.covariance.layers import Layers
 from asknext.covariance.low_rank import LowRank
 from asknext.support.arrays import Floats
 from asknext.support.runtime import require_memory
@@ -31,3 +34,10 @@ def class_belief(draws: np.ndarray) -> Belief:
     variances = np.where(variances > 1e-7, variances, 0)
     covariance = LowRank(variances.ravel(), spread.reshape(-1, count), np.eye(count) / count)
     return Belief(choose(covariance), np.repeat(np.arange(items), classes - 1))
+
+
+def tag_belief(each: Sequence[Belief]) -> Belief:
+    """Of independent tags, each with one coordinate for an item."""
+    whole = Layers([belief.covariance for belief in each])
+    layer, owner = np.divmod(np.arange(whole.size), len(each[0].owner))
+    return Belief(whole, owner, layer=layer)

@@ -25,7 +25,7 @@ class TraceObjective:
         self.weights = np.where(owned, design.weight[belief.owner], 0)
         self.noise = design.noise[belief.owner] + belief.noise
         self.coordinates = Partition(belief.owner, len(design.weight))
-        self.blocks = Blocks(np.where(owned, design.lot[belief.owner], -1), len(design.lots.sizes))
+        self.blocks = Blocks(np.where(owned, design.lot[belief.owner], -1), len(design.lots.sizes), belief.layer)
         self._open_weights = self.weights * ~design.revealed[belief.owner]
         self._covariance, self._largest_gain, self._candidates = belief.covariance, 0.0, design.allowed.copy()
         self._start_tracking()
