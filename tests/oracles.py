@@ -86,3 +86,16 @@ def sensor_field(rng, times=300, sites=12):
     names = [f"s{i}" for i in range(sites)]
     history = pd.DataFrame(20 + rng.multivariate_normal(np.zeros(sites), sigma, times), columns=names)
     return history, pd.DataFrame({"site": names, "x": place, "y": 0.0}), sigma
+
+
+def tag_crowd(rng, items=60, tags="abcd", workers=12, each=3):
+    """Each tag is true with chance 0.35, and a worker flips each by itself. Sets are lists."""
+    truth, item = rng.random((items, len(tags))) < 0.35, np.repeat(np.arange(items), each)
+    worker = np.concatenate([rng.choice(workers, each, replace=False) for _ in range(items)])
+    seen = truth[item] ^ (rng.random((len(item), len(tags))) < np.linspace(0.04, 0.3, workers)[worker, None])
+    answers, sets = ([np.array(list(tags))[row].tolist() for row in rows] for rows in (seen, truth))
+    return pd.DataFrame({"item": item, "worker": worker, "answer": answers}), pd.Series(sets).map(joined)
+
+
+def joined(tags):
+    return "+".join(tags) or "(none)"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from oracles import communities, grid, label_crowd, numeric_crowd, random_covariance, sensor_field
+from oracles import communities, grid, label_crowd, numeric_crowd, random_covariance, sensor_field, tag_crowd
 
 import asknext
 from asknext import criteria, select
@@ -26,6 +26,11 @@ CASES = {
     "ratings": (asknext.Ratings, lambda table: asknext.Ratings(table, draws=12), *RATINGS),
     "independent": (asknext.Ratings, lambda table: asknext.Ratings(table, errors="independent", draws=12), *RATINGS),
     "labels": (asknext.Labels, asknext.Labels, *label_crowd(RNG, 15, 5, 3, ("x", "y"))),
+    "tags": (
+        asknext.Labels,
+        lambda table: asknext.Labels(table, multi=True),
+        *tag_crowd(np.random.default_rng(0), 15, "ab", 5),
+    ),
     "graph": (asknext.Graph, asknext.Graph, *EDGES),
     "numeric graph": (
         asknext.Graph,
@@ -69,6 +74,8 @@ CASES = {
     ),
 }
 PAIRS = [(name, criterion) for name, (cls, *_) in CASES.items() for criterion in criteria.fitting(cls)]
+# It needs one number for each item.
+PAIRS.remove(("tags", "sigma-optimal"))
 
 
 def stats_density(x):
@@ -95,7 +102,7 @@ def test_plans(name, criterion):
 
 
 @pytest.mark.parametrize(
-    "name", ["precision", "covariance", "mixture", "markov", "potts", "labels", "independent", "clusters"]
+    "name", ["precision", "covariance", "mixture", "markov", "potts", "labels", "tags", "independent", "clusters"]
 )
 def test_gains_add_up_to_the_whole_risk(name):
     model = built(name)[0]
@@ -104,7 +111,7 @@ def test_gains_add_up_to_the_whole_risk(name):
     assert plan.error_after == 0
 
 
-@pytest.mark.parametrize("name", ["ratings", "independent", "labels", "graph", "potts"])
+@pytest.mark.parametrize("name", ["ratings", "independent", "labels", "tags", "graph", "potts"])
 def test_row_order_never_matters(name):
     _, build, table, _ = CASES[name]
     plans = [select(build(rows), 3).to_frame() for rows in (table, table.sample(frac=1, random_state=1))]
@@ -149,5 +156,5 @@ def test_an_untested_forecast_leads_with_its_range(name):
     model, truth = built(name)
     plan = select(model, 2)
     low, high = plan.to_frame().iloc[-1][["error_low", "error_high"]]
-    assert f"between {low:.3g} and {high:.3g}" in plan.summary().split(". ")[0]
+    assert f"between {low:{model.words.form}} and {high:{model.words.form}}" in plan.summary().split(". ")[0]
     assert "between" not in select(model.condition(truth[:4]), 2).summary()

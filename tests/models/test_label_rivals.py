@@ -109,6 +109,6 @@ def test_known_labels_reveal_that_an_answer_is_an_abstention():
 
 def test_a_class_that_a_few_labels_happen_to_miss_keeps_its_chance():
     model = Labels(TABLE)
-    average = model.condition(TRUTH[TRUTH.iloc[0] != TRUTH][:6])._average
+    average = model.condition(TRUTH[TRUTH.iloc[0] != TRUTH][:6])._fit.average
     assert 0.05 < average.never_true.max() < 0.5
     assert average.probabilities == pytest.approx(average.opinions @ average.weights)

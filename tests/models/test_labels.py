@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import label_crowd, risk
+from scipy.stats import beta
 
 from asknext import AsknextWarning, InputError, Labels, select
 from asknext.covariance.blocks import class_belief
@@ -127,3 +128,46 @@ def test_a_declared_code_equals_a_blank(run):
     pd.testing.assert_frame_equal(declared, run("predict labels b.csv --wide").table)
     long = wide.reset_index().melt("item", var_name="worker", value_name="answer")
     assert Labels(long, missing=-1).predict().probability.tolist() == pytest.approx(declared.probability.tolist())
+
+
+def test_gold_in_a_toloka_export_is_known_and_not_shown(run):
+    rows = [
+        "INPUT:url OUTPUT:pet GOLDEN:pet ASSIGNMENT:worker_id",
+        "p cat dog u",
+        "p cat dog v",
+        "q dog  u",
+        "r cat  v",
+    ]
+    export = "\n".join(rows).replace(" ", "\t")
+    assert run("predict labels a.tsv", a_tsv=export).table.query("known").estimate.tolist() == ["dog"]
+    run("select labels a.tsv -k 2 --sheet s.csv")
+    assert list(pd.read_csv("s.csv"))[:3] == ["item", "INPUT:url", "value"]
+    assert "a.tsv, line 2" in run("predict labels a.tsv --known k.csv", k_csv="item,value\np,cat\n").error
+
+
+def test_ground_truth_is_known_and_a_task_with_no_answer_is_an_item(run):
+    def vote(worker, *choices, **marks):
+        result = [{"type": "choices", "from_name": "q", "value": {"choices": choices}}]
+        return {"completed_by": worker, "result": result, **marks}
+
+    annotations = [
+        [vote(1, "a"), vote(9, "a", "b", ground_truth=True)],
+        [vote(1, "b", "a")],
+        [],
+        [vote(1, was_cancelled=1)],
+    ]
+    export = json.dumps([{"id": number, "annotations": each} for number, each in enumerate(annotations)])
+    done = run("predict labels a.json --known k.csv --worker-stats w.csv", a_json=export, k_csv="item,value\n1,B + a\n")
+    assert (done.table.known.tolist(), done.table.estimate[:2].tolist()) == ([True, True, False, False], ["a+b"] * 2)
+    assert ("nobody answered '2', '3'" in done.err, pd.read_csv("w.csv").worker.tolist()) == (True, [1])
+
+
+def test_with_every_label_known_a_workers_interval_is_the_binomial_one():
+    table, truth = label_crowd(np.random.default_rng(5), 400)
+    stats = Labels(table).condition(truth).worker_stats()
+    right = (table.answer == truth[table.item].to_numpy()).groupby(table.worker)
+    exact = beta.ppf([[0.05], [0.95]], right.sum() + 0.5, right.size() - right.sum() + 0.5)
+    assert stats[["accuracy_low", "accuracy_high"]].T.to_numpy() == pytest.approx(exact, abs=0.01)
+    blind = Labels(table).worker_stats()
+    assert right.mean().between(blind.accuracy_low, blind.accuracy_high).all()
+    assert (blind.accuracy_high - blind.accuracy_low > stats.accuracy_high - stats.accuracy_low).all()

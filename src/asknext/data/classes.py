@@ -14,7 +14,7 @@ from asknext.support.arrays import Floats
 MOST_CLASSES = 200
 
 
-def _key(name: object) -> object:
+def class_key(name: object) -> object:
     """What different spellings of one class share: 1, 1.0 and TRUE; Cat and cat; a+b and b+a."""
     text = unicodedata.normalize("NFC", str(name)).strip().casefold()
     if text in ("true", "false"):
@@ -28,17 +28,17 @@ def _key(name: object) -> object:
 
 def class_codes(classes: pd.Index, values: pd.Series) -> Floats:
     """Each value's position among `classes`: NaN where it is missing, and -1 where it is no class."""
-    position = {_key(name): code for code, name in enumerate(classes)}
+    position = {class_key(name): code for code, name in enumerate(classes)}
     codes, distinct = pd.factorize(values)
-    return np.array([*(position.get(_key(name), -1) for name in distinct), np.nan])[codes]
+    return np.array([*(position.get(class_key(name), -1) for name in distinct), np.nan])[codes]
 
 
 def with_classes_of(classes: pd.Index, values: pd.Series) -> pd.Index:
     """`classes`, followed by the new ones among `values`, each in its commonest spelling."""
     codes, distinct = encode(values.dropna())
-    spelling = {_key(name): name for name in classes}
+    spelling = {class_key(name): name for name in classes}
     for name in distinct[np.argsort(-np.bincount(codes), kind="stable")]:
-        spelling.setdefault(_key(name), name)
+        spelling.setdefault(class_key(name), name)
     return pd.Index(list(spelling.values()), dtype=object)
 
 

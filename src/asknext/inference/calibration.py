@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from scipy.special import expit, log_expit, logit, ndtri, softmax
 
 from asknext.contracts.models import RANGE
-from asknext.support.arrays import Floats, Mask
+from asknext.support.arrays import Floats, Ints, Mask
 
 _CORNERS = np.array([-4.0, -2.0, -0.5, 1.0])
 # The curve is worked out at these values of x, and interpolated.
@@ -125,6 +125,12 @@ class Calibration:
         realised = np.maximum(np.sqrt(mean) + self.luck[:, None] * np.sqrt(variance / mean) / 2, 0) ** 2
         ends = np.quantile(realised, RANGE, axis=0, weights=self.shares, method="inverted_cdf")
         return np.asarray(ends / (self.shares @ mean))
+
+    def variances(self, x: Floats, amounts: Floats, group: Ints, groups: int) -> Floats:
+        """Of each group's sum of `amounts` times the chance of being wrong, that the curve's own doubt brings."""
+        knot = np.interp(x, _KNOTS, np.arange(len(_KNOTS))).round().astype(int)
+        sums = np.bincount(group * len(_KNOTS) + knot, amounts, groups * len(_KNOTS)).reshape(groups, -1)
+        return np.sum(sums @ np.cov(self._curves.T, aweights=self.shares, ddof=0) * sums, axis=1)
 
     @cached_property
     def _curves(self) -> Floats:

@@ -58,6 +58,11 @@ def workers(table: pd.DataFrame, ax: Any = None) -> Any:
     across, up = ("noise", "bias") if "bias" in table else ("answers", "accuracy")
     ax = axes(ax, "The workers (larger dots gave more answers)", across.capitalize(), up.capitalize())
     sizes = dot_size(len(table)) * (0.3 + 2 * np.sqrt(table.answers / table.answers.max()))
+    if "accuracy_low" in table:
+        ax.vlines(
+            table[across], table.accuracy_low, table.accuracy_high, COLOURS[0], alpha=0.25, lw=0.8, rasterized=True
+        )
+        ax.set_ylabel("Accuracy, with a 90% interval")
     ax.scatter(table[across], table[up], s=sizes, color=COLOURS[0], alpha=0.55, lw=0, rasterized=True)
     for name in {table[across].idxmax(), table[up].idxmax(), table[up].idxmin()}:
         ax.annotate(

@@ -46,6 +46,11 @@ class Classes(Outcome):
     )
 
     @property
+    def names(self) -> pd.Index:
+        """What users know as the classes."""
+        return self.classes
+
+    @property
     def question(self) -> Question:
         return Question.among(self.classes, closed=False)
 
@@ -170,7 +175,7 @@ class Declared(Classes):
         return cls(names, len(names), count=int(count))
 
     @classmethod
-    def names(cls, classes: Iterable[Any]) -> pd.Index:
+    def listed(cls, classes: Iterable[Any]) -> pd.Index:
         if isinstance(classes, Integral):
             raise InputError(f"give the names of the classes, not their number, {classes}")
         return cls.of(classes).classes

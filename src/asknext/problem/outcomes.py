@@ -43,8 +43,8 @@ class Question(NamedTuple):
     closed: bool = False
 
     @classmethod
-    def among(cls, names: pd.Index, closed: bool, form: Literal["class", "tags"] = "class") -> Self:
-        return cls(form, tuple(map(str, encode(names.to_series())[1])), closed)
+    def among(cls, names: pd.Index, closed: bool) -> Self:
+        return cls("class", tuple(map(str, encode(names.to_series())[1])), closed)
 
 
 @dataclass(frozen=True, eq=False)

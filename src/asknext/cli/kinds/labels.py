@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
 from asknext.cli.job import Classes, Job, WithValues
@@ -17,15 +17,19 @@ def load(
     /,
     file: Annotated[Path, Argument(help="A table of item, worker and class, or a crowd platform's export."), INPUT],
     classes: Classes = None,
+    multi: Annotated[bool, Option("--multi", help="An answer may hold several tags, each a yes or no.")] = False,
     wide: Wide = False,
     item_column: ItemColumn = None,
     worker_column: WorkerColumn = None,
     answer_column: AnswerColumn = None,
 ) -> WithValues:
     """Class labels from a crowd."""
-    table, gold = read_crowd(file, "class", wide=wide, item=item_column, worker=worker_column, answer=answer_column)
+    table, gold = read_crowd(
+        file, "tags" if multi else "class", wide=wide, item=item_column, worker=worker_column, answer=answer_column
+    )
     with table.blame():
-        return WithValues(Labels(table.frame, classes=names_in(classes), missing=job.codes, rng=job.seed), gold)
+        model = Labels(table.frame, classes=names_in(classes), missing=job.codes, multi=multi, rng=job.seed)
+    return WithValues(model, gold)
 
 
 ASSUMPTIONS = (

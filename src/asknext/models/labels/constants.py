@@ -22,6 +22,9 @@ BALANCE = 0.1
 # EM stops early: on real crowds, later rounds drift toward classes of the crowd's own making. Flat.
 ROUNDS = 12
 
+# With this many labels known, a worker's accuracy rests half on the calibrated probabilities. Set beforehand.
+TESTED = 20
+
 # Subtypes of each class, and rounds of their fit. Fewer of either lose accuracy, and more only cost time.
 SUBTYPES, SUBTYPE_ROUNDS = 8, 60
 # That a subtype belongs to its own class is worth this many known labels. Flat.

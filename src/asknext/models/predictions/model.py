@@ -92,7 +92,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     ) -> None:
         if figure == "mean" and classes is not None:
             raise InputError("a mean is of numbers, which have no classes; leave them out")
-        codes, declared = codes_of(missing), None if classes is None else Declared.names(classes)
+        codes, declared = codes_of(missing), None if classes is None else Declared.listed(classes)
         catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns, codes)
         outcome = Numbers() if figure == "mean" else Answers(inquiry.judges.classes, declared=declared)
         super().__init__(catalogue, replace(outcome, missing=codes), inquiry)

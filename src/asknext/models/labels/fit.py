@@ -1,0 +1,143 @@
+"""One choice among classes: the rivals' average, calibrated on the known labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from asknext.contracts.covariances import Belief
+from asknext.covariance.blocks import class_belief
+from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
+from asknext.data.crowd import Answers, warn_of_repeats
+from asknext.inference.calibration import Calibration, Curve, doubts
+from asknext.models.labels import confusion, constants, rivals, subtypes
+from asknext.models.labels.votes import Votes, clamped, majority, weighted
+from asknext.models.labels.workers import accuracies
+from asknext.problem.classes import Classes, Declared, reject_unlisted
+from asknext.problem.known import Known
+from asknext.support.arrays import Floats, Mask
+from asknext.support.errors import InputError, listing, warn
+from asknext.support.runtime import require_memory
+
+_UNUSED_CLASS = "(other)"
+_LINE = constants.INTERCEPT, constants.SLOPE, constants.INTERCEPT_SD, constants.SLOPE_SD
+CURVE = Curve(*_LINE, constants.CURVE_CORRELATION, constants.WIGGLE)
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    """The votes, and what can be learnt from them alone."""
+
+    votes: Votes
+    seed: int
+
+    @cached_property
+    def subtypes(self) -> np.ndarray:
+        return subtypes.fit(self.votes)
+
+    def given(self, known: Known, outcome: Classes) -> "ClassFit":
+        """A crowd that only ever gives one class can still be wrong."""
+        names = outcome.classes if len(outcome.classes) > 1 else outcome.classes.append(pd.Index([_UNUSED_CLASS]))
+        return ClassFit(self, replace(self.votes, classes=len(names)), known, names)
+
+
+def class_ballot(table: Answers, declared: Iterable[Any] | None, seed: int) -> tuple[Ballot, Classes]:
+    classes = with_classes_of(pd.Index([]), table.answer) if declared is None else Declared.listed(declared)
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"the answers hold {len(classes):,} classes, over the limit of {MOST_CLASSES}; for numbers, use ratings"
+        )
+    require_memory(128 * len(table.workers) * len(classes) ** 2, "the confusion matrices", "merge rare classes")
+    warn_of_repeats(table, "such answers share one vote")
+    label, pair = class_codes(classes, table.answer).astype(int), table.item * len(table.workers) + table.worker
+    reject_unlisted(table.answer, label < 0, classes)
+    # Classes are numbered by where they first occur, so that neither their spelling nor the rows' order matters.
+    distinct, times = np.unique(pair * len(classes) + label, return_counts=True)
+    pair, label = np.divmod(distinct, len(classes))
+    label, first_seen = pd.factorize(label)
+    which = np.cumsum(np.diff(pair, prepend=pair[0]) != 0)
+    item, worker = np.divmod(pair, len(table.workers))
+    sizes = len(table.items), len(table.workers), max(2, len(first_seen))
+    classes = classes[np.r_[first_seen, np.setdiff1d(np.arange(len(classes)), first_seen)]]
+    outcome = Classes(classes, len(classes)) if declared is None else Declared.of(classes)
+    votes = Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
+    if votes.stuck.any():
+        warn(f"{listing(table.workers[votes.stuck], 4)} gave one class to every item, so those votes do not count")
+    if joined := [name for name in classes if len(parts := str(name).split("+")) > 1 and classes.isin(parts).any()]:
+        warn(f"an answer such as {joined[0]!r} counts as a class of its own; multi would take each tag as a yes or no")
+    return Ballot(votes, seed), outcome
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFit:
+    ballot: Ballot
+    votes: Votes
+    known: Known
+    names: pd.Index
+
+    def table(self, items: pd.Index) -> pd.DataFrame:
+        return Classes(self.names).table(items, self.probabilities, self.known)
+
+    def workers(self) -> dict[str, Floats]:
+        posterior, names, votes = self._confusions.posterior, self.names, self.votes
+        rows, order = posterior / posterior.sum(axis=2, keepdims=True), np.argsort(names.astype(str))
+        cells = {f"p_{names[true]}_as_{names[said]}": rows[:, true, said] for true in order for said in order}
+        right = clamped(self.probabilities.copy(), self.known)[votes.item, votes.label]
+        agrees = votes.label == self.probabilities.argmax(axis=1)[votes.item]
+        # Until labels have tested the calibration, its prior is gloomier about workers than real crowds bear out.
+        own = np.einsum("jcc,c->j", rows, self._confusions.shares / self._confusions.shares.sum())
+        stats = accuracies(votes, right, agrees, self.calibration, self.doubts)
+        middle = own + (stats["accuracy"] - own) * len(self.known) / (len(self.known) + constants.TESTED)
+        ends = np.minimum(stats["accuracy_low"], middle), np.maximum(stats["accuracy_high"], middle)
+        return stats | {"accuracy": middle, "accuracy_low": ends[0], "accuracy_high": ends[1]} | cells
+
+    def warn_of_limits(self) -> None:
+        for name in self.names[self.average.never_true > 0.9]:
+            warn(f"the known labels suggest that {str(name)!r} is never true; if it is no answer, declare it missing")
+
+    @cached_property
+    def doubts(self) -> Floats:
+        return doubts(self.average.probabilities)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration.of(CURVE, self.doubts[self.known.index], self.missed)
+
+    @property
+    def missed(self) -> Mask:
+        """Which known items their answers alone would have got wrong."""
+        return np.asarray(self.average.probabilities[self.known.index].argmax(axis=1) != self.known.value)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """A known item's are those from its answers alone."""
+        return self.calibration.probabilities(self.average.probabilities)
+
+    @property
+    def wrong(self) -> Floats:
+        return 1 - self.probabilities.max(axis=1)
+
+    @cached_property
+    def belief(self) -> Belief:
+        return self.belief_about(self.probabilities, 1e7)
+
+    def belief_about(self, centre: Floats, cells: float) -> Belief:
+        """From as many draws as fill those `cells`, within reason."""
+        count, rng = int(np.clip(cells / centre.size, 16, 96)), np.random.default_rng(self.ballot.seed)
+        shifts = confusion.logit_draws(self.votes, self._confusions, count, rng)
+        shifts *= rivals.discount(self.votes.per_item)[:, None, None]
+        return class_belief(self.average.scattered(centre, shifts))
+
+    @cached_property
+    def _confusions(self) -> confusion.Fit:
+        return confusion.fit(self.votes, self.known)
+
+    @cached_property
+    def average(self) -> rivals.Average:
+        votes = self.votes
+        together = subtypes.log_odds(self.ballot.subtypes, self.known, votes.classes)
+        log_odds = [majority(votes), weighted(votes, self.known), self._confusions.logits, together]
+        return rivals.Average.of(log_odds, votes.heeded.per_item, self.known)
