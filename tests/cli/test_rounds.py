@@ -1,11 +1,15 @@
 """Sheets that go to an expert and come back, over several rounds."""
 
+import json
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
-from oracles import label_crowd
+from oracles import communities, label_crowd, sensor_field
 
 from asknext.io.write import write_table
 
@@ -40,7 +44,7 @@ def test_a_sheet_is_written_over_a_blank_one_only(run, suffix):
     run(command, v_csv=VOTES.assign(text="photo " + VOTES.item.astype(str)))
     plan, sheet = run(command).table, read(f"s.{suffix}")
     assert list(sheet) == ["item", "text", "value", "reason", "chance", "round"]
-    assert sheet.text.tolist() == ("photo " + plan.item).tolist()
+    assert dict(zip(sheet.item.astype(str), sheet.text, strict=True)) == {item: f"photo {item}" for item in plan.item}
     write_table(sheet.assign(value=["cat", None, None, None]), Path(f"s.{suffix}"))
     assert "not a blank sheet" in run(command).error
     assert read(f"s.{suffix}").value[0] == "cat"
@@ -58,3 +62,75 @@ def test_a_code_for_no_answer_need_not_be_a_number(run):
     blank = run("predict ratings v.csv --known k.csv", v_csv=answers.replace("n.d.", ""), k_csv="item,value\n1,3\n")
     pd.testing.assert_frame_equal(coded.table, blank.table)
     assert "Read 1 true value, 1 pending." in coded.err
+
+
+def suggested(done):
+    assert done.status == 0, done.err
+    return shlex.split(done.err.splitlines()[-1])[1:]
+
+
+def test_three_rounds_with_slips_end_in_a_measured_file(run):
+    votes, truth = label_crowd(np.random.default_rng(5), 300)
+    truth.index, votes["item"] = truth.index.map("{:04d}".format), votes.item.map("{:04d}".format)
+    done = run("select labels v.csv -k 30 --sheet r1.xlsx", v_csv=votes.assign(text="=photo " + votes.item))
+
+    book = openpyxl.load_workbook("r1.xlsx")
+    first = [row[0].value for row in book.active["2:31"]]
+    for row, value in zip(book.active["2:31"], [None, "cannot tell", "dgo", *truth[first[3:]]], strict=True):
+        row[2].value = value
+    book.save("r1.xlsx")
+    assert "the nearest is 'dog'" in run(suggested(done)).err
+    assert "not a blank sheet" in run("select labels v.csv -k 30 --sheet r1.xlsx").error
+
+    run("select labels v.csv --known r1.xlsx -k 30 --sheet r2.csv")
+    second = pd.read_csv("r2.csv", dtype=str)
+    second["value"] = ["unsure", "N/A", *truth[second.item[2:]].str.upper()]
+    second.assign(note="seen").sort_values("item").to_csv("r2.csv", sep=";", index=False)
+
+    done = run("select labels v.csv --known r1.xlsx --known r2.csv -k 30 --sheet r3.json")
+    tasks = json.loads(Path("r3.json").read_text())
+    third, real = [task["data"]["item"] for task in tasks], Path(__file__).parents[1] / "io/returned/class.json"
+    for task, item in zip(tasks, third, strict=True):
+        task["annotations"] = json.loads(real.read_text())[0]["annotations"]
+        task["annotations"][0]["result"][0]["value"]["choices"] = [truth[item]]
+    tasks[0]["annotations"][0]["was_cancelled"] = True
+    Path("r3-export.json").write_text(json.dumps(tasks))
+    assert (len({*first, *second.item, *third}), tasks[0]["data"]["round"]) == (90, 3)
+
+    done = run(suggested(run(suggested(done))))
+    delivered = pd.read_excel("delivered.xlsx", dtype={"item": str}).set_index("item")
+    assert "Read 85 true values, 2 pending, 3 'cannot tell'." in done.err
+    assert (delivered.text == "=photo " + delivered.index).all()
+    assert set(delivered.query("source == 'expert'").index) == {*first[2:], *second.item[2:], *third[1:]}
+    assert delivered.query("estimate not in ['cat', 'dog', 'fox']").index.tolist() == [first[2]]
+    low, high = map(float, re.search(r"interval ([\d.]+)% to ([\d.]+)%", done.err).groups())
+    assert low < 100 * (delivered.estimate == truth).mean() < high < low + 25
+
+
+@pytest.mark.parametrize(
+    ("inputs", "table", "value"),
+    [
+        ("ratings t.csv --log --missing 0", VOTES.assign(answer=VOTES.index % 7), "3"),
+        ("graph t.csv --classes a,b,c", communities(np.random.default_rng(0), 30)[0], "a"),
+        ("sensors t.csv", sensor_field(np.random.default_rng(0), 40, 8)[0].reset_index(), "20"),
+        ("predictions t.csv --figure accuracy --of a", pd.DataFrame({"a": TRUTH, "b": TRUTH[::-1].array}), "cat"),
+        ("covariance t.csv", pd.DataFrame(np.eye(8) + 1, columns=list("abcdefgh")), "1"),
+    ],
+)
+def test_each_command_ends_with_one_that_runs(run, inputs, table, value):
+    done = run(suggested(run(f"select {inputs} -k 3 --no-exchange", t_csv=table)))
+    sheet = pd.read_excel("round-1.xlsx", dtype=str)
+    write_table(sheet.assign(value=value), Path("round-1.xlsx"))
+    for _ in range(3):
+        if not Path("round-2.xlsx").exists():
+            done = run(suggested(done))
+    assert set(pd.read_excel("round-2.xlsx", dtype=str).item).isdisjoint(sheet.item)
+
+
+def test_a_terminal_gets_words_and_a_pipe_its_columns(run, monkeypatch):
+    assert list(run("predict labels v.csv", v_csv=VOTES).table)[:4] == ["item", "estimate", "probability", "known"]
+    share = run("select labels v.csv -k 2").table.error_after[0]
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    shown = run("select labels v.csv -k 2").out
+    assert all(part in shown for part in ("(share wrong)", "90% range", f"{share:.1%}"))
+    assert "error_after" not in shown

@@ -13,7 +13,7 @@ from asknext.data.naming import ITEM_NAMES
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
-from asknext.io.label_studio import Export
+from asknext.io.label_studio import Export, unpacked
 from asknext.io.tables import Table, read_table
 from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import DRAWN, PROVENANCE, Reason, spelt_reasons
@@ -28,7 +28,7 @@ _NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN, "cost": (Reason.SAMPLED.valu
 def read_sheet(path: Path) -> Table:
     """Any file of true values as it stands."""
     export = Export.read(path)
-    return export.sheet() if export else read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason"))
+    return export.sheet() if export else unpacked(read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason")))
 
 
 def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:

@@ -1,7 +1,9 @@
 """Label Studio's JSON exports: a crowd's answers, and an expert's."""
 
+import ast
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -94,6 +96,25 @@ class Export:
                 f"control named {VALUE!r}"
             )
         return name or next(iter(usable), VALUE)
+
+
+def unpacked(table: Table) -> Table:
+    """A sheet's answers as plain values, if it is one of the short exports: CSV, TSV or JSON-MIN."""
+    if "annotation_id" not in table.columns or table.columns.intersection([VALUE, INSTEAD]).empty:
+        return table
+
+    def plain(cell: str) -> object:
+        if not re.match(r"""\[?\{["'](choices|number|text)["']""", cell):
+            return cell
+        found = json.loads(cell) if cell.lstrip("[{").startswith('"') else ast.literal_eval(cell)
+        (value,) = (found[0] if isinstance(found, list) else found).values()
+        return joined_ticks(tuple(value)) if isinstance(value, list) else str(value)
+
+    with parsing(table.path, "a Label Studio export"):
+        answers = (
+            table.frame.reindex(columns=[VALUE, INSTEAD]).astype(object).map(plain, na_action="ignore").astype(TEXT)
+        )
+    return replace(table, frame=table.frame.assign(value=answers[INSTEAD].fillna(answers[VALUE])), decimal=".")
 
 
 def _submitted(task: Record) -> list[Record]:

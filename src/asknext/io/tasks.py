@@ -35,8 +35,7 @@ def tasks(sheet: pd.DataFrame) -> str:
 def config(sheet: pd.DataFrame, question: Question) -> str:
     view, sheet = xml.Element("View"), sheet.rename(columns=str)
     for number, (column, name) in enumerate(_variables(sheet).items()):
-        # A dollar sign would be taken for a variable.
-        xml.SubElement(view, "Header", value=column.replace("$", "＄"), size="6")
+        xml.SubElement(view, "Header", value=_literal(column), size="6")
         xml.SubElement(view, _viewer(sheet[column]), name=f"shown_{number}", value=f"${name}")
 
     def control(tag: str, name: str, *choices: str, **settings: str) -> None:
@@ -44,7 +43,7 @@ def config(sheet: pd.DataFrame, question: Question) -> str:
         for choice in choices:
             # An export holds the alias, where there is one.
             alias = {"alias": choice} if "$" in choice else {}
-            xml.SubElement(element, "Choice", alias, value=choice.replace("$", "＄"))
+            xml.SubElement(element, "Choice", alias, value=_literal(choice))
 
     xml.SubElement(view, "Header", value="The true value")
     if question.form == "number":
@@ -58,6 +57,11 @@ def config(sheet: pd.DataFrame, question: Question) -> str:
             control("TextArea", INSTEAD, placeholder="Or type another class", rows="1", maxSubmissions="1")
     xml.indent(view)
     return xml.tostring(view, "unicode") + "\n"
+
+
+def _literal(text: str) -> str:
+    """A dollar sign would start a variable, unless a space of no width follows it."""
+    return text.replace("$", "$\u200b")
 
 
 def _viewer(cells: pd.Series) -> str:

@@ -11,15 +11,16 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
+from rich.cells import cell_len
 
 from asknext.problem.outcomes import Question
 from asknext.problem.slips import CANNOT_TELL
 from asknext.support.errors import InputError
 
 # Excel's own limits.
-_ROWS, _COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_ROWS, _COLUMNS, _CELL_CHARACTERS, _TALLEST = 1_048_576, 16_384, 32_767, 409
 _LINK = re.compile(r"https?://\S{1,2000}")
-_NARROWEST, _WIDEST = 10, 70
+_NARROWEST, _WIDEST, _LINE_POINTS = 10, 70, 15
 _PROMPTS = {
     "number": f"Type the true number, or choose '{CANNOT_TELL}'.",
     "class": f"Choose or type the true class, or '{CANNOT_TELL}'.",
@@ -65,11 +66,17 @@ def write_sheet(frame: pd.DataFrame, question: Question, path: Path) -> None:
     sheet.auto_filter.ref = sheet.dimensions
     sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0
     sheet.page_setup.orientation, sheet.print_title_rows = "landscape", "1:1"
+    lines = np.ones(len(rows))
     for position, cells in enumerate(sheet.columns):
         typed = [CANNOT_TELL, *question.choices] if position == answer else [cell.value for cell in cells[1:]]
         column = sheet.column_dimensions[get_column_letter(position + 1)]
         column.width, column.hidden = _width(cells[0].value, typed), position > answer
         _style(cells)
+        if position < answer:
+            lines = np.maximum(lines, [_lines(str(cell.value), column.width) for cell in cells])
+    # LibreOffice does not fit the rows to wrapped text by itself.
+    for number, count in enumerate(lines.tolist(), 1):
+        sheet.row_dimensions[number].height = min(_LINE_POINTS * count + 4, _TALLEST)
     _ask(book, list(sheet.columns)[answer][1:], question)
     book.save(path)
 
@@ -83,17 +90,25 @@ def _legible(value: object) -> object:
 
 def _width(header: object, values: list[object]) -> int:
     """With room for the buttons of the filter and the drop-down."""
-    longest = max(len(str(value)) for value in [header, *values])
+    longest = max(cell_len(str(value)) for value in [header, *values])
     return int(np.clip(longest + 5, _NARROWEST, _WIDEST))
+
+
+def _lines(text: str, width: float) -> int:
+    """Words wrap early, so a line holds a little less than its width."""
+    return sum(1 + int(cell_len(line) / (0.95 * width)) for line in text.split("\n"))
 
 
 def _style(column: tuple[Any, ...]) -> None:
     wrapped, rule = Alignment(wrap_text=True, vertical="top"), Border(bottom=Side("thin", color="D9D9D9"))
-    column[0].font, column[0].fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor="1F3A5F")
+    column[0].font, column[0].fill = (
+        Font("Calibri", 11, bold=True, color="FFFFFF"),
+        PatternFill("solid", fgColor="1F3A5F"),
+    )
     for cell in column[1:]:
         cell.alignment, cell.border = wrapped, rule
         if isinstance(cell.value, str) and _LINK.fullmatch(cell.value):
-            cell.hyperlink, cell.font = cell.value, Font(color="0B57D0", underline="single")
+            cell.hyperlink, cell.font = cell.value, Font("Calibri", 11, color="0B57D0", underline="single")
 
 
 def _ask(book: Any, cells: tuple[Any, ...], question: Question) -> None:

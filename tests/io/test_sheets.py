@@ -1,0 +1,120 @@
+"""Sheets as experts see them, and as they come back.
+
+The files in `returned` hold simulated tickets. A script filled in their sheets in Label Studio 1.23 and in
+LibreOffice 7.4, where it also added a column and sorted the rows; those programs then saved them.
+"""
+
+import json
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from oracles import label_crowd
+
+from asknext.io.known import read_sheet
+
+FOLDER = Path(__file__).parent / "returned"
+ANSWERS = pd.read_csv(FOLDER / "answers.csv", dtype=str)
+NUMBERS = ANSWERS.assign(answer=ANSWERS.index % 7)
+
+
+def told(done):
+    return done.table.query("known").set_index("item").estimate.to_dict()
+
+
+def test_the_workbook(run):
+    plan = run("select labels a.csv -k 6 --sheet s.xlsx", a_csv=ANSWERS).table
+    book = openpyxl.load_workbook("s.xlsx")
+    sheet, (rule,) = book.active, book.active.data_validations.dataValidation
+    visible = [cell.value for cell in sheet[1] if not sheet.column_dimensions[cell.column_letter].hidden]
+    assert (visible, sheet.freeze_panes, sheet.auto_filter.ref) == (
+        ["item", "Input.text", "link", "value"],
+        "B2",
+        "A1:G7",
+    )
+    assert {cell.value for cell in sheet["A"][1:]} == set(plan.item)
+    assert (sheet["B2"].value[0], sheet["B2"].data_type, sheet["B2"].alignment.wrap_text) == ("=", "s", True)
+    assert sheet["C2"].hyperlink.target == sheet["C2"].value
+    assert (str(rule.sqref), rule.formula1, book["Choices"].sheet_state) == ("D2:D7", "Choices!$A$1:$A$4", "hidden")
+    assert [cell.value for cell in book["Choices"]["A"]] == ["$5 <offer>", "bug & crash", "refund", "cannot tell"]
+
+
+def test_neither_place_nor_style_betrays_the_audit(run):
+    plan = run(
+        "select labels a.csv -k 60 --audit 30 --sheet s.xlsx", a_csv=label_crowd(np.random.default_rng(0), 90)[0]
+    )
+    sheet = pd.read_excel("s.xlsx", dtype={"item": str})
+    assert 8 < (sheet.reason[:30] == "audit").sum() < 22
+    assert sheet.sort_values("reason", ascending=False, kind="stable").item.tolist() == plan.table.item.tolist()
+    assert (
+        len({tuple(cell.style_id for cell in row[:2]) for row in openpyxl.load_workbook("s.xlsx").active["2:61"]}) == 1
+    )
+
+
+def test_show_narrows_the_own_columns(run):
+    notes = "item,note,value\n001,urgent,3\n"
+    run("select labels a.csv -k 12 --items i.csv --sheet s.csv --show LINK,note,value", a_csv=ANSWERS, i_csv=notes)
+    assert list(pd.read_csv("s.csv"))[:5] == ["item", "link", "note", "value (input)", "value"]
+    assert "'Input.text', 'link'" in run("select labels a.csv -k 2 --sheet t.csv --show worker").error
+
+
+def test_a_workbook_that_libreoffice_sorted_and_saved(run):
+    shutil.copy(FOLDER / "libreoffice.xlsx", "s.xlsx")
+    done = run("predict labels a.csv --known s.xlsx", a_csv=ANSWERS)
+    assert told(done) == {"007": "refund", "001": "bug & crash", "002": "$5 <offer>", "003": "refund"}
+    assert "1 pending, 1 'cannot tell'" in done.err
+    assert set(read_sheet(Path("s.xlsx")).frame.query("reason == 'audit'").item) == {"007", "001", "002"}
+
+
+@pytest.mark.parametrize("suffix", ["json", "min.json", "csv"])
+@pytest.mark.parametrize(
+    ("name", "command", "expected"),
+    [
+        ("class", "labels a.csv", {"007": "refund", "001": "$5 <offer>", "002": "spam"}),
+        ("tags", "labels a.csv --multi", {"007": "bug & crash+refund", "004": "$5 <offer>"}),
+        ("num", "ratings n.csv", {"002": -3.25}),
+    ],
+)
+def test_label_studios_own_exports(run, name, command, expected, suffix):
+    done = run(["predict", *command.split(), "--known", str(FOLDER / f"{name}.{suffix}")], a_csv=ANSWERS, n_csv=NUMBERS)
+    assert told(done) == expected
+    assert ("'cannot tell'" in done.err, "sampled value" in done.err) == (name != "tags", name != "num")
+
+
+def test_the_config_shows_the_tasks_own_columns_and_no_more(run):
+    run("select labels a.csv -k 4 --sheet s.json", a_csv=ANSWERS.assign(link=ANSWERS.link + ".png"))
+    tasks, view = json.loads(Path("s.json").read_text()), ElementTree.parse("s.config.xml").getroot()
+    shown = {each.get("value"): each.tag for each in view if each.get("name", "").startswith("shown")}
+    assert shown == {"$item": "Text", "$Input_text": "Text", "$link": "Image"}
+    assert all({*(name[1:] for name in shown), "reason", "chance", "round"} <= set(task["data"]) for task in tasks)
+    choices = [each.get("alias") or each.get("value") for each in view.find("Choices[@name='value']")]
+    assert choices == ["$5 <offer>", "bug & crash", "refund", "cannot tell"]
+    assert "4 pending" in run("predict labels a.csv --known s.json").err
+
+
+@pytest.mark.parametrize(
+    ("content", "kept"),
+    [
+        (b"rank,item,reason,value\n1,001,chosen,refund\n", True),
+        (b"rank,item,reason,my label\n1,001,chosen,refund\n", True),
+        (b"001,refund\n002,refund\n", True),
+        (b"item,value\n001,caf\xe9\n", True),
+        (b"rank,item,reason,value\n1,001,chosen,\n", False),
+        (b"item,estimate,known\n001,refund,False\n", False),
+    ],
+)
+def test_an_output_keeps_a_file_that_may_hold_work(run, content, kept):
+    done = run("select labels a.csv -k 2 -o p.csv", a_csv=ANSWERS, p_csv=content, **{"p.old-1_csv": "earlier"})
+    assert (len(pd.read_csv("p.csv")), "kept as p.old-2.csv" in done.err) == (2, kept)
+    assert [path.read_bytes() for path in sorted(Path().glob("p.old*"))] == [b"earlier", content][: 1 + kept]
+
+
+def test_a_sheet_keeps_notes_and_refuses_an_export(run):
+    run("select labels a.csv -k 2 --sheet s.csv", a_csv=ANSWERS, s_csv="item,value,reason,note\n001,,chosen,ask\n")
+    assert "ask" in Path("s.old-1.csv").read_text()
+    shutil.copy(FOLDER / "class.json", "s.json")
+    assert "not a blank sheet" in run("select labels a.csv -k 2 --sheet s.json").error
