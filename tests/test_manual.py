@@ -59,4 +59,4 @@ def test_the_page_on_predictions_shows_its_real_output(run, monkeypatch):
     exec(re.search(r"(?s)```python\n(.*?)```", page)[1], {})
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     done = run(estimate)
-    assert " ".join([*STYLES.sub("", done.out).split(), done.err.splitlines()[-1]]) in " ".join(page.split())
+    assert " ".join([*STYLES.sub("", done.out).split(), done.err.splitlines()[-3]]) in " ".join(page.split())
