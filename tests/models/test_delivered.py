@@ -67,7 +67,7 @@ def test_one_sentence_in_the_terminal_and_in_both_reports(run, tmp_path):
     table, truth = label_crowd(np.random.default_rng(3), 100)
     run("select labels a.csv -k 30 --sheet s.csv", a_csv=table)
     sheet = pd.read_csv("s.csv").assign(value=lambda sheet: truth[sheet.item].to_numpy())
-    sentence = run("estimate labels a.csv --known s.csv --report e.html", s_csv=sheet).err.splitlines()[-1]
+    sentence = run("estimate labels a.csv --known s.csv --report e.html", s_csv=sheet).err.splitlines()[-3]
     assert sentence.startswith("The accuracy of the delivered table is")
     assert sentence in run("predict labels a.csv --known s.csv --report p.html").err
     assert all(sentence in (tmp_path / name).read_text() for name in ("e.html", "p.html"))
