@@ -53,6 +53,7 @@ INTERNAL = {
         "territories",
         "catalogue",
         "with_mean",
+        "with_open_classes",
         "predicts_unaided",
         "residual_information",
         "sample",

@@ -30,9 +30,13 @@ def test_cannot_tell_is_no_value_and_is_not_asked_again(run, kind, answers):
     assert set(run(f"select {kind} v.csv --known k.csv -k 40").table.item) == set(map(str, range(3, 40)))
 
 
-def test_a_class_that_the_crowd_calls_unsure_stays_a_class(run):
-    done = run("predict labels v.csv --known k.csv", v_csv=VOTES.replace("dog", "unsure"), k_csv="0,unsure\n")
+def test_a_class_called_unsure_must_be_declared(run):
+    files = {"v_csv": VOTES.replace("dog", "unsure"), "b_csv": VOTES.replace("dog", None), "k_csv": "0,unsure\n"}
+    done = run("predict labels v.csv --known k.csv --classes cat,unsure", **files)
     assert done.table.query("known").estimate.tolist() == ["unsure"]
+    done = run("predict labels v.csv --known k.csv")
+    assert "took the workers' 'unsure' for no answer" in done.err
+    pd.testing.assert_frame_equal(done.table, run("predict labels b.csv").table)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
@@ -134,3 +138,25 @@ def test_a_terminal_gets_words_and_a_pipe_its_columns(run, monkeypatch):
     shown = run("select labels v.csv -k 2").out
     assert all(part in shown for part in ("(share wrong)", "90% range", f"{share:.1%}"))
     assert "error_after" not in shown
+
+
+@pytest.mark.parametrize("model", ["gaussian", "potts"])
+@pytest.mark.parametrize("slip", ["gren", "red?", "-", "cannot tel"])
+def test_a_graph_with_no_declared_classes_survives_a_slip(run, model, slip):
+    edges, command = communities(np.random.default_rng(0), 30, inside=0.7)[0], f"graph e.csv --model {model}"
+    run(f"select {command} -k 3 --sheet s.xlsx", e_csv=edges)
+    book = openpyxl.load_workbook("s.xlsx")
+    assert [cell.value for cell in book["Choices"]["A"]] == ["cannot tell"]
+    assert not book.active.data_validations.dataValidation[0].showErrorMessage
+    done = run(f"predict {command} --known k.csv", k_csv=f"item,value\n0,red\n3,red\n1,green\n4,green\n6,red\n7,green\n2,{slip}\n")
+    assert set(done.table.query("item != '2'").estimate) == {"red", "green"}
+    assert (repr(slip) if slip != "cannot tel" else "1 'cannot tell'") in done.err
+
+
+def test_the_next_round_keeps_the_size_and_the_columns_of_the_last(run):
+    items = pd.DataFrame({"item": range(40), "group": np.arange(40) // 5, "text": "shown", "guess": "withheld"})
+    done = run("select labels v.csv --items i.csv -k 2 --sheet s.csv --show text", v_csv=VOTES, i_csv=items)
+    pd.read_csv("s.csv").assign(value="cat").to_csv("s.csv", index=False)
+    run(suggested(run(suggested(run(suggested(done))))))
+    assert (len(sheet := pd.read_excel("round-2.xlsx")), "guess" in sheet) == (10, False)
+    assert "a table of estimates" in run("predict labels v.csv --known delivered.xlsx").error

@@ -101,6 +101,9 @@ def test_the_config_shows_the_tasks_own_columns_and_no_more(run):
     [
         (b"rank,item,reason,value\n1,001,chosen,refund\n", True),
         (b"rank,item,reason,my label\n1,001,chosen,refund\n", True),
+        (b"item,label,note\n001,refund,x\n", True),
+        (b"item,estimate,known,corrected\n001,refund,False,spam\n", True),
+        (b"001,refund\n", True),
         (b"001,refund\n002,refund\n", True),
         (b"item,value\n001,caf\xe9\n", True),
         (b"rank,item,reason,value\n1,001,chosen,\n", False),
@@ -111,6 +114,12 @@ def test_an_output_keeps_a_file_that_may_hold_work(run, content, kept):
     done = run("select labels a.csv -k 2 -o p.csv", a_csv=ANSWERS, p_csv=content, **{"p.old-1_csv": "earlier"})
     assert (len(pd.read_csv("p.csv")), "kept as p.old-2.csv" in done.err) == (2, kept)
     assert [path.read_bytes() for path in sorted(Path().glob("p.old*"))] == [b"earlier", content][: 1 + kept]
+
+
+def test_an_empty_list_of_tasks_is_a_blank_sheet(run):
+    run("select labels a.csv -k 0 --sheet s.json", a_csv=ANSWERS)
+    assert not run("predict labels a.csv --known s.json").table.known.any()
+    assert len(run("select labels a.csv -k 2 --sheet s.json").table) == 2
 
 
 def test_a_sheet_keeps_notes_and_refuses_an_export(run):

@@ -38,6 +38,13 @@ def test_order_and_spelling_never_matter(spell):
     pd.testing.assert_frame_equal(ours.predict(), theirs.predict())
 
 
+def test_lists_need_multi():
+    with pytest.raises(InputError, match="multi"):
+        Labels(TABLE)
+    with pytest.raises(InputError, match="multi"):
+        Labels(TABLE.assign(answer=TABLE.answer.map(joined))).condition({0: ["a", "b"]})
+
+
 def test_a_row_for_each_tag_is_one_answer():
     rows = TABLE.explode("answer").fillna("(none)")
     pd.testing.assert_frame_equal(Labels(rows, multi=True).predict(), Labels(TABLE, multi=True).predict())
@@ -65,7 +72,7 @@ def test_picks_are_those_of_the_dense_covariance(groups):
 def test_a_mistyped_tag_teaches_nothing():
     table = TABLE.assign(answer=TABLE.answer.map(lambda tags: [tag * 3 for tag in tags]))
     with pytest.warns(AsknextWarning, match="'bbx', which no worker gave; the nearest is 'bbb'"):
-        delivered = Labels(table, multi=True).condition({0: "bbx+aaa", 1: "cannot tell", 2: "none"}).predict()
+        delivered = Labels(table, multi=True).condition({0: "bbx+aaa", 1: "aaa+cannot tell", 2: "none"}).predict()
     assert delivered.estimate[delivered.known].to_dict() == {0: "aaa+bbx", 2: "(none)"}
     pd.testing.assert_frame_equal(delivered[1:], Labels(table, multi=True).condition({2: []}).predict()[1:])
     with pytest.raises(InputError, match="nearest is 'bbb'"):

@@ -73,7 +73,8 @@ def test_a_slip_still_contradicts_a_later_value():
 
 
 def test_a_rare_class_of_a_graph_is_no_slip():
-    assert "fox" in asknext.Graph(EDGES).condition(GOOD | {7: "fox"}).classes
+    with pytest.warns(AsknextWarning, match="only class to occur once"):
+        assert "fox" in asknext.Graph(EDGES).condition(GOOD | {7: "fox"}).classes
 
 
 def test_declared_classes_bind_a_crowd_but_not_a_model_under_test():

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
+import numpy as np
 import pandas as pd
 from typer import Option
 
@@ -19,7 +20,7 @@ from asknext.io.item_tables import read_items
 from asknext.io.known import joined, read_values
 from asknext.io.tables import Table
 from asknext.problem.design import Design
-from asknext.problem.known import Noise
+from asknext.problem.known import Known, Noise
 from asknext.support.errors import counted
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]
@@ -99,10 +100,16 @@ class Job:
         say("  " + shlex.join(["asknext", verb, *self.inputs, *map(str, more)]))
 
     def suggest_round(self, model: Model, advice: str, *more: object) -> None:
-        """By default, as large as the last one."""
-        picks = model.known.picks
-        size = ("-k", int((picks.round == picks.next_round - 1).sum()) or 20)
-        self.suggest(advice, "select", *(more or size), "--sheet", free_name(f"round-{picks.next_round}", ".xlsx"))
+        sheet = free_name(f"round-{model.known.picks.next_round}", ".xlsx")
+        self.suggest(advice, "select", *more, "--sheet", sheet)
+
+    def last_limit(self, model: Model) -> tuple[str, str]:
+        """The option that gives a round as large as the last one."""
+        picks, design = model.known.picks, Design.of(model.items, Known(), self.terms)
+        last = np.unique(picks.item[picks.round == picks.next_round - 1])
+        if len(last) and np.ptp(design.cost):
+            return "--budget", f"{design.cost[last].sum():g}"
+        return "-k", str(len(set(design.lot[last])) or 20)
 
     def conditioned(self, loaded: Model | WithValues) -> Model:
         model, own = loaded if isinstance(loaded, WithValues) else (loaded, None)

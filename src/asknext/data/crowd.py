@@ -1,10 +1,11 @@
 """Who answered what: the table that numeric and categorical crowds share."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from asknext.data.classes import class_codes
 from asknext.data.items import Items
@@ -50,12 +51,17 @@ def crowd_column(columns: pd.Index, role: str, name: str | None = None, remedy: 
     raise InputError(f"{wanted}; {remedy.format(role=role, candidates=listing(candidates or columns, 30))}")
 
 
-def read_answers(table: pd.DataFrame, missing: Iterable[object] = ()) -> Answers:
-    """Take a frame with the usual column names. An item with no answer stays an item. A `missing` code is no answer."""
+def read_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[object]]) -> Answers:
+    """Take a frame with the usual column names. An item with no answer stays an item.
+
+    Given the answers, `missing` says which codes stand for none.
+    """
     require_frame(table, "the answers", "the columns item, worker and answer")
     item, worker, answer = (table[crowd_column(table.columns, role)] for role in USUAL_NAMES)
+    if answer.dtype == object:
+        answer = answer.map(lambda cell: tuple(cell) if is_list_like(cell) else cell)
     empty = answer.isna().to_numpy()
-    given = ~empty & (class_codes(pd.Index(codes), answer) < 0) if (codes := list(missing)) else ~empty
+    given = ~empty & (class_codes(pd.Index(codes), answer) < 0) if (codes := list(missing(answer))) else ~empty
     for column, blank in ((item, item.isna().to_numpy()), (worker, worker.isna().to_numpy() & given)):
         if blank.any():
             raise InputError(f"column {str(column.name)!r} is blank", row=table.index[blank.argmax()])

@@ -1,5 +1,6 @@
 """Files that hold an expert's work are never lost."""
 
+import re
 import warnings
 from collections.abc import Collection, Hashable
 from pathlib import Path
@@ -8,6 +9,11 @@ from asknext.io.known import VALUE_NAMES, read_sheet
 from asknext.problem.picks import PROVENANCE
 from asknext.support.errors import AsknextWarning, InputError
 
+_RESULTS = re.compile(
+    r"rank|item|spent|(own_)?gain|error(_\w+)?|forecast(_type)?|estimate|sd|low|high|known|probability|p_.+|source"
+    r"|figure|of|group|labels|worth|chance_best|criterion|picks|random_equivalent|width|coverage"
+)
+
 
 def is_blank_sheet(path: Path) -> bool:
     table = read_sheet(path)
@@ -15,7 +21,7 @@ def is_blank_sheet(path: Path) -> bool:
 
 
 def may_hold_work(path: Path, written: Collection[Hashable]) -> bool:
-    """Whether the file has values, or is a plan with a column that is not among those `written` by us.
+    """Whether the file has values, or a column that is neither ours nor about to be `written` again.
 
     A file that cannot be read whole may hold anything.
     """
@@ -24,9 +30,10 @@ def may_hold_work(path: Path, written: Collection[Hashable]) -> bool:
     try:
         with warnings.catch_warnings(action="error", category=AsknextWarning):
             table = read_sheet(path)
-            value, is_plan = table.find(*VALUE_NAMES), table.find("reason", "rank") is not None
+            value = table.find(*VALUE_NAMES)
     except (InputError, AsknextWarning):
         return True
-    filled = table.columns[table.frame.notna().any().to_numpy()]
+    # A lone pair is an item and its value, with no header.
+    filled = table.columns[table.frame.notna().any().to_numpy() | (table.frame.shape == (0, 2))]
     added = set(filled) - {*map(str, written), *PROVENANCE}
-    return value in filled or (bool(added) and (is_plan or len(table.columns) == 2))
+    return value in filled or not all(map(_RESULTS.fullmatch, added))

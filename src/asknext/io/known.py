@@ -34,6 +34,8 @@ def read_sheet(path: Path) -> Table:
 def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
     """A table with the columns item and value, then a plan's provenance and the user's own columns, if it has any."""
     table = read_sheet(path)
+    if {"estimate", "known"} <= set(table.columns) and "value" not in table.columns:
+        raise FileError(path, "this is a table of estimates; give the expert's sheets themselves")
     if len(table.columns) == 2:
         table = _by_position(table, items, outcome)
     elif table.find(*VALUE_NAMES) is None:

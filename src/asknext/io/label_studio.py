@@ -34,7 +34,9 @@ class Export:
         with parsing(path, "JSON"):
             tasks = json.loads(read_text(path))
         first = tasks[0] if isinstance(tasks, list) and tasks and isinstance(tasks[0], dict) else {}
-        return cls(path, tasks) if "annotations" in first or isinstance(first.get("data"), dict) else None
+        return (
+            cls(path, tasks) if tasks == [] or "annotations" in first or isinstance(first.get("data"), dict) else None
+        )
 
     def crowd(self, question: str | None) -> tuple[Table, Table]:
         """The answers to one question, and those that are marked as ground truth. Several ticks are a tuple."""

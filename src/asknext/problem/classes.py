@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, nearest_class, with_classes_of
-from asknext.data.naming import encode, finite_numbers, reject
+from asknext.data.naming import encode, finite_numbers, plain, reject
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers, Outcome, Question, Words
-from asknext.problem.slips import one_slip_apart
+from asknext.problem.slips import mistakable
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import InputError, listing, warn
 
@@ -77,10 +77,20 @@ class Classes(Outcome):
             if self.given > 1:
                 nearest = nearest_class(name, self.classes[: self.given])
                 yield Doubt(code, f"is not a class of the input; the nearest is {nearest!r}", counts[code] == 1)
-            elif counts[code] == 1 and (alike := np.array([one_slip_apart(name, each) for each in self.classes])).any():
-                like = np.where(alike, counts, -1).argmax()
-                doubt = f"occurs once, and is one letter from {str(self.classes[like])!r}"
-                yield Doubt(code, doubt, bool(counts[like] > 1 or like < self.given))
+            elif counts[code] == 1 and (doubt := self._doubt_of_single(code, counts)):
+                yield doubt
+
+    def _doubt_of_single(self, code: int, counts: Ints) -> Doubt | None:
+        name, others = self.classes[code], np.arange(len(counts)) != code
+        borne_out = others & ((counts > 1) | (np.arange(len(counts)) < self.given))
+        if (alike := others & [mistakable(name, each) for each in self.classes]).any():
+            like = np.where(alike, counts, -1).argmax()
+            return Doubt(code, f"occurs once, and is very like {str(self.classes[like])!r}", bool(borne_out[like]))
+        if others.sum() < 2 or counts[others].min() < 3:
+            return None
+        nearest = nearest_class(name, self.classes[others])
+        is_mark = not plain(name) and all(map(plain, self.classes[others]))
+        return Doubt(code, f"is the only class to occur once; the nearest is {nearest!r}", is_mark)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         if len(classes := with_classes_of(self.classes, values)) > MOST_CLASSES:
@@ -145,7 +155,7 @@ class Answers(Classes):
     def question(self) -> Question:
         if self.declared is not None:
             return Question.among(self.declared, closed=True)
-        return Question.among(self.classes if len(self.classes) <= MOST_CLASSES else pd.Index([]), closed=False)
+        return Question.among(self.classes[: self.given * (self.given <= MOST_CLASSES)], closed=False)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         if self.declared is not None:
@@ -207,6 +217,22 @@ class States(Classes):
         codes, complaint = self.parse(values), f"is not a state of its variable; the states are {listing(self.classes)}"
         reject(values, (codes < 0) | (codes >= self.counts[positions]), complaint)
         return self
+
+
+class OpenStates(States):
+    """The first `given` states are the classes seen so far, and the others hold places for those to come."""
+
+    @property
+    def question(self) -> Question:
+        return Question.among(self.classes[: self.given], closed=False)
+
+    def admitting(self, values: pd.Series, positions: Ints) -> Self:
+        return Classes.admitting(self, values, positions)
+
+    def doubts(self, counts: Ints) -> Iterator[Doubt]:
+        for code in range(self.counts.max(), len(self.classes)):
+            nearest = nearest_class(self.classes[code], self.classes[: self.given])
+            yield Doubt(code, f"occurs once; the nearest class is {nearest!r}", True)
 
 
 class Levels(States):

@@ -5,31 +5,62 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from asknext.data.classes import class_codes
-from asknext.data.naming import plain
+from asknext.data.naming import plain, reject
 from asknext.support.arrays import Mask
 from asknext.support.errors import listing, warn
 
 CANNOT_TELL = "cannot tell"
-_CANNOT_TELL = ("cannottell", "canttell", "unsure", "notsure", "dontknow", "skip", "skipped")
+_CANNOT_TELL = ("cannottell", "canttell", "unsure", "unclear", "notsure", "dontknow", "skip", "skipped")
 _GAPS = ("na", "n/a", "#n/a", "nan", "null", "?")
 
 
 def cannot_tell(values: pd.Series, classes: pd.Index) -> Mask:
     """Which values say that the expert looked and could not decide. A class of that name stays a class."""
-    phrases, (codes, distinct) = set(_CANNOT_TELL) - set(map(plain, classes)), pd.factorize(values)
-    return np.array([*(isinstance(each, str) and plain(each) in phrases for each in distinct), False])[codes]
+    names, (codes, distinct) = set(map(plain, classes)), pd.factorize(values)
+
+    def says_so(text: str) -> bool:
+        return text not in names and (text in _CANNOT_TELL or one_slip_apart(text, _CANNOT_TELL[0]))
+
+    return np.array([*(isinstance(each, str) and says_so(plain(each)) for each in distinct), False])[codes]
+
+
+def refuse_lists(values: pd.Series) -> None:
+    if values.dtype == object:
+        reject(
+            values, values.map(is_list_like).to_numpy(bool), "holds several values; only Labels with multi takes tags"
+        )
+
+
+def codes_for_no_answer(answers: pd.Series, declared: pd.Index, missing: tuple[object, ...]) -> tuple[object, ...]:
+    """The user's codes, and the usual ones that occur among a crowd's answers."""
+    said = pd.Series(
+        answers[~answers.map(is_list_like)].unique() if answers.dtype == object else answers.unique()
+    ).dropna()
+    said = said[class_codes(pd.Index([*declared, *missing], dtype=object), said) < 0]
+    usual = said[cannot_tell(said, declared) | (class_codes(pd.Index(_GAPS), said) >= 0)]
+    if len(usual):
+        warn(f"took the workers' {listing(usual)} for no answer; to keep such a class, declare the classes")
+    return *missing, *usual
 
 
 def screened(values: pd.Series, classes: pd.Index, missing: Iterable[object]) -> tuple[pd.Series, Mask]:
     """The values with a gap for each that is no answer, and which of those the expert could not tell."""
+    refuse_lists(values)
     untold, codes = cannot_tell(values, classes), pd.Index([*missing, ""], dtype=object)
     declared = class_codes(codes, values) >= 0
     guessed = (class_codes(pd.Index(_GAPS), values) >= 0) & (class_codes(classes, values) < 0) & ~declared
     if guessed.any():
         warn(f"took {listing(values[guessed].unique())} for no answer; to keep such a class, declare the classes")
     return values.mask(untold | declared | guessed), untold
+
+
+def mistakable(one: object, other: object) -> bool:
+    """One slip apart, or one word with other marks, as in "red?". Grades such as A+ and A- differ on purpose."""
+    word = plain(one)
+    return one_slip_apart(one, other) or (word == plain(other) and word.isalpha() and len(word) > 2)
 
 
 def one_slip_apart(one: object, other: object) -> bool:

@@ -11,6 +11,7 @@ from asknext.data.tags import NO_TAG, joined_tags, split_tags
 from asknext.problem.classes import Answers, Doubt, reject_unlisted
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Question
+from asknext.problem.slips import CANNOT_TELL, cannot_tell
 from asknext.support.arrays import Floats, Ints, Mask
 
 
@@ -29,9 +30,17 @@ class Tags(Answers):
         return Question("tags", (*sorted(self.tags), NO_TAG), self.declared is not None)
 
     def screened(self, values: pd.Series) -> tuple[pd.Series, Mask]:
-        return super().screened(
-            values.map(lambda each: each if np.isscalar(each) else self._name(each), na_action="ignore")
-        )
+        def spelt(value: object) -> object:
+            ticks = pd.Series(split_tags(value, self.tags), dtype=object)
+            return (
+                CANNOT_TELL
+                if cannot_tell(ticks, self.tags).any()
+                else value
+                if np.isscalar(value)
+                else joined_tags(ticks)
+            )
+
+        return super().screened(values.map(spelt, na_action="ignore"))
 
     def admitting(self, values: pd.Series, positions: Ints) -> "Tags":
         if self.declared is not None:

@@ -1,3 +1,4 @@
+import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,7 +20,7 @@ from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
 from asknext.problem.classes import open_or_declared
 from asknext.problem.known import Known
-from asknext.support.errors import InputError
+from asknext.support.errors import AsknextWarning, InputError
 
 
 def load(
@@ -48,13 +49,13 @@ def load(
         return Graph(network, numeric=numeric, classes=declared, solver=solver)
     outcome = open_or_declared(declared, job.codes)
     if tables := [read_values(path, network.nodes, outcome) for path in job.value_files]:
-        with joined(tables) as values:
+        with joined(tables) as values, warnings.catch_warnings(action="ignore", category=AsknextWarning):
             told = values[outcome.screened(values["value"])[0].notna()].drop_duplicates("item")
-            # A slip is no state, so the model will refuse it.
             outcome = outcome.learning(Known(), told, locate(network.nodes, told["item"]), np.zeros(len(told)))[0]
     unnamed = ["(other)", "(another)", *(f"(other {number})" for number in range(3, MOST_CLASSES + 1))]
     names = [*outcome.classes, *unnamed][: declared if isinstance(declared, int) else max(2, len(outcome.classes))]
-    return MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
+    field = MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
+    return field if outcome.question.closed else field.with_open_classes(len(outcome.classes))
 
 
 def _linked(file: Path, neighbors: int) -> Network:

@@ -23,7 +23,7 @@ def estimate(job: Job, load: Load, /, level: Level = 0.9, **more: Any) -> None:
     if delivers:
         job.suggest("to save the table", "predict", "--show", "all", "-o", free_name("delivered", ".xlsx"))
     elif model.known.asked < len(model.items):
-        job.suggest_round(model, "to be surer")
+        job.suggest_round(model, "to be surer", *job.last_limit(model))
 
 
 VERB = Verb(estimate, "--known sheet.csv")

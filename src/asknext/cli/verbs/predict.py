@@ -12,6 +12,7 @@ from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model
 from asknext.data.items import shown_columns
+from asknext.io.known import VALUE_NAMES
 from asknext.problem.design import described
 from asknext.support.errors import InputError, warn
 
@@ -24,7 +25,7 @@ Show = Annotated[
 def predict(job: Job, load: Load, /, show: Show = None) -> None:
     with progress_bars():
         table = (model := load()).predict().reset_index()
-        own = _own_columns(job, model, show, [*table, "source", "value"])
+        own = _own_columns(job, model, show, [*table, "source", *VALUE_NAMES])
         measured = _measured(job, model)
     sourced = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
     sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(table.known, "expert", "model"))
@@ -37,7 +38,8 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
         saving = "--show", show or "all", "-o", free_name("delivered", ".xlsx")
         job.suggest("to save this table with your own columns", "predict", *saving)
     elif model.known.asked < len(model.items):
-        job.suggest_round(model, "to improve it with another round")
+        narrowed = ("--show", show) if shown_names(show) else ()
+        job.suggest_round(model, "to improve it with another round", *job.last_limit(model), *narrowed)
 
 
 def _own_columns(job: Job, model: Model, show: str | None, taken: list[str]) -> pd.DataFrame:

@@ -77,20 +77,22 @@ def select(
         say(f"note: {note}")
     write_report(job.report, lambda pages: pages.of_plan(model, plan, table.drop(columns=hidden), job.assumptions))
     if len(plan):
-        _suggest(job, model, request, sheet)
+        _suggest(job, model, request, sheet, show)
 
 
-def _suggest(job: Job, model: Model, request: Request, sheet: Path | None) -> None:
-    verb = "estimate" if isinstance(model, MeasuresFigure) else "predict"
+def _suggest(job: Job, model: Model, request: Request, sheet: Path | None, show: str | None) -> None:
+    verb, *shown = (
+        ["estimate"] if isinstance(model, MeasuresFigure) else ["predict", *(["--show", show] if show else [])]
+    )
     if sheet and sheet.suffix.lower() == ".json":
         export = free_name(str(sheet.with_name(f"{sheet.stem}-export")), ".json")
         steps = f"paste {config_path(sheet)} into a Label Studio project's labelling interface, and import {sheet}"
-        job.suggest(f"{steps}. Save its JSON export as {export}, and run", verb, "--known", export)
+        job.suggest(f"{steps}. Save its JSON export as {export}, and run", verb, "--known", export, *shown)
     elif filled := sheet or job.output:
         steps = (
             f"fill in the column 'value' of {sheet}" if sheet else f"add a column 'value' to {filled} and fill it in"
         )
-        job.suggest(f"{steps}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled)
+        job.suggest(f"{steps}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled, *shown)
     else:
         job.suggest_round(
             model, "to get these picks as a sheet for the expert", *Options.of(Request).spelt(asdict(request))

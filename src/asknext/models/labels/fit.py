@@ -1,9 +1,7 @@
 """One choice among classes: the rivals' average, calibrated on the known labels."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +16,7 @@ from asknext.models.labels.votes import Votes, clamped, majority, weighted
 from asknext.models.labels.workers import accuracies
 from asknext.problem.classes import Classes, Declared, reject_unlisted
 from asknext.problem.known import Known
+from asknext.problem.slips import refuse_lists
 from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import InputError, listing, warn
 from asknext.support.runtime import require_memory
@@ -44,8 +43,9 @@ class Ballot:
         return ClassFit(self, replace(self.votes, classes=len(names)), known, names)
 
 
-def class_ballot(table: Answers, declared: Iterable[Any] | None, seed: int) -> tuple[Ballot, Classes]:
-    classes = with_classes_of(pd.Index([]), table.answer) if declared is None else Declared.listed(declared)
+def class_ballot(table: Answers, declared: pd.Index, seed: int) -> tuple[Ballot, Classes]:
+    refuse_lists(table.answer)
+    classes = with_classes_of(declared, table.answer) if declared.empty else declared
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"the answers hold {len(classes):,} classes, over the limit of {MOST_CLASSES}; for numbers, use ratings"
@@ -62,7 +62,7 @@ def class_ballot(table: Answers, declared: Iterable[Any] | None, seed: int) -> t
     item, worker = np.divmod(pair, len(table.workers))
     sizes = len(table.items), len(table.workers), max(2, len(first_seen))
     classes = classes[np.r_[first_seen, np.setdiff1d(np.arange(len(classes)), first_seen)]]
-    outcome = Classes(classes, len(classes)) if declared is None else Declared.of(classes)
+    outcome = Classes(classes, len(classes)) if declared.empty else Declared.of(classes)
     votes = Votes(item, worker, label, times / np.bincount(which, times)[which], *sizes)
     if votes.stuck.any():
         warn(f"{listing(table.workers[votes.stuck], 4)} gave one class to every item, so those votes do not count")

@@ -18,7 +18,8 @@ from asknext.engine.forecast import class_forecast
 from asknext.models.base import BaseModel
 from asknext.models.labels.fit import ClassFit, class_ballot
 from asknext.models.labels.tags import TagFit, tag_ballots
-from asknext.problem.classes import Classes
+from asknext.problem.classes import Classes, Declared
+from asknext.problem.slips import codes_for_no_answer
 from asknext.support.arrays import Seed, fixed_seed
 from asknext.support.errors import AsknextWarning, warn
 
@@ -67,8 +68,9 @@ class Labels(BaseModel[Classes, _Crowd]):
         multi: bool = False,
         rng: Seed = 0,
     ) -> None:
-        table = read_answers(answers, codes_of(missing))
-        ballots, outcome = (tag_ballots if multi else class_ballot)(table, classes, fixed_seed(rng))
+        declared = pd.Index([]) if classes is None else Declared.listed(classes)
+        table = read_answers(answers, lambda said: codes_for_no_answer(said, declared, codes_of(missing)))
+        ballots, outcome = (tag_ballots if multi else class_ballot)(table, declared, fixed_seed(rng))
         super().__init__(table.catalogue, replace(outcome, missing=codes_of(missing)), _Crowd(table.workers, ballots))
 
     @property

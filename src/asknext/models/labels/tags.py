@@ -1,9 +1,7 @@
 """Several tags for one item: each tag is a yes or no of its own, and an item is bought whole."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +15,7 @@ from asknext.inference.calibration import Calibration
 from asknext.models.labels.fit import CURVE, Ballot, ClassFit
 from asknext.models.labels.votes import Votes
 from asknext.models.labels.workers import accuracies
-from asknext.problem.classes import Classes, Declared, reject_unlisted
+from asknext.problem.classes import Classes, reject_unlisted
 from asknext.problem.known import Known
 from asknext.problem.tags import Tags
 from asknext.support.arrays import Floats
@@ -37,12 +35,12 @@ class TagBallots:
         return TagFit(fits, known, outcome)
 
 
-def tag_ballots(table: Answers, declared: Iterable[Any] | None, seed: int) -> tuple[TagBallots, Tags]:
+def tag_ballots(table: Answers, declared: pd.Index, seed: int) -> tuple[TagBallots, Tags]:
     """A worker's rows for one item are joined, so a row may hold one tag or several."""
-    names = pd.Index([]) if declared is None else Declared.listed(declared).astype(str)
-    which, distinct = pd.factorize(table.answer.map(lambda each: each if np.isscalar(each) else tuple(each)))
+    names = declared.astype(str)
+    which, distinct = pd.factorize(table.answer)
     said = pd.Series([split_tags(answer, names) for answer in distinct], name=table.answer.name).explode().dropna()
-    tags = with_classes_of(pd.Index([]), said).sort_values() if declared is None else names
+    tags = with_classes_of(pd.Index([]), said).sort_values() if names.empty else names
     if not 0 < len(tags) <= MOST_CLASSES:
         raise InputError(f"the answers hold {len(tags):,} tags, and there must be from 1 to {MOST_CLASSES}")
     codes, first_rows = class_codes(tags, said).astype(int), table.answer.index[np.unique(which, return_index=True)[1]]
@@ -57,7 +55,7 @@ def tag_ballots(table: Answers, declared: Iterable[Any] | None, seed: int) -> tu
         )
         for row in ticked
     ]
-    return TagBallots(ballots), Tags(tags=tags, declared=None if declared is None else tags)
+    return TagBallots(ballots), Tags(tags=tags, declared=None if names.empty else tags)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from asknext.models.markov import bounds, builders, linear
 from asknext.models.markov.coding import Coding
 from asknext.models.markov.forecast import bracketed
 from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
-from asknext.problem.classes import Levels, States
+from asknext.problem.classes import Levels, OpenStates, States
 from asknext.problem.design import Design
 from asknext.support.arrays import Ints, Seed, fixed_seed
 from asknext.support.errors import InputError, listing, warn
@@ -113,6 +113,10 @@ class MarkovField(BaseModel[States, _Prior]):
         strength = builders.subcritical(adjacency, len(names)) if coupling is None else coupling
         factors = builders.pairwise(adjacency * strength, np.eye(len(names)), np.zeros((len(nodes), len(names))))
         return cls(factors, items=nodes, classes=names, **options)
+
+    def with_open_classes(self, seen: int) -> Self:
+        """Only the first `seen` classes have real names."""
+        return self._of(self.catalogue, OpenStates(self.classes, seen, counts=self.outcome.counts), self._prior)
 
     @property
     def classes(self) -> pd.Index:

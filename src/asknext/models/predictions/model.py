@@ -94,7 +94,9 @@ class Predictions(BaseModel[Outcome, Inquiry]):
             raise InputError("a mean is of numbers, which have no classes; leave them out")
         codes, declared = codes_of(missing), None if classes is None else Declared.listed(classes)
         catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns, codes)
-        outcome = Numbers() if figure == "mean" else Answers(inquiry.judges.classes, declared=declared)
+        outcome = (
+            Numbers() if figure == "mean" else Answers(seen := inquiry.judges.classes, len(seen), declared=declared)
+        )
         super().__init__(catalogue, replace(outcome, missing=codes), inquiry)
 
     @property
@@ -145,6 +147,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     def predict(self) -> pd.DataFrame:
         """Each item's estimate from all the judges, calibrated on the known values."""
         judges, figure, classes = self._prior.judges, self._prior.figure, self.outcome.classes
+        self._warn_of_strays()
         if len(self.known) < 2:
             warn("with so few true values known, these estimates are the judges' own, and are not calibrated")
         if figure.name == "mean":

@@ -70,7 +70,7 @@ class Ratings(BaseModel[Numbers, _Prior]):
         if draws is not None and draws < 8:
             raise InputError(f"each chain needs at least 8 draws, not {draws}")
         outcome = (Logarithms if log else Numbers)(missing=codes_of(missing))
-        table, seed = read_answers(answers, outcome.missing), fixed_seed(rng)
+        table, seed = read_answers(answers, lambda _: outcome.missing), fixed_seed(rng)
         layout = _layout(table, outcome.parse(table.answer))
         crowd = CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), seed)
         super().__init__(table.catalogue, outcome, _Prior(table.workers, crowd, seed))
