@@ -1,7 +1,7 @@
 """What some models offer besides. Criteria, pictures and backtests ask for these, and never for a class."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -95,12 +95,12 @@ class Scene(NamedTuple):
     points: Floats
     edges: Ints | None = None
     labels: tuple[str, str] = ("", "")
-    aspect: float = 1.0
+    aspect: float | Literal["auto"] = 1.0
 
     @classmethod
     def of_places(cls, places: Places) -> "Scene":
         if not places.geographic:
-            return cls(places.points, labels=("x", "y"))
+            return cls(places.points[:, :2], labels=("x", "y"))
         squeeze = max(np.cos(np.radians(np.nanmean(places.points[:, 1]))), 0.2)
         return cls(places.points, labels=("Longitude", "Latitude"), aspect=1 / squeeze)
 

@@ -9,6 +9,7 @@ from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, reject
 from asknext.support.arrays import Floats, Mask
 
 LONGITUDES, LATITUDES = ("lon", "longitude", "lng", "long"), ("lat", "latitude")
+EARTH_KM = 6371.0088
 
 
 class Places(NamedTuple):
@@ -20,6 +21,14 @@ class Places(NamedTuple):
     @property
     def located(self) -> Mask:
         return np.asarray(np.isfinite(self.points).all(axis=1))
+
+    @property
+    def in_space(self) -> Floats:
+        """Geographic points on a sphere in km, since a kernel of straight distances is valid at any range."""
+        if not self.geographic:
+            return self.points
+        lon, lat = np.radians(self.points).T
+        return EARTH_KM * np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
 
 
 def names_of(table: pd.DataFrame) -> pd.Series:

@@ -1,5 +1,6 @@
 """Forecasts from a covariance."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -53,6 +54,28 @@ def open_means(amounts: Floats, proposal: Proposal) -> Floats:
         proposal.design.open_weights(proposal.items) @ amounts + np.r_[np.cumsum(weighted)[::-1], 0],
         open_weight(proposal),
     )
+
+
+def open_count(proposal: Proposal) -> Floats:
+    """How many items of equal weight the unrevealed ones are worth."""
+    return ratio(open_weight(proposal), open_means(proposal.design.weight, proposal))
+
+
+def replayed_losses(
+    belief: Belief, proposal: Proposal, loss: Callable[[Floats], Floats], dtype: type = np.float32
+) -> Forecast:
+    """`loss` maps the items' variances to their expected errors. The forecast's error is its weighted mean."""
+    design, covariance = proposal.design, belief.covariance
+    sequence, variances = proposal.sequence, covariance.variances()
+    turns = in_turn(covariance, sequence, belief.noise + design.noise[sequence], dtype)
+    weights = np.where(design.revealed, 0, design.weight)
+    gains, losses = [], [weights @ loss(variances)]
+    for item, u in zip(sequence, turns.effects, strict=True):
+        variances, weights[item] = np.maximum(variances - u * u, 0), 0
+        gains.append((design.weight @ (u * u), design.weight[item] * u[item] ** 2))
+        losses.append(weights @ loss(variances))
+    gain, own_gain = np.reshape(gains, (-1, 2))[len(design.pending) :].T
+    return Forecast(gain, own_gain, ratio(losses[len(design.pending) :], open_weight(proposal)), "estimate")
 
 
 def class_forecast(belief: Belief, proposal: Proposal, wrong: Floats, linear: Forecast | None = None) -> Forecast:

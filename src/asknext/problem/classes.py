@@ -13,7 +13,7 @@ from asknext.data.naming import encode, finite_numbers, plain, reject
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers, Outcome, Question, Words
 from asknext.problem.slips import mistakable
-from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.errors import InputError, listing, warn
 
 
@@ -44,6 +44,10 @@ class Classes(Outcome):
         unit="share wrong",
         risk="Brier score",
     )
+
+    @property
+    def declared_count(self) -> int | None:
+        return None
 
     @property
     def names(self) -> pd.Index:
@@ -121,6 +125,18 @@ class Classes(Outcome):
         table = pd.DataFrame(columns | {f"p_{name}": p[:, c] for c, name in enumerate(names)}, items.rename("item"))
         return self._with_strays(table, known.strays)
 
+    def table_with_unseen(
+        self, items: pd.Index, seen: Floats, codes: Ints, unseen: Floats | float, known: Known
+    ) -> pd.DataFrame:
+        """From each item's probabilities among the classes `seen`, with those `codes`, and its chance of another."""
+        unseen = np.broadcast_to(unseen, len(items))[:, None]
+        p = np.zeros((len(items), len(self.classes))) + ratio(unseen, len(self.classes) - len(codes))
+        p[:, codes] = seen * (1 - unseen)
+        table = self.table(items, p, known)
+        if len(self.classes) != self.declared_count:
+            table["p_(unseen)"] = np.where(table.known, 0, unseen[:, 0] * (len(self.classes) == len(codes)))
+        return table
+
     def _with_strays(self, table: pd.DataFrame, strays: pd.Series) -> pd.DataFrame:
         if strays.empty:
             return table
@@ -183,6 +199,10 @@ class Declared(Classes):
                 f"classes must be from 2 to {MOST_CLASSES} different names, or their number, not {classes!r}"
             )
         return cls(names, len(names), count=int(count))
+
+    @property
+    def declared_count(self) -> int:
+        return self.count
 
     @classmethod
     def listed(cls, classes: Iterable[Any]) -> pd.Index:

@@ -36,6 +36,8 @@ class Design:
         The number of this round of purchases.
     price
         What each lot's gain is divided by: its cost where money is the limit, or None.
+    scatter
+        The part of the noise that a model has added as the item's own, and that no estimate can foresee.
     """
 
     cost: Floats
@@ -48,6 +50,7 @@ class Design:
     pending: Ints
     round: int = 1
     price: Floats | None = None
+    scatter: Floats | float = 0.0
 
     @classmethod
     def of(cls, items: pd.Index, known: Known, table: pd.DataFrame | None = None) -> Self:

@@ -5,11 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from asknext.data.places import Places
+from asknext.data.places import EARTH_KM, Places
 from asknext.support.arrays import Floats
 from asknext.support.runtime import require_memory
-
-_EARTH_KM = 6371.0088
 
 KERNELS: dict[str, Callable[[Floats], Floats]] = {
     "matern12": lambda r: np.exp(-r),
@@ -24,8 +22,5 @@ def distances(places: Places) -> Floats:
     require_memory(
         48 * len(places.points) ** 2, f"a kernel over {len(places.points):,} sites", "use fewer candidate sites"
     )
-    if not places.geographic:
-        return cdist(places.points, places.points)
-    lon, lat = np.radians(places.points).T
-    unit = np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    return 2 * _EARTH_KM * np.arcsin(np.minimum(cdist(unit, unit) / 2, 1))
+    straight = cdist(points := places.in_space, points)
+    return 2 * EARTH_KM * np.arcsin(np.minimum(straight / (2 * EARTH_KM), 1)) if places.geographic else straight

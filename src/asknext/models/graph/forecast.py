@@ -1,6 +1,5 @@
 """What picks buy on a graph, from the kernel's columns at the picks alone."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.special import expit, fdtri, gammaincinv, logit, ndtri
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.sequential import in_turn
-from asknext.engine.forecast import open_means, open_weight
+from asknext.engine.forecast import open_count, open_means, replayed_losses
 from asknext.inference.gaussian_process import constants
 from asknext.support.arrays import Floats, ratio
 
@@ -25,21 +24,6 @@ def blindness(variances: Floats) -> Floats:
 
 def information(blind: Floats) -> Floats:
     return -np.log(np.clip(blind, 1e-12, 1))
-
-
-def replay(belief: Belief, proposal: Proposal, loss: Callable[[Floats], Floats]) -> Forecast:
-    """`loss` maps the nodes' variances to their expected errors. The forecast's error is its weighted mean."""
-    design, covariance = proposal.design, belief.covariance
-    sequence, variances = proposal.sequence, covariance.variances()
-    turns = in_turn(covariance, sequence, belief.noise + design.noise[sequence], np.float32)
-    weights = np.where(design.revealed, 0, design.weight)
-    gains, losses = [], [weights @ loss(variances)]
-    for item, u in zip(sequence, turns.effects, strict=True):
-        variances, weights[item] = np.maximum(variances - u * u, 0), 0
-        gains.append((design.weight @ (u * u), design.weight[item] * u[item] ** 2))
-        losses.append(weights @ loss(variances))
-    gain, own_gain = np.reshape(gains, (-1, 2))[len(design.pending) :].T
-    return Forecast(gain, own_gain, ratio(losses[len(design.pending) :], open_weight(proposal)), "estimate")
 
 
 def standard_information(belief: Belief, degrees: Floats) -> float:
@@ -64,7 +48,7 @@ def prior_errors(blind: Floats, guesses: Floats, standard: float) -> Floats:
 
 def prior_forecast(belief: Belief, proposal: Proposal, guesses: Floats, standard: float, seen: int) -> Forecast:
     """A label shows at most one class beyond those `seen`, and the nodes of a class not shown are all wrong."""
-    found = replay(belief, proposal, blindness)
+    found = replayed_losses(belief, proposal, blindness)
     shown = np.maximum(seen + len(proposal.design.pending) + np.arange(len(found.error)), 1)
     least = 1 - np.outer(1 - guesses, shown)[:, None]
     errors = np.maximum(prior_errors(found.error, guesses, standard), least) * (found.error > 0)
@@ -76,21 +60,21 @@ def class_forecast(belief: Belief, proposal: Proposal, wrong: Floats, guess: flo
     """Each node starts from its chance of being `wrong`. The fall from a blind `guess` goes on as information grows."""
     blind = np.maximum(blindness(belief.covariance.variances()), 1e-9)
     found, now = (
-        replay(belief, proposal, lambda variances: wrong * blindness(variances) / blind),
+        replayed_losses(belief, proposal, lambda variances: wrong * blindness(variances) / blind),
         open_means(wrong, proposal),
     )
     growth = 1 + ratio(information(ratio(found.error, now)), information(blind.mean()))
     error = now * np.minimum(now[0] / guess, 1) ** (growth**constants.RETURNS - 1)
     # Labels that were chosen stay untypical however many there are, so only part of the doubt goes.
     doubt = constants.MISS**2 * (0.5 + _STANDARD_LABELS / (_STANDARD_LABELS + labels))
-    luck = ratio(1, _open_count(proposal) * error * (1 - error))
+    luck = ratio(1, open_count(proposal) * error * (1 - error))
     low, high = expit(logit(error) + ndtri(RANGE)[:, None] * np.sqrt(doubt + np.minimum(luck, 4)))
     return replace(found, error=error, low=low, high=high)
 
 
 def number_forecast(belief: Belief, proposal: Proposal, variance: float, values: int) -> Forecast:
     """`variance` is that of the smooth field, as estimated from so many `values`. With under two, it is a unit."""
-    found = replay(belief, proposal, lambda variances: variances + belief.noise)
+    found = replayed_losses(belief, proposal, lambda variances: variances + belief.noise)
     error = np.sqrt(variance * found.error)
     if values < 2:
         nuggets = constants.NUGGET * np.exp(constants.NUGGET_SD * ndtri(RANGE))[:, None]
@@ -98,13 +82,8 @@ def number_forecast(belief: Belief, proposal: Proposal, variance: float, values:
     else:
         # Neighbours err together, and the nugget is estimated too, so each side has half its degrees of freedom.
         low, high = error * np.sqrt(
-            fdtri(np.maximum(_open_count(proposal) / 2, 1), values / 2, np.array(RANGE)[:, None])
+            fdtri(np.maximum(open_count(proposal) / 2, 1), values / 2, np.array(RANGE)[:, None])
         )
     return Forecast(
         variance * found.gain, variance * found.own_gain, error, "estimate", low=low, high=high, is_prior=values < 2
     )
-
-
-def _open_count(proposal: Proposal) -> Floats:
-    """How many items of equal weight the unrevealed ones are worth."""
-    return ratio(open_weight(proposal), open_means(proposal.design.weight, proposal))
