@@ -1,0 +1,1 @@
+"""Gaussian processes on the rows of a table, with scales that the known values set."""
