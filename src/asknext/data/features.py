@@ -1,0 +1,156 @@
+"""A table of features: what names its rows, and which of its columns are features, places or embeddings."""
+
+import re
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from pandas.api.types import is_list_like
+
+from asknext.data.classes import blanked
+from asknext.data.items import Items
+from asknext.data.naming import ITEM_NAMES, find_column, number_matrix, plain, reject, unique_names
+from asknext.data.places import LATITUDES, LONGITUDES, Places
+from asknext.support.errors import InputError, listing, warn
+
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|row|unnamed.*|__index_level_0__|)|.*[a-z]I[dD]")
+_SPARSE_COLUMNS = 256
+
+
+class FeatureTable(NamedTuple):
+    """`plain` has the columns whose cells are single values, and `embeddings` those whose cells are lists."""
+
+    items: pd.Index
+    plain: pd.DataFrame
+    embeddings: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, table: Any, missing: tuple[object, ...], seed: int) -> Self:
+        if sp.issparse(table):
+            table = _condensed(sp.csr_array(table, dtype=float), seed)
+            return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {"the matrix": table})
+        frame = _as_frame(table)
+        key = _key(frame)
+        items = unique_names(frame.index if key is None else frame[key], len(frame))
+        frame = frame.drop(columns=[] if key is None else key)
+        lists = [name for name, cells in frame.items() if cells.dtype == object and cells.map(is_list_like).any()]
+        embeddings = {str(name): _stacked(frame[name]) for name in lists}
+        return cls(items, blanked(frame.drop(columns=lists), missing), embeddings)
+
+    def named(self, names: Any) -> list[Hashable]:
+        """The columns that the user means."""
+        columns, wanted = [*self.plain, *self.embeddings], list(names) if is_list_like(names) else [names]
+        found = [name if name in columns else find_column(columns, [str(name)]) for name in wanted]
+        if None in found:
+            raise InputError(f"no column is named {wanted[found.index(None)]!r}; the columns are {listing(columns)}")
+        return list(dict.fromkeys(found))
+
+    def only(self, names: Iterable[Hashable]) -> Self:
+        kept = set(names)
+        embeddings = {name: values for name, values in self.embeddings.items() if name in kept}
+        return self._replace(plain=self.plain.loc[:, self.plain.columns.isin(kept)], embeddings=embeddings)
+
+    def unsuited(self) -> dict[Hashable, str]:
+        """Columns that are no features unless the user says so, and why."""
+        found = {}
+        for name, cells in self.plain.items():
+            if plain(name) in ("value", "truth"):
+                found[name] = "true values"
+                warn(f"column {str(name)!r} looks like the true values, so it is no feature; give those as known")
+            elif is_identifier(cells) or (_counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1):
+                found[name] = "identifier"
+        return found
+
+    def places(self, coordinates: Any) -> tuple[Places, list[Hashable]] | None:
+        """Unasked, only longitude and latitude count, since x and y often mean something else."""
+        sphere = [find_column(self.plain.columns, names) for names in (LONGITUDES, LATITUDES)]
+        names = sphere if coordinates is None else self.named(coordinates)
+        if None in names or not names:
+            return None
+        if len(names) > 3 or not set(names) <= set(self.plain):
+            raise InputError(f"the coordinates must be one to three columns of numbers, not {listing(names)}")
+        names = sphere if (geographic := set(names) == set(sphere)) else names
+        points = number_matrix(self.plain[names])
+        valid = ~np.isnan(points) & ((np.abs(points) <= [360, 90]) if geographic else True)
+        if coordinates is None and not valid.all():
+            warn(f"{listing(names)} have gaps or are not degrees, so they are plain features and not coordinates")
+            return None
+        for name, column in zip(names, valid.T, strict=True):
+            reject(self.plain[name], ~column, "is not a coordinate" + " in degrees" * geographic)
+        return Places(points, geographic), names
+
+    def catalogue(self, hidden: Iterable[Hashable]) -> Items:
+        return Items(self.items).described_by(self.plain.drop(columns=list(hidden)), np.arange(len(self.items)))
+
+    def replicated(self, times: int) -> Self:
+        """Each row, and then its copies as `name #2` and so on."""
+        if not (isinstance(times, int | np.integer) and times >= 1):
+            raise InputError(f"replicates must be a whole number of 1 or more, not {times!r}")
+        copies = [f"{name} #{number}" for number in range(2, times + 1) for name in self.items]
+        items = unique_names([*self.items, *copies], times * len(self.items)) if copies else self.items
+        return self._replace(items=items, plain=pd.concat([self.plain] * times))
+
+
+def is_identifier(cells: pd.Series) -> bool:
+    return bool(_IDENTIFIER.fullmatch(str(cells.name))) and cells.is_unique and not cells.hasnans
+
+
+def _counts_rows(cells: pd.Series) -> bool:
+    counts = cells.dtype.kind in "iuf" and len(cells) > 9 and cells.iloc[0] in (0, 1)
+    return counts and bool((cells.diff()[1:] == 1).all())
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        table = np.asarray(table)
+        if table.ndim not in (1, 2) or table.dtype.kind not in "iufb":
+            raise InputError("the features must be a DataFrame, a sparse matrix, or an array of numbers with two axes")
+    frame = pd.DataFrame(table, copy=False)
+    if frame.columns.has_duplicates:
+        raise InputError(f"two columns are named {str(frame.columns[frame.columns.duplicated()][0])!r}")
+    if len(frame) < 2:
+        raise InputError("a table of features needs at least two rows")
+    return frame
+
+
+def _key(frame: pd.DataFrame) -> Hashable | None:
+    """A site or an id that repeats is a category."""
+    if (key := find_column(frame.columns, ["item"])) is not None:
+        reject(frame[key], (frame[key].duplicated() | frame[key].isna()).to_numpy(), "is blank or listed twice")
+        return key
+    found = (find_column(frame.columns, [name]) for name in ("id", *ITEM_NAMES))
+    return next((key for key in found if key is not None and frame[key].is_unique and not frame[key].hasnans), None)
+
+
+def _stacked(cells: pd.Series) -> np.ndarray:
+    """A blank cell is a row of gaps."""
+    given = cells.notna().to_numpy()
+    sizes = cells[given].map(np.size).to_numpy()
+    reject(cells[given].map(lambda cell: f"a list of {np.size(cell)}"), sizes != sizes[0], f"is not {sizes[0]} long")
+    values = np.full((len(cells), sizes[0]), np.nan, np.float32)
+    try:
+        values[given] = np.stack(cells[given].to_list())
+    except (TypeError, ValueError):
+        raise InputError(f"column {str(cells.name)!r} holds lists, but not of numbers; leave it out") from None
+    return _finite(values, f"column {str(cells.name)!r}")
+
+
+def _condensed(matrix: sp.csr_array, seed: int) -> np.ndarray:
+    """A wide matrix is turned to its leading directions, by two steps of a randomised range finder."""
+    _finite(matrix.data, "the matrix")
+    if matrix.shape[1] <= _SPARSE_COLUMNS:
+        return matrix.toarray()
+    rng = np.random.default_rng(seed)
+    sketch = matrix @ rng.standard_normal((matrix.shape[1], _SPARSE_COLUMNS))
+    for _ in range(2):
+        sketch = matrix @ np.linalg.qr(matrix.T @ sketch)[0]
+    # A rotation changes no distance, and keeps the leading direction from passing for a column in other units.
+    return np.asarray(sketch @ np.linalg.qr(rng.standard_normal((sketch.shape[1],) * 2))[0])
+
+
+def _finite(values: np.ndarray, what: str) -> np.ndarray:
+    if np.isinf(values).any():
+        raise InputError(f"{what} holds a number that is not finite")
+    return values
