@@ -80,6 +80,17 @@ def test_streamed_files_give_the_rows_of_the_frame(tmp_path, streaming):
     assert POOL.iloc[expected].mean().to_numpy() == pytest.approx(POOL.mean().to_numpy(), abs=0.05)
 
 
+def test_too_few_rows_to_herd_cover_the_table_and_promise_no_fit():
+    rng = np.random.default_rng(0)
+    group = np.repeat(np.arange(6), [150, 100, 50, 20, 20, 20])
+    table = 3 * rng.normal(size=(6, 20))[group] + rng.normal(size=(360, 20))
+    with pytest.warns(AsknextWarning, match="too few to herd"):
+        chosen = select_rows(table, 9)
+    assert (chosen.criterion, set(group[chosen.rows])) == ("covering", set(range(6)))
+    assert "fit" not in chosen.summary()
+    assert select_rows(table, 9, criterion="covering").rows == chosen.rows
+
+
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning", "ignore:Port 8787")
 def test_a_cluster_gives_the_same_rows(run, tmp_path, monkeypatch):
     monkeypatch.setattr(selection, "_FITTED", 800)

@@ -44,7 +44,8 @@ def select_rows(
     pool
         A DataFrame, an array, or the paths of CSV or Parquet files or of folders of them. Files are streamed.
     criterion
-        "herding" gives rows that stand for the pool. "disagreement" (eq. 2.5), "batch-disagreement" (eq. 2.6) and
+        "herding" gives rows that stand for the pool. With fewer rows than the mixture has parameters it gives way to
+        "covering", which spreads them over the pool. "disagreement" (eq. 2.5), "batch-disagreement" (eq. 2.6) and
         "entropy-fall" run Davidson's closed loop, and give rows that tell explanations apart. "random" is a sample.
     columns
         The columns to model. By default the numeric ones. The others are carried through.

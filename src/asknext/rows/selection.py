@@ -12,6 +12,7 @@ from asknext.inference.mixture.fitting import checked_counts, forms_to_try, shor
 from asknext.inference.mixture.scaling import Scaling
 from asknext.plots import scenes
 from asknext.rows import herding
+from asknext.rows.covering import cover
 from asknext.rows.loop import BATCH_RULES, Loop, Round
 from asknext.rows.rivals import Rivals
 from asknext.rows.source import Pool, Sample
@@ -19,7 +20,7 @@ from asknext.support.arrays import Floats
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing, warn
 
-ROW_CRITERIA = ("herding", *BATCH_RULES, "random")
+ROW_CRITERIA = ("herding", "covering", *BATCH_RULES, "random")
 _CANDIDATES, _FITTED = 50_000, 30_000
 
 
@@ -90,6 +91,8 @@ class RowSelection:
         sentence = f"Chose {len(self.rows):,} of {counted(self.pool_rows, 'row')} by {self.criterion}."
         if self.mixture is None:
             return sentence
+        if self.criterion == "covering":
+            return f"{sentence} They are spread over the table, so its sparse parts get more than their share."
         fit = f"a mixture of {counted(len(self.mixture.weights), f'{self.mixture.form} Gaussian')}"
         if not self.rounds:
             return f"{sentence} Fitting {fit} to them should give nearly the fit to the whole pool."
@@ -117,22 +120,23 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     if count > sample.pool_rows:
         warn(f"k is {count:,}, but the pool has only {counted(sample.pool_rows, 'row')}")
     count, scaling = min(count, sample.pool_rows), Scaling.of(sample.values)
-    rows = scaling.apply(sample.values)
+    rows, criterion = scaling.apply(sample.values), settings.criterion
     mixture: Mixture | None = None
     rounds: list[Round] = []
     if settings.criterion == "random" or not count:
         chosen = list(range(count))
-    elif settings.criterion == "herding":
+    elif criterion in ("herding", "covering"):
         mixture, target = shortest(rows[:_FITTED], scaling.floor, settings.components, settings.covariance, rng), None
-        if sample.pool_rows > _FITTED:
+        if criterion == "herding" and count < min(parameters := mixture.scores(rows[:1]).shape[1], sample.pool_rows):
+            warn(f"{count:,} rows are too few to herd a mixture of {parameters:,} parameters, so they cover the table")
+            criterion = "covering"
+        if criterion == "herding" and sample.pool_rows > _FITTED:
             mixture = herding.polished_on_pool(mixture, pool, scaling)
             target = herding.mean_score(mixture, pool, scaling, sample.pool_rows)
-        chosen = herding.herd(scores := herding.whitened_scores(mixture, rows, target), count)
-        if count < min(scores.shape[1], sample.pool_rows):
-            warn(
-                f"{count:,} rows are too few for a mixture of {scores.shape[1]:,} parameters, and may do no "
-                "better than random ones; use fewer columns or components"
-            )
+        if criterion == "herding":
+            chosen = herding.herd(herding.whitened_scores(mixture, rows, target), count)
+        else:
+            chosen = cover(rows, count)
     else:
         warn(
             f"rows picked by {settings.criterion} are not a fair sample: they tell explanations apart, but a fit to "
@@ -153,7 +157,7 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     )
     return RowSelection(
         sample.positions[chosen].tolist(),
-        settings.criterion,
+        criterion,
         sample.pool_rows,
         columns,
         in_units(mixture) if mixture else None,
