@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from asknext.models.clusters import Clusters as Clusters
     from asknext.models.draws import Draws as Draws
     from asknext.models.draws import LogDensity as LogDensity
+    from asknext.models.features import Features as Features
     from asknext.models.gaussian_field import GaussianField as GaussianField
     from asknext.models.graph import Graph as Graph
     from asknext.models.labels import Labels as Labels
@@ -34,6 +35,7 @@ _HOMES = {
     "Backtest": "selection.backtest",
     "Clusters": "models.clusters",
     "Draws": "models.draws",
+    "Features": "models.features",
     "GaussianField": "models.gaussian_field",
     "Graph": "models.graph",
     "InputError": "support.errors",

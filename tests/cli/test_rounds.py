@@ -118,6 +118,7 @@ def test_three_rounds_with_slips_end_in_a_measured_file(run):
         ("graph t.csv --classes a,b,c", communities(np.random.default_rng(0), 30)[0], "a"),
         ("sensors t.csv", sensor_field(np.random.default_rng(0), 40, 8)[0].reset_index(), "20"),
         ("predictions t.csv --figure accuracy --of a", pd.DataFrame({"a": TRUTH, "b": TRUTH[::-1].array}), "cat"),
+        ("features t.csv --numeric --formula x", pd.DataFrame({"x": np.arange(9) ** 2}), "1"),
         ("covariance t.csv", pd.DataFrame(np.eye(8) + 1, columns=list("abcdefgh")), "1"),
     ],
 )
@@ -148,7 +149,10 @@ def test_a_graph_with_no_declared_classes_survives_a_slip(run, model, slip):
     book = openpyxl.load_workbook("s.xlsx")
     assert [cell.value for cell in book["Choices"]["A"]] == ["cannot tell"]
     assert not book.active.data_validations.dataValidation[0].showErrorMessage
-    done = run(f"predict {command} --known k.csv", k_csv=f"item,value\n0,red\n3,red\n1,green\n4,green\n6,red\n7,green\n2,{slip}\n")
+    done = run(
+        f"predict {command} --known k.csv",
+        k_csv=f"item,value\n0,red\n3,red\n1,green\n4,green\n6,red\n7,green\n2,{slip}\n",
+    )
     assert set(done.table.query("item != '2'").estimate) == {"red", "green"}
     assert (repr(slip) if slip != "cannot tel" else "1 'cannot tell'") in done.err
 

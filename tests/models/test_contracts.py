@@ -20,6 +20,7 @@ NUMBERS = pd.Series(DRAWS[0])
 RATINGS, EDGES = numeric_crowd(RNG, 7, 4, 3), communities(RNG, 15, 3, 0.9, 0.08)
 HISTORY = sensor_field(RNG, 60, 7)[0]
 POINTS = pd.DataFrame(5 * np.eye(2)[np.arange(40) % 2] + RNG.normal(size=(40, 2)))
+RUNS = POINTS.set_axis(["a", "b"], axis=1)
 
 # The class, how to build it, its input and its true values.
 CASES = {
@@ -65,6 +66,20 @@ CASES = {
         lambda means: asknext.MixtureField([1, 2], means, [SIGMA, 2 * SIGMA]),
         DRAWS[1:3],
         NUMBERS,
+    ),
+    "features": (asknext.Features, asknext.Features, POINTS, pd.Series(["a", "b"] * 20)),
+    "numeric features": (asknext.Features, lambda table: asknext.Features(table, numeric=True), POINTS, POINTS[0] ** 2),
+    "linear design": (
+        asknext.Features,
+        lambda table: asknext.Features(table, numeric=True, formula="a"),
+        RUNS,
+        POINTS[1],
+    ),
+    "logistic design": (
+        asknext.Features,
+        lambda table: asknext.Features(table, formula="a + b"),
+        RUNS,
+        pd.Series(["a", "b"] * 20),
     ),
     "clusters": (
         asknext.Clusters,
@@ -151,7 +166,7 @@ def test_plans_and_models_survive_pickling(name):
     assert copy.plot(Figure().add_subplot(), "picks").has_data()
 
 
-@pytest.mark.parametrize("name", ["ratings", "labels", "graph", "numeric graph"])
+@pytest.mark.parametrize("name", ["ratings", "labels", "graph", "numeric graph", "features", "numeric features"])
 def test_an_untested_forecast_leads_with_its_range(name):
     model, truth = built(name)
     plan = select(model, 2)

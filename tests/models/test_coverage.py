@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from oracles import communities, grid, label_crowd, numeric_crowd, random_covariance, sensor_field
 from scipy import stats
+from scipy.spatial.distance import cdist
 
 import asknext
 
@@ -53,6 +54,19 @@ def graph(rng):
     return asknext.Graph(links, numeric=True), 30 + 5 * (field + rng.normal(0, 0.5, 80))
 
 
+def features(rng):
+    x = rng.normal(size=(70, 4))
+    scaled = x * np.sqrt(rng.dirichlet(np.ones(4)))
+    r, (smooth, trend, nugget) = np.sqrt(1.5) * cdist(scaled, scaled), rng.lognormal(size=3) * [0.6, 0.6, 0.2]
+    sigma = smooth * (1 + r) * np.exp(-r) + trend * scaled @ scaled.T + nugget * np.eye(70)
+    return asknext.Features(x, numeric=True), 50 + 3 * normal(sigma, rng)
+
+
+def regression(rng):
+    table = pd.DataFrame(rng.normal(size=(60, 3)), columns=list("abc"))
+    return asknext.Features(table, numeric=True, formula="a*b + c"), table.a * table.b + rng.normal(size=60)
+
+
 def independent(rng):
     table, truth = numeric_crowd(rng, 60, 10, 5)
     return asknext.Ratings(table, errors="independent", draws=12), truth
@@ -64,7 +78,8 @@ def shared(rng):
 
 
 @pytest.mark.parametrize(
-    "simulated", [covariance, precision, mixture, draws, sensors, kernel, graph, independent, shared]
+    "simulated",
+    [covariance, precision, mixture, draws, sensors, kernel, graph, features, regression, independent, shared],
 )
 def test_intervals(simulated):
     rng, inside = np.random.default_rng(0), []
@@ -86,6 +101,11 @@ def nodes(rng):
     return asknext.Graph(edges), truth
 
 
+def rows(rng):
+    label = np.arange(150) % 3
+    return asknext.Features(2 * np.eye(3, 5)[label] + rng.normal(size=(150, 5))), label
+
+
 def markov(rng):
     couplings, states = np.triu(rng.normal(0, 0.4, (10, 10)), 1), np.array(list(product([-1, 1], repeat=10)))
     energy = np.einsum("si,ij,sj->s", states, couplings, states)
@@ -100,7 +120,7 @@ def clusters(rng):
     return model, np.where(strays, rng.integers(3, size=150), cluster)
 
 
-@pytest.mark.parametrize(("simulated", "trials"), [(labels, 8), (nodes, 15), (markov, 80), (clusters, 4)])
+@pytest.mark.parametrize(("simulated", "trials"), [(labels, 8), (nodes, 15), (rows, 12), (markov, 80), (clusters, 4)])
 def test_probabilities(simulated, trials):
     rng, tables = np.random.default_rng(0), []
     for _ in range(trials):

@@ -19,6 +19,7 @@ POINTS = pd.DataFrame(6 * np.eye(2)[np.arange(40) % 2] + np.random.default_rng(0
 BUILDERS = {
     "labels": lambda **options: asknext.Labels(VOTES, **options),
     "graph": lambda **options: asknext.Graph(EDGES, **options),
+    "features": lambda **options: asknext.Features(POINTS, **options),
     "clusters": lambda **options: asknext.Clusters(POINTS, components=2, **options),
 }
 GOOD = {item: PETS[item % 2] for item in range(6)}

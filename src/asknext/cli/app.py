@@ -17,6 +17,7 @@ KINDS = {
     "ratings": "ratings",
     "labels": "labels",
     "graph": "graph",
+    "features": "features",
     "sensors": "sensors",
     "markov": "markov",
     "precision": "gaussian",

@@ -76,8 +76,12 @@ class Plan:
             return f"Nothing is picked, and the error stays at {self.error_before:{form}} ({self.forecast_type})."
         getting, last = f"Getting {counted(len(self.items), 'true value')}", self._table.iloc[-1]
         change = f"from {self.error_before:{form}} to {self.error_after:{form}} ({self.forecast_type})."
-        if np.isnan(self.error_after):
+        if np.isnan(self.error_after) and np.isnan(last.chance):
+            sentence = f"{getting} is too few to forecast {subject}."
+        elif np.isnan(self.error_after):
             sentence = f"{getting} will show how much they vary. Until then {subject} cannot be forecast."
+        elif np.isnan(self.error_before):
+            sentence = f"{getting} leaves {subject} at {self.error_after:{form}} ({self.forecast_type})."
         elif self._is_prior and last.error_high > 0:
             sentence = (
                 f"{getting} should leave {subject} between {last.error_low:{form}} and {last.error_high:{form}}, "

@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from asknext.cli.job import Job
+from asknext.cli.mixture_options import names_in
+from asknext.cli.options import INPUT, TABLE
+from asknext.cli.records import Kind, Load
+from asknext.cli.terminal import progress_bars, say
+from asknext.cli.verbs import predict as predicting
+from asknext.io.features import read_feature_table
+from asknext.io.write import write_table
+from asknext.models.features import Features
+from asknext.support.errors import counted, listing
+
+_MATTERS = 5
+
+
+def load(
+    job: Job,
+    /,
+    file: Annotated[Path, Argument(help="A table with a row for each item, or a .npy, .npz or .mtx matrix."), INPUT],
+    numeric: Annotated[bool, Option("--numeric", help="Predict a number for each row, not a class.")] = False,
+    classes: Annotated[str | None, Option(metavar="A,B", help="The classes, or how many there are.")] = None,
+    columns: Annotated[
+        str | None, Option(metavar="A,B", help="The features.", show_default="all but identifiers and text")
+    ] = None,
+    coordinates: Annotated[
+        str | None, Option(metavar="X,Y", help="One to three columns of places, for kriging.", show_default="lon,lat")
+    ] = None,
+    formula: Annotated[
+        str | None, Option(metavar="TERMS", help="A regression, such as 'a + b + a:b', for an optimal design.")
+    ] = None,
+    replicates: Annotated[int, Option(min=1, metavar="N", help="With a formula, how often a row may be run.")] = 1,
+) -> Features:
+    """Which rows of a table to label or measure: features, embeddings, places, or an experiment's runs."""
+    with read_feature_table(file, job.codes) as table:
+        model = Features(
+            table,
+            numeric=numeric,
+            columns=names_in(columns),
+            coordinates=names_in(coordinates),
+            formula=formula,
+            replicates=replicates,
+            classes=int(classes) if classes and classes.isdecimal() else names_in(classes),
+            rng=job.seed,
+        )
+    reasons = dict.fromkeys(model.left_out.values())
+    unused = [
+        f"{listing((name for name, why in model.left_out.items() if why == each), 6)} ({each})" for each in reasons
+    ]
+    rest = f" Left out: {'; '.join(unused)}." if unused else ""
+    say(f"Read {counted(len(model.items), 'item')}. Features: {listing(model.columns, 8)}.{rest}")
+    return model
+
+
+def predict(
+    job: Job,
+    load: Load,
+    /,
+    show: predicting.Show = None,
+    parameters: Annotated[
+        Path | None,
+        Option(metavar="F", help="Also write a formula's coefficients, or kriging's range and nugget."),
+        TABLE,
+    ] = None,
+) -> None:
+    with progress_bars():
+        shares = (model := load()).importance()
+        if parameters:
+            write_table(model.parameters().rename_axis("parameter").reset_index(), parameters)
+    if len(shares) > 1 and shares.any():
+        leading = ", ".join(f"{name!r} ({share:.0%})" for name, share in shares[:_MATTERS].items() if share >= 0.005)
+        say(f"So far the estimates follow {leading}.")
+    predicting.predict(job, lambda: model, show)
+
+
+ASSUMPTIONS = (
+    "Rows with similar features have similar values, or with a formula the formula is right. How far that holds, and "
+    "for which columns, is learnt from the true values. Only classes that have been seen can be predicted."
+)
+FEATURES = Kind(load, (Features,), "table.csv", ASSUMPTIONS, {"predict": predict})

@@ -1,0 +1,239 @@
+"""Designed experiments: Bayesian linear and logistic regression on a formula's terms."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, stdtrit
+
+from asknext.contracts.capabilities import Scene
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import RANGE, Forecast, Proposal
+from asknext.covariance.choice import choose
+from asknext.covariance.low_rank import LowRank
+from asknext.engine.forecast import replayed_losses
+from asknext.problem.classes import Classes
+from asknext.problem.design import Design
+from asknext.problem.known import Known
+from asknext.problem.outcomes import Z_90, Numbers, Outcome
+from asknext.support.arrays import Floats, ratio
+from asknext.support.errors import InputError, counted, listing, warn
+
+# The prior variance of each orthonormal term's coefficient: as good as flat for numbers, and weak for log odds.
+_VAGUE, _LOG_ODDS = 1e5, 2.5**2
+_NODES, _NODE_WEIGHTS = hermegauss(12)
+
+
+class Terms(NamedTuple):
+    """The formula's matrix is `basis` times the inverse of `to_terms`. The basis is orthonormal in the mean."""
+
+    basis: Floats
+    to_terms: Floats
+    names: list[str]
+    places: Scene | None
+
+    @classmethod
+    def of(cls, matrix: pd.DataFrame, scene: Scene | None) -> Self:
+        x = matrix.to_numpy(float)
+        if not x.size or not np.isfinite(x).all():
+            raise InputError("the formula must give at least one term, and a finite number for each in every row")
+        norms = np.linalg.norm(x, axis=0)
+        basis, triangle = np.linalg.qr(ratio(x, norms))
+        if (aliased := np.r_[np.abs(triangle.diagonal()) < 1e-10, np.ones(x.shape[1] - len(triangle), bool)]).any():
+            raise InputError(
+                f"among these rows, the terms {listing(matrix.columns[aliased])} repeat earlier ones; drop them, or "
+                "add rows that tell them apart"
+            )
+        root = np.sqrt(len(x))
+        return cls(basis * root, np.linalg.inv(triangle) * root / norms[:, None], list(map(str, matrix)), scene)
+
+    def scene(self) -> Scene | None:
+        return self.places
+
+    def variances(self, covariance: Floats) -> Floats:
+        return np.einsum("ij,ij->i", self.basis @ covariance, self.basis)
+
+    def belief(self, covariance: Floats, emphasis: Floats | float, noise: float) -> Belief:
+        basis = self.basis * np.reshape(emphasis, (-1, 1))
+        return Belief.over_items(choose(LowRank(np.zeros(len(basis)), basis, covariance)), noise)
+
+    def coefficients(self, mean: Floats, covariance: Floats) -> pd.DataFrame:
+        estimate, sd = self.to_terms @ mean, np.sqrt((self.to_terms @ covariance @ self.to_terms.T).diagonal())
+        return pd.DataFrame(
+            {"estimate": estimate, "low": estimate - Z_90 * sd, "high": estimate + Z_90 * sd}, self.names
+        )
+
+    def importance(self, mean: Floats) -> pd.Series:
+        """Each term's sequential sum of squares over all the rows, as a share."""
+        varying = self.basis.std(axis=0) > 1e-9
+        return pd.Series(ratio(mean[varying] ** 2, mean[varying] @ mean[varying]), np.array(self.names)[varying])
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """A run's variance is its own noise if it has one, and otherwise a scatter that the residuals show."""
+
+    terms: Terms
+    known: Known
+    outcome: Outcome
+
+    def table(self, items: pd.Index) -> pd.DataFrame:
+        mean, covariance = self._posterior
+        variance = self.terms.variances(covariance) + self._scatter * (self.known.noise == 0).any()
+        return Numbers().table(items, self.terms.basis @ mean, variance * self._widening, self.known)
+
+    @cached_property
+    def belief(self) -> Belief:
+        return self.terms.belief(self._posterior[1], 1.0, 0.0)
+
+    def adjusted(self, design: Design) -> Design:
+        scatter = np.where(design.noise > 0, 0, self._scatter)
+        return replace(design, noise=design.noise + scatter, scatter=scatter)
+
+    def forecast(self, proposal: Proposal) -> Forecast:
+        scatter = proposal.design.scatter
+        found = replayed_losses(self.belief, proposal, lambda variances: variances + scatter, float)
+        if np.any(scatter) and self._freedom < 1:
+            unit = "the known values' standard deviation" if len(np.unique(self.known.value)) > 1 else "1"
+            warn(
+                f"until more values are known than the formula has terms ({len(self.terms.names)}), a run's noise is "
+                f"taken to be {unit}; give a noise if you know it"
+            )
+        # While a term is unsettled, the error only reflects the prior.
+        error = np.where(found.error < 0.1 * self._prior_variance, np.sqrt(found.error), np.nan)
+        if np.isnan(error[-1]) and proposal.items:
+            warn(f"these runs cannot settle all {len(self.terms.names)} terms of the formula; get more")
+        learnt, solver = np.any(scatter) or (self.known.noise == 0).any(), self.belief.covariance.solver
+        return Forecast(found.gain, found.own_gain, error, "estimate" if learnt else "exact", solver)
+
+    def importance(self) -> pd.Series:
+        return self.terms.importance(self._posterior[0])
+
+    def parameters(self) -> pd.DataFrame:
+        return self.terms.coefficients(self._posterior[0], self._posterior[1] * self._widening)
+
+    def warn_of_limits(self) -> None:
+        if 0 < (rank := np.linalg.matrix_rank(self.terms.basis[self.known.index])) < len(self.terms.names):
+            warn(f"the known values settle only {rank} of the formula's {counted(len(self.terms.names), 'term')}")
+
+    @cached_property
+    def _freedom(self) -> int:
+        """Of the residuals of the runs that have no noise of their own."""
+        rows = self.terms.basis[self.known.index[self.known.noise == 0]]
+        return len(rows) - int(np.linalg.matrix_rank(rows)) if len(rows) else 0
+
+    @cached_property
+    def _scatter(self) -> float:
+        rows, values = self.terms.basis[self.known.index[plain := self.known.noise == 0]], self.known.value[plain]
+        if self._freedom < 1:
+            return self._spread
+        residuals = values - rows @ np.linalg.lstsq(rows, values)[0]
+        return max(float(residuals @ residuals) / self._freedom, 1e-6 * self._spread)
+
+    @property
+    def _spread(self) -> float:
+        return float(self.known.value.var(ddof=1)) if len(np.unique(self.known.value)) > 1 else 1.0
+
+    @property
+    def _prior_variance(self) -> float:
+        return _VAGUE * max(self._spread, self.known.noise.max(initial=0))
+
+    @property
+    def _widening(self) -> float:
+        """Makes a normal interval as wide as Student's."""
+        return float(stdtrit(self._freedom, RANGE[1]) / Z_90) ** 2 if self._freedom else 1.0
+
+    @cached_property
+    def _posterior(self) -> tuple[Floats, Floats]:
+        rows, values = self.terms.basis[self.known.index], self.known.value
+        noise = np.where(self.known.noise > 0, self.known.noise, self._scatter)
+        covariance = np.linalg.inv(np.eye(rows.shape[1]) / self._prior_variance + rows.T / noise @ rows)
+        # The prior is centred on the values' mean, so that their origin does not matter.
+        centre = self.terms.basis.mean(axis=0) * (values.mean() if len(values) else 0)
+        return centre + covariance @ (rows.T @ ((values - rows @ centre) / noise)), covariance.astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticFit:
+    """Laplace's approximation. The picks lower tr(I_pool I_picks⁻¹), where each I is a Fisher information."""
+
+    terms: Terms
+    known: Known
+    outcome: Classes
+
+    def __post_init__(self) -> None:
+        if len(self.outcome.classes) > 2:
+            raise InputError(f"a formula takes two classes or numbers, not {listing(self.outcome.classes)}")
+
+    def table(self, items: pd.Index) -> pd.DataFrame:
+        chance, names = _chance(*self._log_odds), pd.Index([*self.outcome.classes, "(other)"][:2])
+        return Classes(names).table(items, np.c_[chance, 1 - chance][:, :: self._order], self.known)
+
+    @cached_property
+    def belief(self) -> Belief:
+        return self.terms.belief(self._posterior[1], np.sqrt(self._information), 1.0)
+
+    def adjusted(self, design: Design) -> Design:
+        return design
+
+    def forecast(self, proposal: Proposal) -> Forecast:
+        """What the picks will explain of a row's log odds is normal, and a row is then wrong by its lesser chance."""
+        mean, variance = self._log_odds
+
+        def wrong(scaled: Floats) -> Floats:
+            left = np.minimum(scaled / self._information, variance)
+            later = mean + np.outer(_NODES, np.sqrt(variance - left))
+            return _NODE_WEIGHTS @ _chance(-np.abs(later), left) / _NODE_WEIGHTS.sum()
+
+        return replace(replayed_losses(self.belief, proposal, wrong, float), solver=self.belief.covariance.solver)
+
+    def importance(self) -> pd.Series:
+        return self.terms.importance(self._posterior[0])
+
+    def parameters(self) -> pd.DataFrame:
+        """Of the log odds of the class that sorts last."""
+        return self.terms.coefficients(*self._posterior)
+
+    def warn_of_limits(self) -> None:
+        if len(np.unique(self.known.value)) < 2:
+            warn("the best runs depend on the coefficients, so until both classes are seen they rest on a prior")
+
+    @property
+    def _order(self) -> int:
+        """1 if the first class sorts last, and otherwise -1."""
+        names = list(map(str, self.outcome.classes))
+        return 1 if names == sorted(names, reverse=True) else -1
+
+    @cached_property
+    def _posterior(self) -> tuple[Floats, Floats]:
+        signed = self.terms.basis[self.known.index] * (self._order * (1 - 2 * self.known.value))[:, None]
+
+        def misfit(point: Floats) -> tuple[float, Floats]:
+            margins = signed @ point
+            return point @ point / (2 * _LOG_ODDS) - log_expit(margins).sum(), point / _LOG_ODDS - expit(
+                -margins
+            ) @ signed
+
+        mode = minimize(misfit, np.zeros(signed.shape[1]), jac=True, method="BFGS").x
+        p = expit(signed @ mode)
+        return mode, np.linalg.inv(np.eye(len(mode)) / _LOG_ODDS + signed.T * (p * (1 - p)) @ signed)
+
+    @cached_property
+    def _log_odds(self) -> tuple[Floats, Floats]:
+        return self.terms.basis @ self._posterior[0], self.terms.variances(self._posterior[1])
+
+    @cached_property
+    def _information(self) -> Floats:
+        """p(1 − p), averaged over the coefficients. That product is near a normal density with a variance of 8/π."""
+        mean, variance = self._log_odds
+        p = _chance(mean, variance)
+        return np.maximum(p * (1 - p) / np.sqrt(1 + np.pi * variance / 8), 1e-12)
+
+
+def _chance(mean: Floats, variance: Floats) -> Floats:
+    """The mean of a logistic function of a normal variable, by MacKay's approximation."""
+    return np.asarray(expit(mean / np.sqrt(1 + np.pi * variance / 8)))

@@ -1,0 +1,178 @@
+"""The public face of the features model."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import pandas as pd
+
+from asknext.contracts.capabilities import Scene
+from asknext.contracts.covariances import Belief
+from asknext.contracts.models import Forecast, Proposal
+from asknext.data.classes import codes_of
+from asknext.data.encoding import embedding_columns, encoded
+from asknext.data.features import FeatureTable
+from asknext.data.formula import model_matrix
+from asknext.models.base import BaseModel
+from asknext.models.features.classes import ClassFit
+from asknext.models.features.designs import LinearFit, LogisticFit, Terms
+from asknext.models.features.numbers import NumberFit
+from asknext.models.features.space import Space
+from asknext.problem.classes import open_or_declared
+from asknext.problem.design import Design
+from asknext.problem.outcomes import Numbers, Outcome
+from asknext.support.arrays import Seed, fixed_seed
+from asknext.support.errors import InputError, listing
+
+Fit = ClassFit | NumberFit | LinearFit | LogisticFit
+
+
+class _Prior(NamedTuple):
+    rows: Space | Terms
+    fit: Callable[..., Fit]
+    used: list[str]
+    left_out: dict[Hashable, str]
+    exchange: bool = False
+
+
+class Features(BaseModel[Outcome, _Prior]):
+    """Rows whose classes, or numbers, follow from their features.
+
+    Parameters
+    ----------
+    table
+        A DataFrame, an array or a sparse matrix. A column item or id names the rows, or else the index does. Columns
+        may hold numbers, categories, dates or embeddings as lists, with gaps.
+    numeric
+        Predict a number for each row, not a class.
+    columns
+        The features. By default all but identifiers and free text.
+    coordinates
+        One to three columns that give each row a place, for kriging. By default lon and lat, if both are there.
+    formula
+        The terms of a linear or logistic regression, such as "a + b + a:b". A plan is then an optimal design.
+    replicates
+        With a formula, how often one row may be run. The further runs of row 7 are the items "7 #2", "7 #3" and so on.
+    classes
+        The classes' names, or their number. Any further class is an error.
+    missing
+        A code for a gap, or for no answer among the known values; or several.
+    """
+
+    default_criterion: ClassVar[str] = "best-linear"
+    predicts_unaided: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        table: Any,
+        *,
+        numeric: bool = False,
+        columns: Any = None,
+        coordinates: Any = None,
+        formula: str | None = None,
+        replicates: int = 1,
+        classes: int | Iterable[Any] | None = None,
+        missing: Any = (),
+        rng: Seed = 0,
+    ) -> None:
+        if numeric and classes is not None:
+            raise InputError("numbers have no classes; leave out one of the two settings")
+        if formula is None and replicates != 1:
+            raise InputError("replicates need a formula; without one, a row has one true value")
+        if formula is not None and not (columns is None and coordinates is None):
+            raise InputError("a formula names its own columns, so it goes with neither columns nor coordinates")
+        outcome, seed = (
+            Numbers(missing=codes_of(missing)) if numeric else open_or_declared(classes, missing),
+            fixed_seed(rng),
+        )
+        rows = FeatureTable.of(table, outcome.missing, seed).replicated(replicates)
+        prior = (
+            _process(rows, columns, coordinates, numeric, seed) if formula is None else _design(rows, formula, numeric)
+        )
+        hidden = [name for name in rows.plain if prior.left_out.get(name) == "true values"]
+        hidden += [name for group in embedding_columns(rows.plain) for name in group]
+        super().__init__(rows.catalogue(hidden), outcome, prior)
+
+    @property
+    def classes(self) -> pd.Index:
+        return self.outcome.classes
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that are used. An embedding is one."""
+        return list(self._prior.used)
+
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        """Why each other column is not used."""
+        return dict(self._prior.left_out)
+
+    @property
+    def default_exchange(self) -> bool:  # type: ignore[override]
+        return self._prior.exchange
+
+    def predict(self) -> pd.DataFrame:
+        """Each row's class with probabilities, or its number with a 90% interval."""
+        return self._taught.table(self.items)
+
+    def importance(self) -> pd.Series:
+        """Each column's or term's share in what the estimates follow, largest first. Few values give a rough one."""
+        return self._taught.importance().sort_values(ascending=False, kind="stable").rename("importance")
+
+    def parameters(self) -> pd.DataFrame:
+        """A formula's coefficients, or kriging's mean, range, sill and nugget, each with a 90% interval."""
+        return self._taught.parameters()
+
+    def forecast(self, proposal: Proposal) -> Forecast:
+        self._fit.warn_of_limits()
+        return self._fit.forecast(proposal)
+
+    def adjusted(self, design: Design) -> Design:
+        return self._fit.adjusted(design)
+
+    def covariance(self) -> Belief:
+        return self._fit.belief
+
+    # The field is Gaussian, so its Hessian is its precision.
+    expected_information = information_at_mode = gaussian = covariance
+
+    def scene(self) -> Scene | None:
+        return self._prior.rows.scene()
+
+    @cached_property
+    def _fit(self) -> Fit:
+        return self._prior.fit(self._prior.rows, self.known, self.outcome)
+
+    @property
+    def _taught(self) -> Fit:
+        if not len(self.known):
+            raise InputError("features alone say nothing of the true values; give some known ones")
+        self._fit.warn_of_limits()
+        return self._fit
+
+
+def _process(rows: FeatureTable, columns: Any, coordinates: Any, numeric: bool, seed: int) -> _Prior:
+    everything = [*rows.plain, *rows.embeddings]
+    wanted = None if columns is None else rows.named(columns)
+    left_out = rows.unsuited() if wanted is None else {name: "not named" for name in everything if name not in wanted}
+    offered = rows.only(name for name in everything if name not in left_out)
+    places, axes = (offered if coordinates is None else rows).places(coordinates) or (None, [])
+    kept = offered.only(name for name in everything if name not in axes)
+    features = encoded(kept.plain, kept.embeddings)
+    left_out = {name: why for name, why in (left_out | features.left_out).items() if name not in axes}
+    if not features.names and not places:
+        raise InputError(f"none of the columns {listing(everything)} can be a feature; for text, give its embedding")
+    used = [*map(str, axes), *features.names]
+    return _Prior(Space(features, places, seed), NumberFit if numeric else ClassFit, used, left_out)
+
+
+def _design(rows: FeatureTable, formula: str, numeric: bool) -> _Prior:
+    matrix, used = model_matrix(rows.plain, formula)
+    factors = rows.plain.rename(columns=str)[used].select_dtypes("number")
+    scene = (
+        Scene(factors.iloc[:, :2].to_numpy(float), labels=tuple(factors)[:2], aspect="auto")
+        if factors.shape[1] > 1
+        else None
+    )
+    left_out = {name: "not in the formula" for name in [*rows.plain, *rows.embeddings] if str(name) not in used}
+    return _Prior(Terms.of(matrix, scene), LinearFit if numeric else LogisticFit, used, left_out, exchange=True)

@@ -1,0 +1,119 @@
+"""Designed experiments against known optimal designs, enumeration and least squares."""
+
+from collections import Counter
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from asknext import AsknextWarning, Features, InputError, select
+
+pytestmark = pytest.mark.filterwarnings("ignore:(until more values|the best runs)")
+LINE = pd.DataFrame({"x": np.linspace(-1, 1, 21).round(1)})
+SQUARE = pd.DataFrame(product([-1, 0, 1], repeat=2), columns=["a", "b"])
+
+
+def rows(plan):
+    return [int(str(item).split()[0]) for item in plan.items]
+
+
+@pytest.mark.parametrize(("formula", "best"), [("x", {-1: 4, 1: 4}), ("y ~ x + I(x**2)", {-1: 2, 0: 4, 1: 2})])
+def test_the_i_optimal_designs_of_a_line_and_a_parabola(formula, best):
+    plan = select(Features(LINE, numeric=True, formula=formula, replicates=5), 8)
+    assert Counter(LINE.x[rows(plan)]) == best
+
+
+def test_a_half_fraction_is_orthogonal():
+    cube = pd.DataFrame(product([-1, 0, 1], repeat=3), columns=list("abc"))
+    x = np.c_[np.ones(4), cube.loc[select(Features(cube, numeric=True, formula="a + b + c"), 4).items]]
+    assert x.T @ x == pytest.approx(4 * np.eye(4))
+
+
+def test_noise_costs_and_the_forecast_against_enumeration():
+    terms = pd.DataFrame({"noise": np.linspace(0.5, 2, 9), "cost": [3, 1, 1, 1, 1, 1, 2, 1, 1]})
+    x = np.c_[np.ones(9), SQUARE, SQUARE.a * SQUARE.b]
+
+    def variances(runs):
+        weighted = x[runs] / terms.noise.to_numpy()[runs, None]
+        return np.diag(x @ np.linalg.inv(weighted.T @ weighted + 1e-9 * np.eye(4)) @ x.T)
+
+    plans = [
+        list(runs) for size in (4, 5, 6) for runs in combinations(range(9), size) if terms.cost[list(runs)].sum() <= 6
+    ]
+    plan = select(Features(SQUARE, numeric=True, formula="a*b"), budget=6, items=terms)
+    assert sorted(plan.items) == min(plans, key=lambda runs: variances(runs).sum())
+    assert plan.error_after == pytest.approx(np.delete(variances(plan.items), plan.items).mean() ** 0.5, rel=1e-3)
+    assert (plan.forecast_type, np.isnan(plan.error_before)) == ("exact", True)
+
+
+def test_estimates_and_intervals_are_those_of_least_squares():
+    y = 1e6 + 3 * LINE.x + np.random.default_rng(0).normal(0, 0.2, 21)
+    model, fit = Features(LINE, numeric=True, formula="x").condition(y[::3]), stats.linregress(LINE.x[::3], y[::3])
+    slope, t = model.parameters().loc["x"], stats.t.ppf(0.95, 5)
+    assert slope.tolist() == pytest.approx(fit.slope + t * fit.stderr * np.array([0, -1, 1]), rel=1e-5)
+    known, row = LINE.x[::3], model.predict().iloc[20]
+    spread = fit.stderr * np.sqrt((known.var() * 6) * (1 + 1 / 7) + (1 - known.mean()) ** 2)
+    assert [row.estimate - 1e6, row.high - row.estimate] == pytest.approx(
+        [fit.intercept + fit.slope - 1e6, t * spread], rel=1e-4
+    )
+
+
+def test_logistic_runs_go_where_the_local_optimum_has_them():
+    doses, rng = pd.DataFrame({"dose": np.repeat(np.linspace(-10, 10, 41), 12)}), np.random.default_rng(0)
+    truth = pd.Series(np.where(rng.random(492) < expit(doses.dose - 2), "yes", "no"))
+    model = Features(doses, formula="dose").condition(truth[truth.index % 12 < 6])
+    level, slope = model.parameters().estimate
+    x, w = np.c_[np.ones(492), doses], (p := expit(level + slope * doses.dose.to_numpy())) * (1 - p)
+    weak = LogisticRegression(C=2.5**2, fit_intercept=False).fit(
+        (x / x.std(axis=0).clip(1))[model.known.index], truth[model.known.index]
+    )
+    assert [level, slope] == pytest.approx(weak.coef_[0] / x.std(axis=0).clip(1), abs=0.01)
+
+    def loss(runs):
+        runs = [*model.known.index, *runs]
+        return np.trace(np.linalg.solve(x[runs].T * w[runs] @ x[runs], x.T * w @ x))
+
+    best = min(loss([a] * 3 + [b] * 3) for a, b in combinations(range(0, 492, 12), 2))
+    plan = select(model, 6)
+    assert loss([]) - loss(plan.items) > 0.97 * (loss([]) - best)
+    rest = model.predict().query("not known")
+    assert plan.error_before == pytest.approx((rest.estimate != truth[rest.index]).mean(), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"formula": "a + c"}, "cannot be worked out.*`c`"),
+        ({"formula": "a + (b"}, "cannot be worked out"),
+        ({"formula": "a + I(a**3)"}, r"'I\(a \*\* 3\)' repeat earlier ones"),
+        ({"formula": "a", "columns": ["a"]}, "its own columns"),
+        ({"replicates": 2}, "need a formula"),
+    ],
+)
+def test_bad_formulas(options, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Features(SQUARE, numeric=True, **options)
+
+
+def test_warnings_and_limits():
+    with pytest.warns(AsknextWarning, match=r"write I\(a\*\*2\)"):
+        model = Features(SQUARE, numeric=True, formula="a^2 + b")
+    with pytest.warns(AsknextWarning, match="cannot settle all 3"):
+        assert "too few" in select(model, 2).summary()
+    with pytest.raises(InputError, match="two classes"):
+        Features(SQUARE, formula="a").condition(dict(enumerate("xyzxyz"))).predict()
+
+
+def test_a_design_with_a_category_on_the_command_line(run):
+    runs = pd.DataFrame(product(["oak", "elm", "ash"], [10, 20, 30]), columns=["wood", "heat"])
+    command = "features r.csv --numeric --formula wood+heat --replicates 2"
+    run(f"select {command} -k 8 --sheet s.csv", r_csv=runs)
+    sheet = pd.read_csv("s.csv")
+    sheet["value"] = 2 * sheet.heat + 5 * (sheet.wood == "oak")
+    table = run(f"predict {command} --known s.csv --parameters p.csv", s_csv=sheet).table
+    assert table.estimate[:9].tolist() == pytest.approx(2 * runs.heat + 5 * (runs.wood == "oak"), abs=1e-3)
+    assert pd.read_csv("p.csv", index_col=0).estimate["wood[T.oak]"] == pytest.approx(5, abs=1e-3)
