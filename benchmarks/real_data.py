@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 FILES = {"ratings": "answers.csv", "labels": "answers.csv", "graph": "edges.csv", "sensors": "history.csv"}
+FILES["features"] = "features.*"
+ROUNDS = 4
 
 BUDGETS, REPLAYS = (50, 200), 300
 # The figure that is asked of each set of predictions.
@@ -49,6 +51,22 @@ def with_truth(kind, folder):
     if kind == "ratings":
         table, truth = table.astype({"answer": float}), truth.astype(float)
     return table, truth, min(20, len(truth) // 5)
+
+
+def feature_table(folder):
+    """The table, its true values, whether they are numbers, and the size of a round."""
+    path, truth = next(folder.glob(FILES["features"])), pd.read_csv(folder / "truth.csv", index_col=0).iloc[:, 0]
+    table = (pd.read_parquet if path.suffix == ".parquet" else pd.read_csv)(path).set_index("item")
+    if numeric := truth.dtype.kind in "if" and truth.nunique() > 50:
+        return table, truth[table.index].astype(float), numeric, 10 if len(table) < 500 else 20
+    return table, truth[table.index], numeric, max(20, 2 * truth.nunique())
+
+
+def standardised(table):
+    """As a user would prepare a table for scikit-learn. An embedding keeps its proportions."""
+    x = pd.get_dummies(table, dtype=float)
+    alike = x.shape[1] > 300 and x.std().max() < 10 * x.std().median()
+    return ((x - x.mean()) / (x.stack().std() if alike else x.std())).fillna(0).to_numpy()
 
 
 def past_and_future(folder):

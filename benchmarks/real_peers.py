@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,58 @@ def sensors(folder):
         picks = future.columns[model.get_selected_sensors()]
         rebuilt = model.predict((future - past.mean())[picks].to_numpy()) + past.mean().to_numpy()
         yield name, real_data.error(pd.DataFrame(rebuilt.T, future.columns), future.T, picks)
+
+
+def features(folder):
+    """The mean error over the rounds and two seeds, for each of scikit-activeml's set-ups."""
+    from sklearn.ensemble import ExtraTreesRegressor
+    from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+    from sklearn.linear_model import LogisticRegression
+
+    table, truth, numeric, batch = real_data.feature_table(folder)
+    x, y = real_data.standardised(table), truth.to_numpy() if numeric else pd.factorize(truth)[0]
+    kernel = 1.0 * kernels.Matern(np.sqrt(x.shape[1]), nu=2.5) + kernels.WhiteKernel(0.1)
+    regressors = {
+        "GP": GaussianProcessRegressor(kernel, normalize_y=True),
+        "trees": ExtraTreesRegressor(random_state=0),
+    }
+    later = ["margin", "BADGE", "DropQuery"]
+    for rule in ["random", "greedy", "TypiClust"] if numeric else ["random", "TypiClust", "MaxHerding", *later]:
+        runs = [list(active_rounds(rule, x, y, batch, seed)) for seed in range(2)]
+        for name, learner in (regressors if numeric else {"logistic": LogisticRegression(max_iter=300)}).items():
+            errors = [
+                real_data.error(
+                    pd.Series(
+                        learner.fit(x[seen], y[seen]).predict(x) if np.ptp(y[seen]) else y[seen[0]], range(len(y))
+                    ),
+                    pd.Series(y),
+                    seen,
+                )
+                for run in runs
+                for seen in run
+            ]
+            yield f"{rule}, {name}", np.mean(errors)
+
+
+def active_rounds(rule, x, y, batch, seed, rounds=real_data.ROUNDS):
+    """The rows known after each round. A rule that needs a classifier starts with TypiClust."""
+    from skactiveml import pool
+    from skactiveml.classifier import SklearnClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    blind = {"random": pool.RandomSampling, "greedy": pool.GreedySamplingX, "TypiClust": pool.TypiClust}
+    blind["MaxHerding"] = pool.MaxHerding
+    informed = {"margin": partial(pool.UncertaintySampling, "margin_sampling"), "BADGE": pool.Badge}
+    informed["DropQuery"] = pool.DropQuery
+    told = np.full(len(x), np.nan)
+    for number in range(rounds):
+        if number and rule in informed:
+            learner = SklearnClassifier(LogisticRegression(max_iter=300), classes=np.unique(y), random_state=seed)
+            picks = informed[rule](random_state=seed).query(x, told, learner, batch_size=batch)
+        else:
+            picks = blind.get(rule, pool.TypiClust)(random_state=seed).query(x, told, batch_size=batch)
+        told[picks] = y[picks]
+        yield np.flatnonzero(~np.isnan(told))
 
 
 def predictions(parent):
