@@ -80,11 +80,12 @@ def test_the_sampler_draws_a_stiff_normal():
     assert scores.std(axis=0) == pytest.approx(1, abs=0.12)
 
 
-@pytest.mark.parametrize("anchors", [3000, 150])
-def test_the_graph_kernel_follows_clusters_that_distance_does_not(monkeypatch, anchors):
-    monkeypatch.setattr(spaces, "_ANCHORS", anchors)
-    line = np.arange(400) % 2
-    points = np.c_[np.random.default_rng(0).random(400), 0.07 * line].astype(np.float32)
+@pytest.mark.parametrize("rows", [400, 800])
+def test_the_graph_kernel_follows_clusters_that_distance_does_not(monkeypatch, rows):
+    # Enough anchors that a neighbourhood is narrower than the gap between the two lines.
+    monkeypatch.setattr(spaces, "_ANCHORS", 400)
+    line = np.arange(rows) % 2
+    points = np.c_[np.random.default_rng(0).random(rows), 0.07 * line].astype(np.float32)
     likeness, apart = (vectors := spaces.diffused(points, 0)) @ vectors.T, cdist(points, points)
     band, same = (apart > 0.07) & (apart < 0.08), line == line[:, None]
     assert likeness.diagonal() == pytest.approx(1, abs=1e-5)

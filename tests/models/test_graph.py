@@ -12,8 +12,9 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
 from asknext.data import neighbours
+from asknext.engine.forecast import replayed_losses
 from asknext.io.graphs import read_network
-from asknext.models.graph.forecast import blindness, replay
+from asknext.models.graph.forecast import blindness
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks
@@ -163,7 +164,9 @@ def test_the_share_wrong_is_how_often_a_fields_sign_is_misjudged(explained):
 def test_a_replay_counts_weights_and_both_noises():
     weight, noise = np.linspace(1, 2, 60), np.linspace(0, 1, 60)
     design = Design.of(pd.RangeIndex(60), Known(), pd.DataFrame({"weight": weight, "noise": noise}))
-    found = replay(Belief.over_items(Dense(dense_kernel()), 0.2), Proposal(Picks.of([50, 20]), design), np.sqrt)
+    found = replayed_losses(
+        Belief.over_items(Dense(dense_kernel()), 0.2), Proposal(Picks.of([50, 20]), design), np.sqrt
+    )
     before, after = (conditioned(dense_kernel(), seen, noise**2 + 0.2).diagonal() for seen in ([50], [50, 20]))
     falls, rest = weight * (before - after), np.delete(range(60), [20, 50])
     expected = falls.sum(), falls[20], np.average(np.sqrt(after[rest]), weights=weight[rest])
