@@ -57,6 +57,7 @@ INTERNAL = {
         "predicts_unaided",
         "residual_information",
         "sample",
+        "map",
         "scene",
         "score_information",
     ),

@@ -111,6 +111,12 @@ class HasScene(Protocol):
 
 
 @runtime_checkable
+class HasMap(Protocol):
+    def map(self) -> Scene | None:
+        """A scene whose axes mean something, so that estimates can be drawn on it."""
+
+
+@runtime_checkable
 class HasWorkers(Protocol):
     def worker_stats(self) -> pd.DataFrame: ...
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Scene
 from asknext.plots.style import COLOURS, GREY, MOST_NAMES, axes, dot_size, literal
-from asknext.support.arrays import Floats, Ints, main_plane
+from asknext.support.arrays import Floats, Ints, Mask, main_plane
 
 _MOST_EDGES = 20_000
 
@@ -29,10 +29,29 @@ def picks(scene: Scene, doubt: Floats, chosen: Ints, unit: str, ax: Any = None) 
     ax.figure.colorbar(dots, ax=ax, label=unit, shrink=0.8)
     few = len(chosen) <= MOST_NAMES
     ax.scatter(*points[chosen].T, s=150 if few else 30, color=COLOURS[1], edgecolor="white", marker="o" if few else "D")
+    ranks: dict[tuple[float, ...], list[int]] = {}
     for rank, point in enumerate(points[chosen] if few else [], 1):
-        ax.annotate(rank, point, ha="center", va="center", color="white", fontsize=8, weight="bold")
+        ranks.setdefault(tuple(point), []).append(rank)
+    for (x, y), (first, *more) in ranks.items():
+        ax.annotate(first, (x, y), ha="center", va="center", color="white", fontsize=8, weight="bold")
+        if more:
+            ax.annotate(f"×{len(more) + 1}", (x, y), xytext=(8, 4), textcoords="offset points", fontsize=8)
+    return _framed(ax, scene)
+
+
+def estimates(scene: Scene, values: pd.Series, known: Mask, ax: Any = None) -> Any:
+    ax, size = axes(ax, "The estimates (rings are true values)", *scene.labels), dot_size(len(values))
+    dots = ax.scatter(*scene.points.T, c=values, s=size, cmap="viridis", lw=0, rasterized=True)
+    ax.scatter(*scene.points[known].T, s=max(2 * size, 30), facecolor="none", edgecolor="black", lw=0.8)
+    ax.figure.colorbar(dots, ax=ax, label="Estimate", shrink=0.8)
+    return _framed(ax, scene)
+
+
+def _framed(ax: Any, scene: Scene) -> Any:
     if any(scene.labels):
         ax.set_aspect(scene.aspect, "datalim")
+        # A national grid's coordinates are long.
+        ax.locator_params(nbins=5)
     else:
         ax.set_axis_off()
     return ax

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import HasWorkers
+from asknext.contracts.capabilities import HasMap, HasWorkers
 from asknext.contracts.models import Model
 from asknext.plots import curves, scenes
 from asknext.plots.style import COLOURS, axes
@@ -119,6 +119,8 @@ def of_estimates(model: Any, table: pd.DataFrame, measured: str, assumptions: st
     else:
         label = "Expected size of the estimate's error"
         claim = f"A typical estimate should be off by about {np.sqrt((doubt**2).mean()):.3g}."
+        if isinstance(model, HasMap) and (scene := model.map()):
+            drawings.append(partial(scenes.estimates, scene, table.estimate, table.known.to_numpy()))
         advice = "Each true value should lie between low and high nine times out of ten."
     answer += f" {measured or claim}" if len(rest) else ""
 

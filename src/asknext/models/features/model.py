@@ -139,6 +139,9 @@ class Features(BaseModel[Outcome, _Prior]):
     def scene(self) -> Scene | None:
         return self._prior.rows.scene()
 
+    def map(self) -> Scene | None:
+        return scene if (scene := self.scene()) and any(scene.labels) else None
+
     @cached_property
     def _fit(self) -> Fit:
         return self._prior.fit(self._prior.rows, self.known, self.outcome)
