@@ -179,3 +179,18 @@ def test_degenerate_tables_give_finite_results(numeric):
 def test_bad_tables(table, options, complaint):
     with pytest.raises(InputError, match=complaint):
         Features(table, **options)
+
+
+def test_a_kriged_report_has_a_map_and_doubt_is_in_the_users_units(run, tmp_path):
+    places = pd.DataFrame(np.random.default_rng(0).random((40, 2)), columns=["east", "north"])
+    known = (1000 * places.east[:12]).rename("value").rename_axis("item")
+    for name, option in ("map", "--coordinates east,north"), ("plain", "--columns east"):
+        run(
+            f"predict features p.csv --numeric {option} --known k.csv --report {name}.html",
+            p_csv=places,
+            k_csv=known.to_csv(),
+        )
+    assert (tmp_path / "map.html").read_text().count("<img") == (tmp_path / "plain.html").read_text().count("<img") + 1
+    model = Features(places, numeric=True, coordinates=["east", "north"]).condition(known)
+    belief = model.covariance()
+    assert np.sqrt(belief.covariance.variances() + belief.noise)[12:] == pytest.approx(model.predict().sd[12:], rel=0.4)

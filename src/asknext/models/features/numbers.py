@@ -1,6 +1,6 @@
 """Numbers by Gaussian-process regression, averaged over its scales. With places, that is kriging."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -40,17 +40,17 @@ class NumberFit:
 
     @cached_property
     def belief(self) -> Belief:
-        covariance = self._typical.covariance(np.ones(self._typical.kernel.size), self.space.seed)
-        return Belief.over_items(covariance, self._typical.kernel.scales.nugget)
+        covariance = self._typical.covariance(np.full(self._typical.kernel.size, self._sd), self.space.seed)
+        return Belief.over_items(covariance, self._sd**2 * self._typical.kernel.scales.nugget)
 
     def adjusted(self, design: Design) -> Design:
-        return replace(design, noise=design.noise / self._sd**2)
+        return design
 
     def forecast(self, proposal: Proposal) -> Forecast:
         """The typical scales give the fall, and the average over the scales gives the level."""
         found = replayed_losses(self.belief, proposal, lambda variances: variances + self.belief.noise)
         typical = open_means(self.belief.covariance.variances() + self.belief.noise, proposal)[0]
-        level = self._sd**2 * ratio(open_means(self._moments[1], proposal)[0] if self._varies else 1, typical)
+        level = ratio(self._sd**2 * open_means(self._moments[1], proposal)[0] if self._varies else 1, typical)
         error, values = np.sqrt(level * found.error), len(self.known) * self._varies
         spread = np.sqrt(constants.NUMBER_MISS**2 + 1 / (values + 6) + ratio(0.5, open_count(proposal)))
         low, high = error * np.exp(ndtri(RANGE)[:, None] * spread)
