@@ -83,7 +83,8 @@ def shared(rng):
 )
 def test_intervals(simulated):
     rng, inside = np.random.default_rng(0), []
-    for _ in range(25):
+    # Twenty values leave a kernel's scales in doubt, so its coverage varies more from trial to trial.
+    for _ in range(75 if simulated is features else 25):
         model, truth = simulated(rng)
         truth = pd.Series(truth)[model.items]
         rest = model.condition(truth.sample(20, random_state=rng)).predict().query("not known")

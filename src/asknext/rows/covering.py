@@ -21,7 +21,7 @@ def cover(rows: Floats, count: int) -> list[int]:
     """`rows` are standardised and in random order, so that the first few thousand can stand for them all."""
     points = np.nan_to_num(rows[: max(DENSE_ROWS, 2 * count)]) / np.sqrt(rows.shape[1])
     require_memory(40 * len(points) ** 2, "covering the table", "keep fewer rows")
-    prior = Prior([Term(points, 1.0, constants.CLASS_RATE)], constants.CLASS_NUGGET, 0)
+    prior = Prior([Term(points, 1.0, constants.CLASS_RATE)], constants.PICK_NOISE, 0)
     kernel = prior.kernel(np.zeros(prior.size)).between(slice(None), slice(None))
     design = Design.of(pd.RangeIndex(len(points)), Known())
     objective = TraceObjective(Belief.over_items(choose(kernel), prior.nugget), design)

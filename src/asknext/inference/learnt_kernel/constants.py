@@ -5,9 +5,11 @@ SCALE_SD, RELEVANCE_SD = 1.0, 1.5
 
 # Prior medians, which known values move. For numbers: the smooth part, its rate, the linear trend and the nugget.
 NUMBER_SMOOTH, NUMBER_RATE, NUMBER_TREND, NUMBER_NUGGET = 0.6, 0.5, 0.6, 0.2
-# The same for classes. They also have a trend in the whitened columns, and the kernel of the nearest neighbours.
-CLASS_SMOOTH, CLASS_RATE, CLASS_TREND, CLASS_NUGGET = 0.9, 1.0, 0.3, 0.1
-WHITENED, NEIGHBOURLY = 0.3, 0.4
+# The same for classes. They also have the kernel of the nearest neighbours.
+CLASS_SMOOTH, CLASS_RATE, CLASS_TREND, CLASS_NUGGET = 0.9, 1.0, 0.3, 0.4
+NEIGHBOURLY = 0.4
+# A trend in the whitened columns, which finds the differences between columns that nearly repeat each other.
+NUMBER_WHITENED, CLASS_WHITENED = 0.05, 0.3
 # For places. The range is about their radius, and within five times either way four times in five. Set beforehand.
 PLACE_SMOOTH, PLACE_RATE, PLACE_RATE_SD = 0.6, 8.0, 2.5
 
@@ -17,6 +19,8 @@ SHRINKAGE = 0.1
 NEIGHBOURS, SHIFT = 10, 0.05
 # What a label is worth in learning the scales, against a normal value.
 LABEL_WORTH = 0.3
+# The noise that picks allow for, as for the kind graph. The larger nugget mostly guards against overfitting.
+PICK_NOISE = 0.1
 # The surest row counts exp(−FOCUS) times as much as the most doubtful one.
 FOCUS = 4.0
 

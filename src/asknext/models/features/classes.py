@@ -36,7 +36,7 @@ class ClassFit:
     @cached_property
     def belief(self) -> Belief:
         """Under the prior's scales: learnt ones would confirm themselves, and picked no better on real tables."""
-        prior, size = self.space.for_classes, len(self.space.columns.points)
+        prior, size = replace(self.space.for_classes, nugget=constants.PICK_NOISE), len(self.space.columns.points)
         posterior = Posterior(prior.kernel(np.zeros(prior.size)), self.known.index, np.zeros(len(self.known)))
         emphasis = np.ones(size)
         if len(self._seen) > 1:

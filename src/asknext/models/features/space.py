@@ -34,9 +34,12 @@ class Space(Recomputed):
     @cached_property
     def for_numbers(self) -> Prior:
         x, source, share = self.columns.points, self.columns.source, 1 if self.places is None else 0.3
+        if not x.size:
+            return self._prior([], constants.NUMBER_NUGGET)
         terms = [
             Term(x, share * constants.NUMBER_SMOOTH, constants.NUMBER_RATE, source),
             Term(x, constants.NUMBER_TREND, None, source),
+            Term(whitened(x, self.seed), constants.NUMBER_WHITENED),
         ]
         return self._prior(terms, constants.NUMBER_NUGGET)
 
@@ -48,7 +51,7 @@ class Space(Recomputed):
         terms = [
             Term(x, constants.CLASS_SMOOTH, constants.CLASS_RATE, source),
             Term(x, constants.CLASS_TREND, None, source),
-            Term(whitened(x, self.seed), constants.WHITENED),
+            Term(whitened(x, self.seed), constants.CLASS_WHITENED),
             Term(diffused(x, self.seed), constants.NEIGHBOURLY),
         ]
         return self._prior(terms, constants.CLASS_NUGGET)
@@ -98,7 +101,6 @@ class Space(Recomputed):
         return Scene(points @ np.linalg.eigh(sample.T @ sample)[1][:, :-3:-1].astype(np.float32))
 
     def _prior(self, terms: list[Term], nugget: float) -> Prior:
-        terms = terms if self.columns.names else []
         if self.places:
             points = (self.places.in_space - self.places.in_space.mean(axis=0)) / (self.radius or 1)
             terms = [
