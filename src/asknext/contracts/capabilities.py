@@ -100,7 +100,7 @@ class Scene(NamedTuple):
     @classmethod
     def of_places(cls, places: Places) -> "Scene":
         if not places.geographic:
-            return cls(places.points[:, :2], labels=("x", "y"))
+            return cls(places.points[:, :2], labels=(places.axes[0], places.axes[1]))
         squeeze = max(np.cos(np.radians(np.nanmean(places.points[:, 1]))), 0.2)
         return cls(places.points, labels=("Longitude", "Latitude"), aspect=1 / squeeze)
 

@@ -25,6 +25,7 @@ class FeatureTable(NamedTuple):
     items: pd.Index
     plain: pd.DataFrame
     embeddings: dict[str, np.ndarray]
+    copies: int = 1
 
     @classmethod
     def of(cls, table: Any, missing: tuple[object, ...], seed: int) -> Self:
@@ -79,10 +80,11 @@ class FeatureTable(NamedTuple):
             return None
         for name, column in zip(names, valid.T, strict=True):
             reject(self.plain[name], ~column, "is not a coordinate" + " in degrees" * geographic)
-        return Places(points, geographic), names
+        return Places(points, geographic, tuple(map(str, names))), names
 
     def catalogue(self, hidden: Iterable[Hashable]) -> Items:
-        return Items(self.items).described_by(self.plain.drop(columns=list(hidden)), np.arange(len(self.items)))
+        shown = self.plain.drop(columns=list(hidden))
+        return Items(self.items, copies=self.copies).described_by(shown, np.arange(len(self.items)))
 
     def replicated(self, times: int) -> Self:
         """Each row, and then its copies as `name #2` and so on."""
@@ -90,7 +92,7 @@ class FeatureTable(NamedTuple):
             raise InputError(f"replicates must be a whole number of 1 or more, not {times!r}")
         copies = [f"{name} #{number}" for number in range(2, times + 1) for name in self.items]
         items = unique_names([*self.items, *copies], times * len(self.items)) if copies else self.items
-        return self._replace(items=items, plain=pd.concat([self.plain] * times))
+        return self._replace(items=items, plain=pd.concat([self.plain] * times), copies=times)
 
 
 def is_identifier(cells: pd.Series) -> bool:

@@ -1,7 +1,7 @@
 """Items, with the user's own columns about them: a text, a link, a place. No model reads those; people do."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,10 +14,18 @@ from asknext.support.errors import InputError, listing
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """`columns`, if there are any, is indexed by position and may lack some items."""
+    """`columns`, if there are any, is indexed by position and may lack some items.
+
+    With several `copies`, the names list the same rows that many times over.
+    """
 
     names: pd.Index
     columns: pd.DataFrame | None = None
+    copies: int = 1
+
+    @property
+    def originals(self) -> Ints:
+        return np.arange(len(self.names)) % (len(self.names) // self.copies)
 
     def described_by(self, table: pd.DataFrame, positions: Ints) -> Self:
         """Add the columns that are constant within an item. Row t of `table` is about the item at `positions[t]`."""
@@ -35,7 +43,7 @@ class Items:
         added = table.iloc[first, kept].set_axis(listed)
         if self.columns is not None:
             added = self.columns.drop(columns=added.columns, errors="ignore").join(added, how="outer")
-        return type(self)(self.names, added)
+        return replace(self, columns=added)
 
     def check_same(self, sheet: pd.DataFrame) -> None:
         """Refuse a sheet whose own text about the items is not this table's. A few edited cells are no matter."""

@@ -17,6 +17,7 @@ class Places(NamedTuple):
 
     points: Floats
     geographic: bool
+    axes: tuple[str, ...] = ("x", "y")
 
     @property
     def located(self) -> Mask:
