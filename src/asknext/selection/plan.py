@@ -127,14 +127,18 @@ def plan_of(
 ) -> Plan:
     design, catalogue = proposal.design, described(model.catalogue, terms)
     picks = design.recorded(proposal.picks, model.known.asked)
+    # A fall from an error that has no figure would only reflect a vague prior.
+    gain, own_gain = np.where(
+        np.isnan(forecast.error[:-1]) & ~picks.sampled, np.nan, [forecast.gain, forecast.own_gain]
+    )
     columns = {
         "rank": np.cumsum(np.diff(design.lot[picks.item], prepend=-1) != 0),
         "item": model.items[picks.item],
         "reason": picks.reason,
         "cost": picks.cost,
         "spent": np.cumsum(picks.cost),
-        "gain": forecast.gain,
-        "own_gain": forecast.own_gain,
+        "gain": gain,
+        "own_gain": own_gain,
         "error_before": forecast.error[:-1],
         "error_after": forecast.error[1:],
     }
