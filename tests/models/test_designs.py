@@ -50,6 +50,30 @@ def test_noise_costs_and_the_forecast_against_enumeration():
     assert (plan.forecast_type, np.isnan(plan.error_before)) == ("exact", True)
 
 
+def test_copies_have_their_rows_terms_unless_listed():
+    terms = pd.DataFrame({"item": [0, 20, "20 #3"], "allowed": ["no", "yes", "yes"], "cost": [1, 3, 2]})
+    plan = select(Features(LINE, numeric=True, formula="x", replicates=3), 6, items=terms).to_frame()
+    assert dict(zip(plan["item"], plan.cost, strict=True)) == {
+        1: 1,
+        "1 #2": 1,
+        "1 #3": 1,
+        20: 3,
+        "20 #2": 3,
+        "20 #3": 2,
+    }
+
+
+def test_copies_are_run_in_order_and_a_vague_prior_shows_no_gain():
+    grid = pd.DataFrame(product(range(6), range(5)), columns=["a", "b"])
+    plan = select(Features(grid, numeric=True, formula="a * b + I(a**2)", replicates=3), 12)
+    names = [
+        f"{row} #{count}" if (count := rows(plan)[: at + 1].count(row)) > 1 else row
+        for at, row in enumerate(rows(plan))
+    ]
+    assert plan.items == names != rows(plan)
+    assert plan.to_frame().gain.isna().tolist() == [True] * 5 + [False] * 7
+
+
 def test_estimates_and_intervals_are_those_of_least_squares():
     y = 1e6 + 3 * LINE.x + np.random.default_rng(0).normal(0, 0.2, 21)
     model, fit = Features(LINE, numeric=True, formula="x").condition(y[::3]), stats.linregress(LINE.x[::3], y[::3])

@@ -105,7 +105,7 @@ class Job:
 
     def last_limit(self, model: Model) -> tuple[str, str]:
         """The option that gives a round as large as the last one."""
-        picks, design = model.known.picks, Design.of(model.items, Known(), self.terms)
+        picks, design = model.known.picks, Design.of(model.catalogue, Known(), self.terms)
         last = np.unique(picks.item[picks.round == picks.next_round - 1])
         if len(last) and np.ptp(design.cost):
             return "--budget", f"{design.cost[last].sum():g}"
@@ -115,7 +115,7 @@ class Job:
         model, own = loaded if isinstance(loaded, WithValues) else (loaded, None)
         if table := self.item_table:
             with table.blame():
-                Design.of(model.items, model.known, table.frame)
+                Design.of(model.catalogue, model.known, table.frame)
         if not (tables := [*filter(None, [own]), *(self.values(path, model) for path in self.known or ())]):
             return model
         with joined(tables) as values:

@@ -80,7 +80,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         return self.outcome.words
 
     def _allowed(self, items: pd.DataFrame | None) -> Mask:
-        design = self.adjusted(Design.of(self.items, self.known, items))
+        design = self.adjusted(Design.of(self.catalogue, self.known, items))
         return design.open_lots[design.lot]
 
     def _knowing(self, known: Known) -> Self:

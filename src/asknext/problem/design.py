@@ -32,6 +32,8 @@ class Design:
         Items are bought in lots, numbered from 0. An item outside every group is a lot by itself.
     revealed, pending
         The items that have a value, and the positions of those that will have one.
+    original
+        The row that each item is a copy of, which is most often itself.
     round
         The number of this round of purchases.
     price
@@ -48,29 +50,32 @@ class Design:
     lot: Ints
     revealed: Mask
     pending: Ints
+    original: Ints
     round: int = 1
     price: Floats | None = None
     scatter: Floats | float = 0.0
 
     @classmethod
-    def of(cls, items: pd.Index, known: Known, table: pd.DataFrame | None = None) -> Self:
+    def of(cls, items: Items | pd.Index, known: Known, table: pd.DataFrame | None = None) -> Self:
         """Read the user's table of items, filling in whatever it leaves out."""
+        items = items if isinstance(items, Items) else Items(items)
         columns = ItemTable(items, pd.DataFrame() if table is None else table)
-        revealed = known.mask(len(items))
+        revealed = known.mask(columns.size)
         settled = revealed.copy()
         settled[known.pending] = settled[known.untold] = True
-        allowed, required = columns.flags("allowed", True), columns.flags("required", False)
+        allowed, required = columns.flags("allowed", True)[columns.sources], columns.flags("required", False)
         lot = columns.lots(apart=settled)
         if (clash := np.isin(lot, lot[~allowed]) & required & ~settled).any():
             item = int(clash.argmax())
             culprit = "not allowed" if not allowed[item] else "in a group with an item that is not allowed"
-            raise InputError(f"item {str(items[item])!r} is required but {culprit}", row=columns.row_of(item))
+            raise InputError(f"item {str(items.names[item])!r} is required but {culprit}", row=columns.row_of(item))
         weight = columns.amounts("weight", 1)
         if not weight.any():
             raise InputError("every weight is 0, so no error matters; give some item a positive weight")
         cost, noise = columns.amounts("cost", 1), columns.amounts("noise", 0) ** 2
         allowed, required = allowed & ~settled, required & ~settled
-        return cls(cost, weight, noise, allowed, required, lot, revealed, known.pending, known.picks.next_round)
+        terms = cost, weight, noise, allowed, required, lot
+        return cls(*terms, revealed, known.pending, items.originals, known.picks.next_round)
 
     @cached_property
     def lots(self) -> Partition:
@@ -96,6 +101,15 @@ class Design:
 
     def items_of(self, lots: list[int]) -> list[int]:
         return [int(item) for lot in lots for item in self.lots[lot]]
+
+    def earliest_copies(self, lots: list[int]) -> list[int]:
+        """The same purchase, but with no copy of a row passed over for a later one on equal terms."""
+        if self.grouped or self.original[-1] == len(self.original) - 1:
+            return lots
+        terms = np.c_[self.original, self.cost, self.weight, self.noise, self.required, self.allowed]
+        kind = np.unique(terms, axis=0, return_inverse=True)[1]
+        place = pd.Series(kind).groupby(kind).cumcount().to_numpy()
+        return np.flatnonzero(place < np.bincount(kind[lots], minlength=len(kind))[kind]).tolist()
 
     def chosen(self, lots: list[int]) -> Picks:
         items = self.items_of(lots)
@@ -123,18 +137,21 @@ def described(catalogue: Items, table: pd.DataFrame | None) -> Items:
     """With the user's own columns from the table of items."""
     if table is None:
         return catalogue
-    listed = ItemTable(catalogue.names, table)
+    listed = ItemTable(catalogue, table)
     return catalogue.described_by(listed.own_columns(), listed.positions)
 
 
 class ItemTable:
     """The user's table of items, lined up with a model's items."""
 
-    def __init__(self, items: pd.Index, table: pd.DataFrame) -> None:
+    def __init__(self, items: Items, table: pd.DataFrame) -> None:
         require_frame(table, "items", "a row for each item, and columns such as cost or allowed")
         names = names_of(table)
-        self.table, self.size, self.positions = table, len(items), locate(items, names)
+        self.table, self.size, self.positions = table, len(items.names), locate(items.names, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")
+        # A copy of a row has that row's terms, unless it is listed itself.
+        self.sources = items.originals
+        self.sources[self.positions] = self.positions
 
     def own_columns(self) -> pd.DataFrame:
         """Those that are neither the key nor a term."""
@@ -155,7 +172,7 @@ class ItemTable:
             given = finite_numbers(column)
             reject(column, given < 0, "is negative")
             amounts[self.positions] = np.where(np.isnan(given), default, given)
-        return amounts
+        return amounts[self.sources]
 
     def flags(self, name: str, default: bool) -> Mask:
         flags = np.full(self.size, default)

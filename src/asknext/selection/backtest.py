@@ -134,7 +134,7 @@ def backtest(
         return _OfFigure(
             replayed_samples(model, truth, limits, names, items, repeats or 200, seed), model.words, np.inf
         )
-    design = model.adjusted(given := Design.of(model.items, model.known, items))
+    design = model.adjusted(given := Design.of(model.catalogue, model.known, items))
     model.outcome.check_noise(given.noise)
     judge = judge_for(model, design, truth, given.noise, generator)
     if not (design.open_weights([]) * judge.covered).any():

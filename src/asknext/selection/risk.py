@@ -25,7 +25,7 @@ def risk(model: Model, picks: Iterable[Any], criterion: str, *, rng: Seed = 0) -
     """
     require_model(model)
     rule, generator = criteria.named(criterion, type(model)), np.random.default_rng(rng)
-    design = model.adjusted(Design.of(model.items, model.known))
+    design = model.adjusted(Design.of(model.catalogue, model.known))
     positions = locate(model.items, pd.Series(list(picks), dtype=object)).tolist()
     objective = rule.start(model, replace(design, allowed=np.zeros_like(design.allowed)), generator)
     if not isinstance(objective, HasRisk):

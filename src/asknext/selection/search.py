@@ -116,7 +116,7 @@ class _Run:
         if set(swapped := exchanged(objective.reversible(), self.design, lots, limits)) == set(lots):
             return lots, objective
         # The swaps' arithmetic can cancel on an ill-conditioned matrix, so the fresh objective has the last word.
-        swapped, fresh = self._ranked(model, swapped)
+        swapped, fresh = self._ranked(model, self.design.earliest_copies(swapped))
         better = isinstance(fresh, Exchangeable) and fresh.total_gain() > objective.total_gain()
         return (swapped, fresh) if better else (lots, objective)
 

@@ -53,7 +53,7 @@ def select(
     """
     require_model(model)
     limits, name = limits_of(k, budget, target_error), criterion or model.default_criterion
-    design = model.adjusted(Design.of(model.items, model.known, items))
+    design = model.adjusted(Design.of(model.catalogue, model.known, items))
     if audit and (k is None or not 0 < audit <= k or budget is not None or target_error is not None or design.grouped):
         raise InputError(
             "an audit takes between 0 and k of the k picks, and does not go with a budget, target or groups"
