@@ -57,3 +57,14 @@ for name, slips in {"model_a": 0.35, "model_b": 0.45, "judge_1": 0.2, "judge_2":
     results[name] = np.where(spam ^ (rng.random(5000) < np.where(hard, slips, 0.02)), "spam", "ham")
 results.assign(text="Message " + results.id).to_csv("results.csv", index=False)
 pd.DataFrame({"item": results.id, "value": np.where(spam, "spam", "ham")}).to_csv("messages.csv", index=False)
+
+# A meadow on a 30 by 30 grid. Zinc rises toward a river along one side, and at one hot spot.
+east, north = np.indices((30, 30)).reshape(2, -1) * 10
+meadow = pd.DataFrame({"east": east, "north": north, "soil": rng.choice(["clay", "sand"], 900)})
+zinc = 300 - east / 2 + 150 * np.exp(-((east - 200) ** 2 + (north - 100) ** 2) / 6000) + 30 * (meadow.soil == "clay")
+meadow.to_csv("meadow.csv", index_label="item")
+(zinc + rng.normal(0, 8, 900)).round().rename("value").sample(30, random_state=0).to_csv("zinc.csv", index_label="item")
+
+# The settings at which a reactor could be run.
+settings = pd.MultiIndex.from_product([range(150, 201, 10), range(1, 6)], names=["heat", "hours"])
+settings.to_frame().to_csv("settings.csv", index=False)
