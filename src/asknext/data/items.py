@@ -1,4 +1,4 @@
-"""Items, with the user's own columns about them: a text, a link, a place. No model reads those; people do."""
+"""Items, with the user's own columns about them: a text, a link, a place. Those are for people to read."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace

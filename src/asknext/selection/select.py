@@ -38,7 +38,7 @@ def select(
         required and group.
     exchange
         After the greedy pass, swap picks while that helps, and rank the result greedily. A plan's first j picks are
-        then no longer the plan for k = j. On by default only for sensors.
+        then no longer the plan for k = j. On by default only for sensors and for a formula.
     audit
         How many of the k picks to draw at random from what the others leave, for an unbiased check. By default a plan
         for `Labels` spreads some through its ranks, since chosen labels cannot calibrate a forecast, and other plans
