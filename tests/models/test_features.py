@@ -195,3 +195,11 @@ def test_a_kriged_report_has_a_map_and_doubt_is_in_the_users_units(run, tmp_path
     assert select(model, 2).plot(what="picks").get_xlabel() == "east"
     belief = model.covariance()
     assert np.sqrt(belief.covariance.variances() + belief.noise)[12:] == pytest.approx(model.predict().sd[12:], rel=0.4)
+
+
+def test_an_audit_cannot_guess_a_class_from_the_label_that_it_hides():
+    model = Features(np.random.default_rng(0).normal(size=(200, 1)))
+    sheet = select(model, 20, audit=10).sheet().assign(value=np.arange(20) * 1.5)
+    with pytest.warns(AsknextWarning, match="is `numeric` missing"):
+        model = model.condition(sheet)
+    assert model.estimate().estimate[0] == pytest.approx(20 / 200, abs=0.02)

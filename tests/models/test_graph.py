@@ -171,3 +171,9 @@ def test_a_replay_counts_weights_and_both_noises():
     falls, rest = weight * (before - after), np.delete(range(60), [20, 50])
     expected = falls.sum(), falls[20], np.average(np.sqrt(after[rest]), weights=weight[rest])
     assert (found.gain[1], found.own_gain[1], found.error[2]) == pytest.approx(expected, rel=1e-5)
+
+
+def test_an_audit_cannot_guess_a_class_from_the_label_that_it_hides():
+    model = Graph(ADJACENCY)
+    sheet = select(model, 15, audit=10).sheet().assign(value=[f"class {n}" for n in range(15)])
+    assert model.condition(sheet).estimate().estimate[0] == pytest.approx(15 / 60, abs=0.03)

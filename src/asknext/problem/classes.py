@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, nearest_class, with_classes_of
+from asknext.data.classes import MOST_CLASSES, class_codes, class_key, codes_of, nearest_class, with_classes_of
 from asknext.data.naming import encode, finite_numbers, plain, reject
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers, Outcome, Question, Words
@@ -63,6 +63,8 @@ class Classes(Outcome):
         before = self.admitting(known.strays, known.strays.index.to_numpy())
         known = known.restored(before.parse(known.strays))
         outcome, known = Outcome.learning(before, known, table, positions, variances)
+        if len(outcome.classes) > len(before.classes) and outcome.holds_measurements(len(known)):
+            warn("nearly every true value is a different number, yet each is taken as a class; is `numeric` missing?")
         codes, stray = known.value.astype(int), np.zeros(len(outcome.classes), bool)
         for code, doubt, alone in outcome.doubts(np.bincount(codes, minlength=len(stray))):
             stray[code] = alone
@@ -74,6 +76,12 @@ class Classes(Outcome):
         known = replace(known, value=(np.cumsum(~stray) - 1.0)[codes])
         known = known.setting_aside(stray[codes], outcome.classes[codes[stray[codes]]])
         return replace(outcome, classes=outcome.classes[~stray]), known
+
+    def holds_measurements(self, count: int) -> bool:
+        names = self.classes
+        if self.given or self.declared_count or len(names) < max(8, 0.8 * count):
+            return False
+        return all(isinstance(class_key(name), float) for name in names)
 
     def doubts(self, counts: Ints) -> Iterator[Doubt]:
         """Given how often each class is known. With none in the input, only its spelling can betray a slip."""
@@ -125,16 +133,18 @@ class Classes(Outcome):
         table = pd.DataFrame(columns | {f"p_{name}": p[:, c] for c, name in enumerate(names)}, items.rename("item"))
         return self._with_strays(table, known.strays)
 
-    def table_with_unseen(
-        self, items: pd.Index, seen: Floats, codes: Ints, unseen: Floats | float, known: Known
-    ) -> pd.DataFrame:
+    def with_unseen(self, seen: Floats, codes: Ints, unseen: Floats) -> Floats:
         """From each item's probabilities among the classes `seen`, with those `codes`, and its chance of another."""
-        unseen = np.broadcast_to(unseen, len(items))[:, None]
-        p = np.zeros((len(items), len(self.classes))) + ratio(unseen, len(self.classes) - len(codes))
-        p[:, codes] = seen * (1 - unseen)
-        table = self.table(items, p, known)
+        # A class that came with a value now hidden must not be guessed, or a test on that value would flatter.
+        awaited = np.setdiff1d(np.arange(self.given), codes)
+        p = np.zeros((len(seen), len(self.classes)))
+        p[:, awaited], p[:, codes] = ratio(unseen[:, None], len(awaited)), seen * (1 - unseen[:, None])
+        return p
+
+    def table_with_unseen(self, items: pd.Index, probabilities: Floats, unseen: Floats, known: Known) -> pd.DataFrame:
+        table = self.table(items, probabilities, known)
         if len(self.classes) != self.declared_count:
-            table["p_(unseen)"] = np.where(table.known, 0, unseen[:, 0] * (len(self.classes) == len(codes)))
+            table["p_(unseen)"] = np.where(table.known, 0, unseen)
         return table
 
     def _with_strays(self, table: pd.DataFrame, strays: pd.Series) -> pd.DataFrame:

@@ -31,7 +31,8 @@ class ClassFit:
     outcome: Classes
 
     def table(self, items: pd.Index) -> pd.DataFrame:
-        return self.outcome.table_with_unseen(items, self._probabilities, self._seen, self._unseen, self.known)
+        p = self.outcome.with_unseen(self._probabilities, self._seen, unseen := np.full(len(items), self._unseen))
+        return self.outcome.table_with_unseen(items, p, unseen, self.known)
 
     @cached_property
     def belief(self) -> Belief:

@@ -24,18 +24,14 @@ from asknext.models.graph.forecast import (
 from asknext.problem.classes import Classes
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Numbers
+from asknext.problem.outcomes import Numbers, Outcome
 from asknext.support.arrays import Floats
 from asknext.support.errors import warn
 
-_UNSEEN = "p_(unseen)"
-
 
 class ClassFit:
-    """`count` is the number of classes, if the user gave it. Any of `classes` that is not known was declared."""
-
-    def __init__(self, fields: Fields, known: Known, classes: pd.Index, count: int | None) -> None:
-        self._fields, self._known, self._classes, self._count = fields, known, classes, count
+    def __init__(self, fields: Fields, known: Known, outcome: Classes) -> None:
+        self._fields, self._known, self._outcome, self._count = fields, known, outcome, outcome.declared_count
         self._seen, label = np.unique(known.value.astype(int), return_inverse=True)
         self._fit = Classification(fields.contrast_kernel, known.index, label)
 
@@ -46,10 +42,7 @@ class ClassFit:
         )
 
     def table(self, items: pd.Index) -> pd.DataFrame:
-        table = Classes(self._classes).table(items, self._probabilities, self._known)
-        if len(self._classes) != self._count:
-            table[_UNSEEN] = np.where(table.known, 0, self._unseen)
-        return table
+        return self._outcome.table_with_unseen(items, self._probabilities, self._unseen, self._known)
 
     def adjusted(self, design: Design) -> Design:
         return design
@@ -74,13 +67,8 @@ class ClassFit:
 
     @cached_property
     def _probabilities(self) -> Floats:
-        p, parts = np.zeros((len(self._unseen), len(self._classes))), self._fields.parts
-        if declared := len(self._classes) - len(self._seen):
-            p[:] = self._unseen[:, None] / declared
-        p[:, self._seen] = self._fit.probabilities(np.isin(parts, parts[self._known.index])) * (
-            1 - self._unseen[:, None]
-        )
-        return p
+        reached = np.isin(self._fields.parts, self._fields.parts[self._known.index])
+        return self._outcome.with_unseen(self._fit.probabilities(reached), self._seen, self._unseen)
 
     @cached_property
     def _unseen(self) -> Floats:
@@ -108,7 +96,7 @@ class ClassFit:
 
 
 class NumberFit:
-    def __init__(self, fields: Fields, known: Known, classes: pd.Index, count: int | None) -> None:
+    def __init__(self, fields: Fields, known: Known, outcome: Outcome) -> None:
         self._regression, self._known = NumberRegression(fields.kernel, known), known
 
     @cached_property

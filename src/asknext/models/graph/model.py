@@ -1,6 +1,6 @@
 """The public face of the graph model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -27,8 +27,7 @@ from asknext.support.errors import InputError
 
 class _Prior(NamedTuple):
     fields: Fields
-    fit: type[ClassFit] | type[NumberFit]
-    class_count: int | None
+    fit: Callable[..., ClassFit | NumberFit]
 
 
 class Graph(BaseModel[Outcome, _Prior]):
@@ -66,7 +65,7 @@ class Graph(BaseModel[Outcome, _Prior]):
         nodes, adjacency, columns = as_network(graph, items)
         declared = None if classes is None else Declared.of(classes)
         outcome, fit = (Numbers(), NumberFit) if numeric else (declared or Classes(), ClassFit)
-        prior = _Prior(Fields(adjacency, solver), fit, declared.count if declared else None)
+        prior = _Prior(Fields(adjacency, solver), fit)
         super().__init__(Items(nodes, columns), replace(outcome, missing=codes_of(missing)), prior)
 
     @classmethod
@@ -121,4 +120,4 @@ class Graph(BaseModel[Outcome, _Prior]):
 
     @cached_property
     def _fit(self) -> ClassFit | NumberFit:
-        return self._prior.fit(self._prior.fields, self.known, self.classes, self._prior.class_count)
+        return self._prior.fit(self._prior.fields, self.known, self.outcome)
