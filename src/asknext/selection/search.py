@@ -81,23 +81,33 @@ class _Run:
                 lots, objective = self._improved(model, lots, objective, self.audit.left(self.limits))
             return self._found(model, lots, objective, swap)
         # A forecast can cost as much as the picks, so it is made only each time that they have doubled.
-        owed = int((self.design.per_lot(self.design.required) > 0).sum())
         lots = []
         while True:
-            wanted = max(8, owed, 2 * len(lots))
+            wanted = max(8, self._owed, 2 * len(lots))
             lots += islice(stream, wanted - len(lots))
             found = self._found(model, lots, objective)
-            errors = found.forecast.error[np.r_[0, np.cumsum(self.design.lots.sizes[lots])]]
-            if (enough := errors[owed:] <= target).any():
-                lots = lots[: owed + int(enough.argmax())]
+            if (enough := self._enough(found, lots, target)) is not None:
+                lots = lots[:enough]
                 plain = self._found(model, lots, objective)
                 if not swap:
                     return plain
                 limits = Limits(len(lots), self.design.per_lot(self.design.cost)[lots].sum())
-                swapped = self._found(model, *self._improved(model, *self._ranked(model, lots), limits), swap)
+                lots, objective = self._improved(model, *self._ranked(model, lots), limits)
+                swapped = self._found(model, lots, objective, swap)
+                if (enough := self._enough(swapped, lots, target)) is not None and enough < len(lots):
+                    swapped = self._found(model, lots[:enough], objective, swap)
                 return min(plain, swapped, key=lambda found: found.demerit(target))
             if len(lots) < wanted:
                 return found
+
+    @property
+    def _owed(self) -> int:
+        return int((self.design.per_lot(self.design.required) > 0).sum())
+
+    def _enough(self, found: Found, lots: list[int], target: float) -> int | None:
+        """How many of the lots reach the target, if they do."""
+        reached = found.forecast.error[np.r_[0, np.cumsum(self.design.lots.sizes[lots])]][self._owed :] <= target
+        return self._owed + int(reached.argmax()) if reached.any() else None
 
     def _start(self, model: Model) -> Objective:
         return self.criterion.start(model, self.design, np.random.default_rng(self.seed))

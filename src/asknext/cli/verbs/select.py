@@ -29,7 +29,8 @@ class Request:
     target_error: Annotated[float | None, Option(metavar="E", help="Pick until the forecast error is this low.")] = None
     criterion: Annotated[str | None, Option(help="The rule that orders the items.")] = None
     exchange: Annotated[
-        bool | None, Option("--exchange/--no-exchange", help="Improve the set by swaps.", show_default="on for sensors")
+        bool | None,
+        Option("--exchange/--no-exchange", help="Improve the set by swaps.", show_default="sensors, formulas"),
     ] = None
     audit: Annotated[
         int | None,
