@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from asknext.support.errors import InputError, warn
@@ -17,9 +18,13 @@ def model_matrix(table: pd.DataFrame, formula: str) -> tuple[pd.DataFrame, list[
     text = {name: object for name, dtype in table.dtypes.items() if dtype.kind == "O"}
     try:
         data = table.astype(text).rename(columns=str).reset_index(drop=True)
-        matrix = formulaic.model_matrix(terms, data, context={}, na_action="raise")
-    except (formulaic.errors.FormulaicError, ValueError, SyntaxError) as error:
+        with np.errstate(all="ignore"):
+            matrix = formulaic.model_matrix(terms, data, context={}, na_action="raise")
+    except (formulaic.errors.FormulaicError, ValueError, SyntaxError, TypeError) as error:
         cause = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()[0]
-        raise InputError(f"the formula {formula!r} cannot be worked out: {cause}") from None
+        hint = "; write a power as a**2" * ("^" in terms)
+        raise InputError(f"the formula {formula!r} cannot be worked out: {cause}{hint}") from None
+    if not isinstance(matrix, formulaic.ModelMatrix):
+        raise InputError(f"the formula {formula!r} has several parts; join its terms with +")
     used = {str(name) for name in matrix.model_spec.variables_by_source.get("data", ())}
     return pd.DataFrame(matrix), [name for name in map(str, table) if name in used]
