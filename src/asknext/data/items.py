@@ -27,6 +27,12 @@ class Items:
     def originals(self) -> Ints:
         return np.arange(len(self.names)) % (len(self.names) // self.copies)
 
+    def sources(self, listed: Ints) -> Ints:
+        """Whose terms each item has. A copy has its row's, unless it is `listed` itself."""
+        sources = self.originals
+        sources[listed] = listed
+        return sources
+
     def described_by(self, table: pd.DataFrame, positions: Ints) -> Self:
         """Add the columns that are constant within an item. Row t of `table` is about the item at `positions[t]`."""
         table = table.loc[:, ~table.columns.duplicated() & (table.columns.astype(str) != "")]

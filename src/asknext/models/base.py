@@ -56,7 +56,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         noise
             The standard deviation of the measurements: one number, or a Series or dict by item.
         """
-        self.outcome.check_noise(variances := noise_variances(self.items, noise))
+        self.outcome.check_noise(variances := noise_variances(self.catalogue, noise))
         table = as_table(values)
         positions = locate(self.items, table["item"])
         outcome, known = self.outcome.learning(self.known, table, positions, variances[positions])

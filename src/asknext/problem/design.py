@@ -40,6 +40,8 @@ class Design:
         What each lot's gain is divided by: its cost where money is the limit, or None.
     scatter
         The part of the noise that a model has added as the item's own, and that no estimate can foresee.
+    unit
+        The variance in which a model has restated the noise and the scatter, and in which it gives its belief.
     """
 
     cost: Floats
@@ -54,6 +56,7 @@ class Design:
     round: int = 1
     price: Floats | None = None
     scatter: Floats | float = 0.0
+    unit: float = 1.0
 
     @classmethod
     def of(cls, items: Items | pd.Index, known: Known, table: pd.DataFrame | None = None) -> Self:
@@ -149,9 +152,7 @@ class ItemTable:
         names = names_of(table)
         self.table, self.size, self.positions = table, len(items.names), locate(items.names, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")
-        # A copy of a row has that row's terms, unless it is listed itself.
-        self.sources = items.originals
-        self.sources[self.positions] = self.positions
+        self.sources = items.sources(self.positions)
 
     def own_columns(self) -> pd.DataFrame:
         """Those that are neither the key nor a term."""

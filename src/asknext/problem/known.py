@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, locate, reject
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints, Mask
@@ -32,18 +33,18 @@ def as_table(values: Values) -> pd.DataFrame:
     return pd.DataFrame({"item": [item for item, _ in pairs], "value": pd.Series([v for _, v in pairs], dtype=object)})
 
 
-def noise_variances(items: pd.Index, noise: Noise) -> Floats:
+def noise_variances(items: Items, noise: Noise) -> Floats:
     """Each item's measurement variance, from one standard deviation or one for each noisy item."""
     if isinstance(noise, Mapping | pd.Series):
         given = pd.Series(noise, name="noise")
-        positions = locate(items, given.index.to_series())
+        positions = locate(items.names, given.index.to_series())
     else:
-        given, positions = pd.Series([noise], name="noise"), np.arange(len(items))
+        given, positions = pd.Series([noise], name="noise"), np.arange(len(items.names))
     sds = np.nan_to_num(finite_numbers(given))
     reject(given, sds < 0, "is negative")
-    variances = np.zeros(len(items))
+    variances = np.zeros(len(items.names))
     variances[positions] = sds**2
-    return variances
+    return variances[items.sources(positions)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -117,7 +117,7 @@ class Sensors(BaseModel[Numbers, _Prior]):
         """
         require_frame(readings, "the readings", "a column for each measured site")
         index = locate(self.items, pd.Series(readings.columns, [None] * readings.shape[1]), "site")
-        values, variance = number_matrix(readings), noise_variances(self.items, noise)[index]
+        values, variance = number_matrix(readings), noise_variances(self.catalogue, noise)[index]
         if len(known := self.known.only(~np.isin(self.known.index, index))):
             if len(values) > 1:
                 warn(
