@@ -74,6 +74,34 @@ def test_copies_are_run_in_order_and_a_vague_prior_shows_no_gain():
     assert plan.to_frame().gain.isna().tolist() == [True] * 5 + [False] * 7
 
 
+def test_known_copies_have_their_rows_noise():
+    model = Features(pd.DataFrame({"x": [-1, 0, 1]}), numeric=True, formula="x", replicates=2)
+    table = model.condition({0: 1, 2: 5, "0 #2": 2, "2 #2": 6}, noise={0: 0.5, 2: 0.5}).predict()
+    assert (table.estimate[1], table.sd[1]) == pytest.approx((3.5, 0.25), rel=1e-4)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e3])
+def test_the_unit_of_the_noise_changes_no_run(unit):
+    model = Features(LINE, numeric=True, formula="x + I(x**2)", replicates=2)
+    usual, scaled = (select(model, 6, items=pd.DataFrame({"noise": sd * np.linspace(1, 2, 21)})) for sd in (1, unit))
+    assert (scaled.items, scaled.error_after) == (usual.items, pytest.approx(unit * usual.error_after))
+
+
+def test_a_plan_with_costs_heeds_only_its_own_runs():
+    runs = pd.DataFrame(product([-1, 0, 1], [-1, 0, 1], "ABC"), columns=["x", "y", "kind"])
+    model = Features(runs, numeric=True, formula="x * y + kind", replicates=2)
+    terms = pd.DataFrame({"noise": 0.5, "cost": np.where(runs.x > 0, 5, 1)})
+    assert select(model, budget=7, items=terms).error_after < 1
+    for target in 0.28, 0.3, 0.35:
+        last = select(model, target_error=target, items=terms).to_frame().iloc[-1]
+        assert last.error_after <= target < last.error_before
+
+
+def test_log_odds_are_of_the_greater_number():
+    model = Features(LINE, formula="x").condition(pd.Series(np.where(LINE.x > 0, "10", "2")))
+    assert model.parameters().low["x"] > 0
+
+
 def test_estimates_and_intervals_are_those_of_least_squares():
     y = 1e6 + 3 * LINE.x + np.random.default_rng(0).normal(0, 0.2, 21)
     model, fit = Features(LINE, numeric=True, formula="x").condition(y[::3]), stats.linregress(LINE.x[::3], y[::3])
@@ -112,6 +140,9 @@ def test_logistic_runs_go_where_the_local_optimum_has_them():
     ("options", "complaint"),
     [
         ({"formula": "a + c"}, "cannot be worked out.*`c`"),
+        ({"formula": "a | b"}, "several parts"),
+        ({"formula": "I(a / 2 ^ 2)"}, r"as a\*\*2"),
+        ({"formula": "np.log(a + 1)"}, "a finite number for each"),
         ({"formula": "a + (b"}, "cannot be worked out"),
         ({"formula": "a + I(a**3)"}, r"'I\(a \*\* 3\)' repeat earlier ones"),
         ({"formula": "a", "columns": ["a"]}, "its own columns"),
@@ -128,6 +159,8 @@ def test_warnings_and_limits():
         model = Features(SQUARE, numeric=True, formula="a^2 + b")
     with pytest.warns(AsknextWarning, match="cannot settle all 3"):
         assert "too few" in select(model, 2).summary()
+    with pytest.warns(AsknextWarning, match="noise is taken to be the known values'"):
+        model.condition({0: 1, 2: 3, 8: 9}).parameters()
     with pytest.raises(InputError, match="two classes"):
         Features(SQUARE, formula="a").condition(dict(enumerate("xyzxyz"))).predict()
 

@@ -69,6 +69,8 @@ class Forecast:
     """Of the last error, where probes stood in for exact variances."""
     submodular_gains: tuple[Floats, Floats] | None = None
     """Where gains can only shrink: every lot's gain before the picks, and after them."""
+    caveat: str | None = None
+    """A warning about these very picks, which is given only if they become the plan."""
 
 
 @runtime_checkable

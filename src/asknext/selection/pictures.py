@@ -61,4 +61,4 @@ class Pictures:
         left = belief.covariance.condition(
             seen, self.proposal.design.noise[belief.owner[seen]] + belief.noise
         ).covariance
-        return np.sqrt(np.maximum(np.bincount(belief.owner[owned], left.variances()[owned]), 0))
+        return np.sqrt(self.proposal.design.unit * np.bincount(belief.owner[owned], left.variances()[owned]).clip(0))

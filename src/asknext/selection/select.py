@@ -85,6 +85,8 @@ def _notes(proposal: Proposal, forecast: Forecast, limits: Limits, target: float
         warn(f"k is {limits.lots:g}, but there {'is' if bought == 1 else 'are'} only {counted(bought, 'candidate')}")
     if not bought and available.any() and (cheapest := design.per_lot(design.cost)[available].min()) > limits.budget:
         warn(f"the budget of {limits.budget:g} buys nothing: the cheapest pick costs {cheapest:g}")
+    if forecast.caveat:
+        warn(forecast.caveat)
     if forecast.standard_error is not None:
         notes.append(
             f"the gains are exact, but the errors are estimated from random probes (standard error "

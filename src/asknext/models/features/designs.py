@@ -15,6 +15,7 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
+from asknext.data.naming import encode
 from asknext.engine.forecast import replayed_losses
 from asknext.problem.classes import Classes
 from asknext.problem.design import Design
@@ -92,26 +93,24 @@ class LinearFit:
 
     def adjusted(self, design: Design) -> Design:
         scatter = np.where(design.noise > 0, 0, self._scatter)
-        return replace(design, noise=design.noise + scatter, scatter=scatter)
+        # With no value known, only the noise says how wide a vague prior must be.
+        unit = 1.0 if len(self.known) else float(np.median(design.noise + scatter))
+        return replace(design, noise=(design.noise + scatter) / unit, scatter=scatter / unit, unit=unit)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        scatter = proposal.design.scatter
+        scatter, unit = proposal.design.scatter, proposal.design.unit
         found = replayed_losses(self.belief, proposal, lambda variances: variances + scatter, float)
-        if np.any(scatter) and self._freedom < 1:
-            unit = "the known values' standard deviation" if len(np.unique(self.known.value)) > 1 else "1"
-            warn(
-                f"until more values are known than the formula has terms ({len(self.terms.names)}), a run's noise is "
-                f"taken to be {unit}; give a noise if you know it"
-            )
+        if np.any(scatter) and self.known.noise.all():
+            self._warn_of_scatter()
         # While a term is unsettled, the error only reflects the prior.
-        error = np.where(found.error < 0.1 * self._prior_variance, np.sqrt(found.error), np.nan)
-        if np.isnan(error[-1]) and proposal.items:
-            warn(f"these runs cannot settle all {len(self.terms.names)} terms of the formula; get more")
+        error = np.where(found.error < 0.1 * self._prior_variance, np.sqrt(unit * found.error), np.nan)
+        caveat = f"these runs cannot settle all {len(self.terms.names)} terms of the formula; get more"
         learnt, solver = np.any(scatter) or (self.known.noise == 0).any(), self.belief.covariance.solver
-        return Forecast(found.gain, found.own_gain, error, "estimate" if learnt else "exact", solver)
+        forecast = Forecast(unit * found.gain, unit * found.own_gain, error, "estimate" if learnt else "exact", solver)
+        return replace(forecast, caveat=caveat) if np.isnan(error[-1]) and proposal.items else forecast
 
     def importance(self) -> pd.Series:
-        return self.terms.importance(self._posterior[0])
+        return self.terms.importance(self._posterior[0] * (len(np.unique(self.known.value)) > 1))
 
     def parameters(self) -> pd.DataFrame:
         return self.terms.coefficients(self._posterior[0], self._posterior[1] * self._widening)
@@ -119,6 +118,16 @@ class LinearFit:
     def warn_of_limits(self) -> None:
         if 0 < (rank := np.linalg.matrix_rank(self.terms.basis[self.known.index])) < len(self.terms.names):
             warn(f"the known values settle only {rank} of the formula's {counted(len(self.terms.names), 'term')}")
+        if not self.known.noise.all():
+            self._warn_of_scatter()
+
+    def _warn_of_scatter(self) -> None:
+        if self._freedom < 1:
+            guess = "the known values' standard deviation" if len(np.unique(self.known.value)) > 1 else "1"
+            warn(
+                f"until more values are known than the formula has terms ({len(self.terms.names)}), a run's noise is "
+                f"taken to be {guess}; give a noise if you know it"
+            )
 
     @cached_property
     def _freedom(self) -> int:
@@ -205,8 +214,7 @@ class LogisticFit:
     @property
     def _order(self) -> int:
         """1 if the first class sorts last, and otherwise -1."""
-        names = list(map(str, self.outcome.classes))
-        return 1 if names == sorted(names, reverse=True) else -1
+        return -1 if list(encode(self.outcome.classes.to_series())[0]) == [0, 1] else 1
 
     @cached_property
     def _posterior(self) -> tuple[Floats, Floats]:

@@ -63,6 +63,8 @@ class NumberFit:
     def parameters(self) -> pd.DataFrame:
         if not self.space.places:
             raise InputError("only kriging and a formula have parameters; see `importance` for the columns")
+        if not self._varies:
+            raise InputError("kriging has no parameters until two different values are known")
         scales = [self.space.for_numbers.scales(point) for point in self._draws]
         drawn = {
             "range": [_PRACTICAL_RANGE * self.space.radius / np.sqrt(each.rate[0]) for each in scales],
