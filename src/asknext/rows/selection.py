@@ -128,7 +128,7 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     elif criterion in ("herding", "covering"):
         mixture, target = shortest(rows[:_FITTED], scaling.floor, settings.components, settings.covariance, rng), None
         if criterion == "herding" and count < min(parameters := mixture.scores(rows[:1]).shape[1], sample.pool_rows):
-            warn(f"{count:,} rows are too few to herd a mixture of {parameters:,} parameters, so they cover the table")
+            warn(f"{count:,} is too few to herd a mixture of {parameters:,} parameters, so the rows cover the table")
             criterion = "covering"
         if criterion == "herding" and sample.pool_rows > _FITTED:
             mixture = herding.polished_on_pool(mixture, pool, scaling)
