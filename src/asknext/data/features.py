@@ -1,13 +1,13 @@
 """A table of features: what names its rows, and which of its columns are features, places or embeddings."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from pandas.api.types import is_list_like
+from pandas.api.types import infer_dtype, is_list_like
 
 from asknext.data.classes import blanked
 from asknext.data.items import Items
@@ -17,6 +17,16 @@ from asknext.support.errors import InputError, listing, warn
 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|row|unnamed.*|__index_level_0__|)|.*[a-z]I[dD]")
 _SPARSE_COLUMNS = 256
+
+Wanted = Callable[[Hashable], bool] | None
+"""Whether the user has named a column, or None if every column is on offer. No other column may cause an error."""
+
+
+def wanted_by(columns: Any, coordinates: Any, formula: str | None) -> Wanted:
+    if formula is not None:
+        return lambda name: bool(re.search(rf"(?<!\w){re.escape(str(name))}(?!\w)", formula))
+    names = {plain(name) for name in (*_listed(columns), *_listed(coordinates))}
+    return None if columns is None else lambda name: plain(name) in names
 
 
 class FeatureTable(NamedTuple):
@@ -28,7 +38,7 @@ class FeatureTable(NamedTuple):
     copies: int = 1
 
     @classmethod
-    def of(cls, table: Any, missing: tuple[object, ...], seed: int) -> Self:
+    def of(cls, table: Any, missing: tuple[object, ...], seed: int, wanted: Wanted = None) -> Self:
         if sp.issparse(table):
             table = _condensed(sp.csr_array(table, dtype=float), seed)
             return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {"the matrix": table})
@@ -37,12 +47,18 @@ class FeatureTable(NamedTuple):
         items = unique_names(frame.index if key is None else frame[key], len(frame))
         frame = frame.drop(columns=[] if key is None else key)
         lists = [name for name, cells in frame.items() if cells.dtype == object and cells.map(is_list_like).any()]
-        embeddings = {str(name): _stacked(frame[name]) for name in lists}
-        return cls(items, blanked(frame.drop(columns=lists), missing), embeddings)
+        embeddings = {str(name): _stacked(frame[name]) for name in lists if wanted is None or wanted(name)}
+        for name in frame.columns[frame.dtypes == "object"]:
+            if name in lists and str(name) not in embeddings:
+                frame[name] = frame[name].astype(str)
+            elif infer_dtype(frame[name]) in ("decimal", "floating", "integer", "mixed-integer-float"):
+                frame[name] = pd.to_numeric(frame[name])
+        frame = frame.drop(columns=[name for name in lists if str(name) in embeddings])
+        return cls(items, blanked(frame, missing), embeddings)
 
     def named(self, names: Any) -> list[Hashable]:
         """The columns that the user means."""
-        columns, wanted = [*self.plain, *self.embeddings], list(names) if is_list_like(names) else [names]
+        columns, wanted = [*self.plain, *self.embeddings], _listed(names)
         found = [name if name in columns else find_column(columns, [str(name)]) for name in wanted]
         if None in found:
             raise InputError(f"no column is named {wanted[found.index(None)]!r}; the columns are {listing(columns)}")
@@ -60,7 +76,7 @@ class FeatureTable(NamedTuple):
             if plain(name) in ("value", "truth"):
                 found[name] = "true values"
                 warn(f"column {str(name)!r} looks like the true values, so it is no feature; give those as known")
-            elif is_identifier(cells) or (_counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1):
+            elif is_identifier(cells, 0.8) or (_counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1):
                 found[name] = "identifier"
         return found
 
@@ -72,6 +88,8 @@ class FeatureTable(NamedTuple):
             return None
         if len(names) > 3 or not set(names) <= set(self.plain):
             raise InputError(f"the coordinates must be one to three columns of numbers, not {listing(names)}")
+        if set(sphere) < set(names):
+            raise InputError("degrees share no unit with a third coordinate; leave it out, and it is a covariate")
         names = sphere if (geographic := set(names) == set(sphere)) else names
         points = number_matrix(self.plain[names])
         valid = ~np.isnan(points) & ((np.abs(points) <= [360, 90]) if geographic else True)
@@ -95,12 +113,16 @@ class FeatureTable(NamedTuple):
         return self._replace(items=items, plain=pd.concat([self.plain] * times), copies=times)
 
 
-def is_identifier(cells: pd.Series) -> bool:
-    return bool(_IDENTIFIER.fullmatch(str(cells.name))) and cells.is_unique and not cells.hasnans
+def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
+    return bool(_IDENTIFIER.fullmatch(str(cells.name))) and cells.nunique() >= distinct * len(cells)
+
+
+def _listed(names: Any) -> list[Any]:
+    return [] if names is None else list(names) if is_list_like(names) else [names]
 
 
 def _counts_rows(cells: pd.Series) -> bool:
-    counts = cells.dtype.kind in "iuf" and len(cells) > 9 and cells.iloc[0] in (0, 1)
+    counts = cells.dtype.kind in "iuf" and len(cells) > 9 and not cells.hasnans and cells.iloc[0] in (0, 1)
     return counts and bool((cells.diff()[1:] == 1).all())
 
 
@@ -110,6 +132,8 @@ def _as_frame(table: Any) -> pd.DataFrame:
         if table.ndim not in (1, 2) or table.dtype.kind not in "iufb":
             raise InputError("the features must be a DataFrame, a sparse matrix, or an array of numbers with two axes")
     frame = pd.DataFrame(table, copy=False)
+    if frame.columns.nlevels > 1:
+        raise InputError("the columns have several levels; give each one name")
     if frame.columns.has_duplicates:
         raise InputError(f"two columns are named {str(frame.columns[frame.columns.duplicated()][0])!r}")
     if len(frame) < 2:
@@ -130,18 +154,26 @@ def _stacked(cells: pd.Series) -> np.ndarray:
     """A blank cell is a row of gaps."""
     given = cells.notna().to_numpy()
     sizes = cells[given].map(np.size).to_numpy()
-    reject(cells[given].map(lambda cell: f"a list of {np.size(cell)}"), sizes != sizes[0], f"is not {sizes[0]} long")
+    reject(
+        cells[given].map(lambda cell: f"a list of {np.size(cell)}"),
+        sizes != sizes[0],
+        f"is not {sizes[0]} long; name the columns to use",
+    )
     values = np.full((len(cells), sizes[0]), np.nan, np.float32)
     try:
         values[given] = np.stack(cells[given].to_list())
     except (TypeError, ValueError):
-        raise InputError(f"column {str(cells.name)!r} holds lists, but not of numbers; leave it out") from None
-    return _finite(values, f"column {str(cells.name)!r}")
+        raise InputError(
+            f"column {str(cells.name)!r} holds lists, but not of numbers; name the columns to use"
+        ) from None
+    reject(cells.map(lambda _: "a list"), np.isinf(values).sum(axis=1) > 0, "holds a number that is not finite")
+    return values
 
 
 def _condensed(matrix: sp.csr_array, seed: int) -> np.ndarray:
     """A wide matrix is turned to its leading directions, by two steps of a randomised range finder."""
-    _finite(matrix.data, "the matrix")
+    if not np.isfinite(matrix.data).all():
+        raise InputError("the matrix holds a gap, or a number that is not finite")
     if matrix.shape[1] <= _SPARSE_COLUMNS:
         return matrix.toarray()
     rng = np.random.default_rng(seed)
@@ -150,9 +182,3 @@ def _condensed(matrix: sp.csr_array, seed: int) -> np.ndarray:
         sketch = matrix @ np.linalg.qr(matrix.T @ sketch)[0]
     # A rotation changes no distance, and keeps the leading direction from passing for a column in other units.
     return np.asarray(sketch @ np.linalg.qr(rng.standard_normal((sketch.shape[1],) * 2))[0])
-
-
-def _finite(values: np.ndarray, what: str) -> np.ndarray:
-    if np.isinf(values).any():
-        raise InputError(f"{what} holds a number that is not finite")
-    return values

@@ -136,6 +136,10 @@ class Design:
         return weights
 
 
+def is_term(column: object) -> bool:
+    return plain(column) in (*TERMS, "allowed", "required")
+
+
 def described(catalogue: Items, table: pd.DataFrame | None) -> Items:
     """With the user's own columns from the table of items."""
     if table is None:
@@ -156,9 +160,8 @@ class ItemTable:
 
     def own_columns(self) -> pd.DataFrame:
         """Those that are neither the key nor a term."""
-        meant = {plain(name) for name in (*TERMS, "allowed", "required")}
         key = find_column(self.table.columns, ITEM_NAMES)
-        return self.table.loc[:, [name != key and plain(name) not in meant for name in self.table.columns]]
+        return self.table.loc[:, [name != key and not is_term(name) for name in self.table.columns]]
 
     def row_of(self, item: int) -> object:
         return self.table.index[np.argmax(self.positions == item)]

@@ -9,9 +9,11 @@ from asknext.cli.options import INPUT, TABLE
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.io.features import read_feature_table
+from asknext.data.features import wanted_by
+from asknext.io.mixed import read_mixed
 from asknext.io.write import write_table
 from asknext.models.features import Features
+from asknext.problem.design import is_term
 from asknext.support.errors import counted, listing
 
 _MATTERS = 5
@@ -35,9 +37,12 @@ def load(
     replicates: Annotated[int, Option(min=1, metavar="N", help="With a formula, how often a row may be run.")] = 1,
 ) -> Features:
     """Which rows of a table to label or measure: features, embeddings, places, or an experiment's runs."""
-    with read_feature_table(file, job.codes) as table:
+    with read_mixed(file, job.codes, wanted_by(names_in(columns), names_in(coordinates), formula)) as (table, key):
+        # One file may serve as both tables.
+        terms = list(filter(is_term, table)) if job.item_table and job.item_table.path.samefile(file) else []
+        terms = [] if columns or formula else terms
         model = Features(
-            table,
+            table.drop(columns=terms) if terms else table,
             numeric=numeric,
             columns=names_in(columns),
             coordinates=names_in(coordinates),
@@ -46,12 +51,12 @@ def load(
             classes=int(classes) if classes and classes.isdecimal() else names_in(classes),
             rng=job.seed,
         )
-    reasons = dict.fromkeys(model.left_out.values())
-    unused = [
-        f"{listing((name for name, why in model.left_out.items() if why == each), 6)} ({each})" for each in reasons
-    ]
+    left_out = model.left_out | dict.fromkeys(terms, "terms of --items")
+    reasons = dict.fromkeys(left_out.values())
+    unused = [f"{listing((name for name, why in left_out.items() if why == each), 6)} ({each})" for each in reasons]
+    named = "" if key is None else f", named by {str(key)!r}"
     rest = f" Left out: {'; '.join(unused)}." if unused else ""
-    say(f"Read {counted(len(model.items), 'item')}. Features: {listing(model.columns, 8)}.{rest}")
+    say(f"Read {counted(len(model.items), 'item')}{named}. Features: {listing(model.columns, 8)}.{rest}")
     return model
 
 

@@ -11,7 +11,7 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
 from asknext.data.encoding import embedding_columns, encoded
-from asknext.data.features import FeatureTable
+from asknext.data.features import FeatureTable, wanted_by
 from asknext.data.formula import model_matrix
 from asknext.models.base import BaseModel
 from asknext.models.features.classes import ClassFit
@@ -85,7 +85,9 @@ class Features(BaseModel[Outcome, _Prior]):
             Numbers(missing=codes_of(missing)) if numeric else open_or_declared(classes, missing),
             fixed_seed(rng),
         )
-        rows = FeatureTable.of(table, outcome.missing, seed).replicated(replicates)
+        rows = FeatureTable.of(table, outcome.missing, seed, wanted_by(columns, coordinates, formula)).replicated(
+            replicates
+        )
         prior = (
             _process(rows, columns, coordinates, numeric, seed) if formula is None else _design(rows, formula, numeric)
         )

@@ -1,0 +1,84 @@
+"""A table of features as users keep it, with every column in its own type."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from asknext.data.features import Wanted, is_identifier
+from asknext.data.naming import ITEM_NAMES, plain
+from asknext.io.cells import GAPS, looks_numeric
+from asknext.io.files import about
+from asknext.io.grids import TEXT
+from asknext.io.matrices import read_matrix
+from asknext.io.tables import Table, read_table
+from asknext.support.errors import warn
+
+_SIGNS = "$€£¥₹%"
+_NUMBER = r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?"
+_LIST = rf"\[\s*{_NUMBER}(?:[,\s]+{_NUMBER})+\s*\]"
+_FEW_LEVELS = 12
+
+
+@contextmanager
+def read_mixed(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Iterator[tuple[Any, Hashable | None]]:
+    """The table or a matrix, and the column that names its rows. An error about one of the rows names the line."""
+    if path.suffix.lower() in (".npy", ".npz", ".mtx"):
+        with about(path):
+            yield read_matrix(path), None
+        return
+    table = read_table(path).as_features()
+    texts = [name for name, dtype in table.frame.dtypes.items() if dtype == TEXT and (wanted is None or wanted(name))]
+    cleaned = replace(table, frame=table.frame.assign(**{name: _cleaned(table.frame[name]) for name in texts}))
+    key = _naming_column(cleaned)
+    rest = cleaned.blanking([name for name in table.columns if name != key or (wanted and wanted(name))], missing)
+    frame = rest.frame
+    if typed := [name for name in rest.numeric_columns() if name in texts and not _graded(frame[name])]:
+        numbers = pd.DataFrame(rest.matrix(typed), frame.index, typed)
+        frame = pd.concat([frame.drop(columns=typed), numbers], axis=1)[rest.columns]
+    with table.blame():
+        yield frame.assign(item=range(len(frame)) if key is None else table.text(key)), key
+
+
+def _naming_column(table: Table) -> Hashable | None:
+    """One called item, or an identifier, or a first column of short and distinct text."""
+    if (key := table.find("item")) is not None:
+        return key
+    cells = table.frame.loc[:, table.frame.dtypes != "object"]
+    for name, column in cells.items():
+        if is_identifier(column) or (plain(name) in ITEM_NAMES and column.is_unique and not column.hasnans):
+            return name
+    if cells.empty or (first := cells.columns[0]) in table.numeric_columns() or cells[first].dtype.kind in "mM":
+        return None
+    names = table.text(first)
+    return first if names.is_unique and names.str.fullmatch(r"(?!\d{4}-\d\d-\d\d).{1,40}").fillna(False).all() else None
+
+
+def _cleaned(cells: pd.Series) -> pd.Series:
+    """With gaps as gaps, lists as lists, and amounts without the sign of their unit."""
+    gaps = cells.str.lower().isin(set(GAPS) - {"none"})
+    if (given := cells[~gaps].dropna()).empty or is_identifier(cells) or plain(cells.name) in ITEM_NAMES:
+        return cells
+    cells = cells.mask(gaps)
+    if given[:100].str.fullmatch(_LIST).all() and given.str.fullmatch(_LIST).all():
+        return cells.astype(object).map(lambda text: np.array(text[1:-1].replace(",", " ").split(), float), "ignore")
+    for sign in set(_SIGNS) & set("".join(given[:100])):
+        bare = cells.str.replace(sign, "", regex=False).str.strip()
+        if looks_numeric(bare[given.index]).mean() > 0.5:
+            return bare
+    return cells
+
+
+def _graded(cells: pd.Series) -> bool:
+    """Whether a few numbers and words, such as 1, 2 and 3+, are categories. Among many numbers a word is a mistake."""
+    levels = pd.Series(cells.dropna().unique(), dtype=TEXT)
+    words = levels[~looks_numeric(levels) & ~levels.str.lower().isin(GAPS)]
+    if graded := len(words) > 0 and len(levels) <= min(_FEW_LEVELS, len(cells) / 2):
+        warn(
+            f"column {str(cells.name)!r} holds {words.iloc[0]!r} among its numbers, so they are all taken as categories"
+        )
+    return graded
