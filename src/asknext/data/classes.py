@@ -62,5 +62,6 @@ def blanked(table: pd.DataFrame, codes: tuple[object, ...]) -> pd.DataFrame:
     """The table with a gap in place of each of those codes."""
     if not codes:
         return table
-    coded = [class_codes(pd.Index(codes, dtype=object), column) >= 0 for _, column in table.items()]
+    single = (cells.mask(cells.map(is_list_like)) if cells.dtype == object else cells for _, cells in table.items())
+    coded = [class_codes(pd.Index(codes, dtype=object), cells) >= 0 for cells in single]
     return table.mask(np.column_stack(coded))

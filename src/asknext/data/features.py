@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -50,7 +51,7 @@ class FeatureTable(NamedTuple):
         embeddings = {str(name): _stacked(frame[name]) for name in lists if wanted is None or wanted(name)}
         for name in frame.columns[frame.dtypes == "object"]:
             if name in lists and str(name) not in embeddings:
-                frame[name] = frame[name].astype(str)
+                frame[name] = frame[name].map(_glimpse)
             elif infer_dtype(frame[name]) in ("decimal", "floating", "integer", "mixed-integer-float"):
                 frame[name] = pd.to_numeric(frame[name])
         frame = frame.drop(columns=[name for name in lists if str(name) in embeddings])
@@ -115,6 +116,11 @@ class FeatureTable(NamedTuple):
 
 def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
     return bool(_IDENTIFIER.fullmatch(str(cells.name))) and cells.nunique() >= distinct * len(cells)
+
+
+def _glimpse(cell: Any) -> Any:
+    """The start of a list, as text for a sheet."""
+    return ", ".join(map(str, islice(cell, 10))) if is_list_like(cell) else cell
 
 
 def _listed(names: Any) -> list[Any]:
