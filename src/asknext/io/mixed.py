@@ -75,10 +75,11 @@ def _cleaned(cells: pd.Series) -> pd.Series:
 
 def _graded(cells: pd.Series) -> bool:
     """Whether a few numbers and words, such as 1, 2 and 3+, are categories. Among many numbers a word is a mistake."""
-    levels = pd.Series(cells.dropna().unique(), dtype=TEXT)
+    if len(levels := pd.Series(cells.dropna().unique(), dtype=TEXT)) > min(_FEW_LEVELS, len(cells) / 2):
+        return False
     words = levels[~looks_numeric(levels) & ~levels.str.lower().isin(GAPS)]
-    if graded := len(words) > 0 and len(levels) <= min(_FEW_LEVELS, len(cells) / 2):
+    if len(words):
         warn(
             f"column {str(cells.name)!r} holds {words.iloc[0]!r} among its numbers, so they are all taken as categories"
         )
-    return graded
+    return len(words) > 0
