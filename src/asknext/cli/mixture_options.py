@@ -21,6 +21,11 @@ def names_in(columns: str | None) -> list[str] | None:
     return [name.strip() for name in columns.split(",")] if columns else None
 
 
+def classes_in(classes: str | None) -> int | list[str] | None:
+    """Their number, or their names."""
+    return int(classes) if classes and classes.isdecimal() else names_in(classes)
+
+
 def counts_in(components: str | None) -> range | None:
     if components is None:
         return None

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from asknext.cli.job import Job
-from asknext.cli.mixture_options import names_in
+from asknext.cli.mixture_options import classes_in, names_in
 from asknext.cli.options import INPUT, TABLE
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
@@ -48,7 +48,7 @@ def load(
             coordinates=names_in(coordinates),
             formula=formula,
             replicates=replicates,
-            classes=int(classes) if classes and classes.isdecimal() else names_in(classes),
+            classes=classes_in(classes),
             rng=job.seed,
         )
     left_out = model.left_out | dict.fromkeys(terms, "terms of --items")

@@ -6,7 +6,7 @@ import numpy as np
 from typer import Argument, Option
 
 from asknext.cli.job import Job, Solver
-from asknext.cli.mixture_options import names_in
+from asknext.cli.mixture_options import classes_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.data.classes import MOST_CLASSES
@@ -44,7 +44,7 @@ def load(
     if model != "potts" and coupling is not None:
         raise InputError("--coupling needs --model potts")
     network = _linked(file, neighbors) if features else read_network(file)
-    declared = int(classes) if classes and classes.isdecimal() else names_in(classes)
+    declared = classes_in(classes)
     if model == "gaussian":
         return Graph(network, numeric=numeric, classes=declared, solver=solver)
     outcome = open_or_declared(declared, job.codes)

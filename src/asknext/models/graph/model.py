@@ -19,7 +19,7 @@ from asknext.inference.gaussian_process.graph_fields import Fields
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.graph.fits import ClassFit, NumberFit
-from asknext.problem.classes import Classes, Declared
+from asknext.problem.classes import open_or_declared
 from asknext.problem.design import Design
 from asknext.problem.outcomes import Numbers, Outcome
 from asknext.support.errors import InputError
@@ -63,8 +63,7 @@ class Graph(BaseModel[Outcome, _Prior]):
         if numeric and classes is not None:
             raise InputError("numbers have no classes; leave out one of the two settings")
         nodes, adjacency, columns = as_network(graph, items)
-        declared = None if classes is None else Declared.of(classes)
-        outcome, fit = (Numbers(), NumberFit) if numeric else (declared or Classes(), ClassFit)
+        outcome, fit = (Numbers(), NumberFit) if numeric else (open_or_declared(classes), ClassFit)
         prior = _Prior(Fields(adjacency, solver), fit)
         super().__init__(Items(nodes, columns), replace(outcome, missing=codes_of(missing)), prior)
 
