@@ -39,7 +39,7 @@ class FeatureTable(NamedTuple):
     copies: int = 1
 
     @classmethod
-    def of(cls, table: Any, missing: tuple[object, ...], seed: int, wanted: Wanted = None) -> Self:
+    def of(cls, table: Any, missing: tuple[object, ...], seed: int, wanted: Wanted) -> Self:
         if sp.issparse(table):
             table = _condensed(sp.csr_array(table, dtype=float), seed)
             return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {"the matrix": table})

@@ -80,6 +80,11 @@ class Known:
         return np.bincount(self.index, minlength=size) > 0
 
     @property
+    def varies(self) -> bool:
+        """Whether two different values are known."""
+        return len(np.unique(self.value)) > 1
+
+    @property
     def asked(self) -> int:
         """How many items have gone to the expert."""
         return len(self) + len(self.pending) + len(self.untold)

@@ -110,7 +110,7 @@ class LinearFit:
         return replace(forecast, caveat=caveat) if np.isnan(error[-1]) and proposal.items else forecast
 
     def importance(self) -> pd.Series:
-        return self.terms.importance(self._posterior[0] * (len(np.unique(self.known.value)) > 1))
+        return self.terms.importance(self._posterior[0] * self.known.varies)
 
     def parameters(self) -> pd.DataFrame:
         return self.terms.coefficients(self._posterior[0], self._posterior[1] * self._widening)
@@ -123,7 +123,7 @@ class LinearFit:
 
     def _warn_of_scatter(self) -> None:
         if self._freedom < 1:
-            guess = "the known values' standard deviation" if len(np.unique(self.known.value)) > 1 else "1"
+            guess = "the known values' standard deviation" if self.known.varies else "1"
             warn(
                 f"until more values are known than the formula has terms ({len(self.terms.names)}), a run's noise is "
                 f"taken to be {guess}; give a noise if you know it"
@@ -145,7 +145,7 @@ class LinearFit:
 
     @property
     def _spread(self) -> float:
-        return float(self.known.value.var(ddof=1)) if len(np.unique(self.known.value)) > 1 else 1.0
+        return float(self.known.value.var(ddof=1)) if self.known.varies else 1.0
 
     @property
     def _prior_variance(self) -> float:
@@ -208,7 +208,7 @@ class LogisticFit:
         return self.terms.coefficients(*self._posterior)
 
     def warn_of_limits(self) -> None:
-        if len(np.unique(self.known.value)) < 2:
+        if not self.known.varies:
             warn("the best runs depend on the coefficients, so until both classes are seen they rest on a prior")
 
     @property

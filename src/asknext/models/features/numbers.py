@@ -50,12 +50,12 @@ class NumberFit:
         """The typical scales give the fall, and the average over the scales gives the level."""
         found = replayed_losses(self.belief, proposal, lambda variances: variances + self.belief.noise)
         typical = open_means(self.belief.covariance.variances() + self.belief.noise, proposal)[0]
-        level = ratio(self._sd**2 * open_means(self._moments[1], proposal)[0] if self._varies else 1, typical)
-        error, values = np.sqrt(level * found.error), len(self.known) * self._varies
+        level = ratio(self._sd**2 * open_means(self._moments[1], proposal)[0] if self.known.varies else 1, typical)
+        error, values = np.sqrt(level * found.error), len(self.known) * self.known.varies
         spread = np.sqrt(constants.NUMBER_MISS**2 + 1 / (values + 6) + ratio(0.5, open_count(proposal)))
         low, high = error * np.exp(ndtri(RANGE)[:, None] * spread)
         gains = level * found.gain, level * found.own_gain
-        return Forecast(*gains, error, "estimate", self.belief.covariance.solver, low, high, not self._varies)
+        return Forecast(*gains, error, "estimate", self.belief.covariance.solver, low, high, not self.known.varies)
 
     def importance(self) -> pd.Series:
         return self.space.importance(self._typical, self._values)
@@ -63,7 +63,7 @@ class NumberFit:
     def parameters(self) -> pd.DataFrame:
         if not self.space.places:
             raise InputError("only kriging and a formula have parameters; see `importance` for the columns")
-        if not self._varies:
+        if not self.known.varies:
             raise InputError("kriging has no parameters until two different values are known")
         scales = [self.space.for_numbers.scales(point) for point in self._draws]
         drawn = {
@@ -77,23 +77,19 @@ class NumberFit:
         return pd.DataFrame(rows, ["estimate", "low", "high"]).T
 
     def warn_of_limits(self) -> None:
-        if not self._varies:
+        if not self.known.varies:
             warn(
                 "until two different values are known, errors and noise are in units of the values' standard "
                 "deviation, and nothing shows how well the features predict them"
             )
 
-    @property
-    def _varies(self) -> bool:
-        return len(np.unique(self.known.value)) > 1
-
     @cached_property
     def _sd(self) -> float:
-        return float(self.known.value.std(ddof=1)) if self._varies else 1.0
+        return float(self.known.value.std(ddof=1)) if self.known.varies else 1.0
 
     @cached_property
     def _values(self) -> Floats:
-        centred = self.known.value - self.known.value.mean() if self._varies else np.zeros(len(self.known))
+        centred = self.known.value - self.known.value.mean() if self.known.varies else np.zeros(len(self.known))
         return centred[:, None] / self._sd
 
     @cached_property

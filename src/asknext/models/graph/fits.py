@@ -112,11 +112,11 @@ class NumberFit:
         return replace(design, noise=design.noise / self._regression.variance)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        values = len(self._known) if len(np.unique(self._known.value)) > 1 else 0
+        values = len(self._known) if self._known.varies else 0
         return number_forecast(self.belief, proposal, self._regression.variance, values)
 
     def warn_of_limits(self) -> None:
-        if len(np.unique(self._known.value)) < 2:
+        if not self._known.varies:
             warn(
                 "until two different values are known, errors and noise are in units of the values' standard deviation"
             )
