@@ -20,7 +20,7 @@ class Run(NamedTuple):
     @property
     def error(self):
         """The message, which must be the only thing that a refusal prints apart from warnings."""
-        lines = [line for line in self.err.splitlines() if not line.startswith(("warning:", "Read "))]
+        lines = [line for line in self.err.splitlines() if not line.startswith(("warning:", "note:", "Read "))]
         assert (self.status, self.out, len(lines)) == (2, "", 1), self.err
         return lines[0]
 

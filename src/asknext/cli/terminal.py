@@ -44,11 +44,16 @@ def talking(arguments: Sequence[str]) -> Iterator[None]:
 
 
 class _Notes(logging.Handler):
-    """Says the first remark of a run. The only one so far is that code is being compiled."""
+    """Says each distinct remark once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"note: {record.getMessage()}")
-        self.setLevel(logging.CRITICAL)
+        if (remark := record.getMessage()) not in self._said:
+            self._said.add(remark)
+            say(f"note: {remark}")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The settings that every compiled kernel shares."""
 
-import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -10,7 +9,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
 
-_LOG = logging.getLogger("asknext")
+from asknext.support.errors import note
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
@@ -38,7 +38,7 @@ class _Announcer(event.Listener):
 
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"].py_func.__module__.startswith("asknext."):
-            _LOG.info("compiling numerical code; this takes some seconds, and is kept for later runs")
+            note("compiling numerical code; this takes some seconds, and is kept for later runs")
 
     def on_end(self, compilation: Any) -> None:
         """Nothing more is said."""

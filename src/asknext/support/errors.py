@@ -1,5 +1,6 @@
 """The one error and the one warning that asknext raises on purpose."""
 
+import logging
 import re
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
@@ -38,6 +39,11 @@ class AsknextWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, AsknextWarning, stacklevel=3)
+
+
+def note(message: str) -> None:
+    """A fact about the run that casts no doubt on its result. The command line shows it, and Python logs it."""
+    logging.getLogger("asknext").info(message)
 
 
 @contextmanager
