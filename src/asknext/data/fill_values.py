@@ -1,0 +1,42 @@
+"""The numbers that loggers and agencies write where they have no reading."""
+
+import numpy as np
+
+from asknext.support.arrays import Floats, Mask
+
+_NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999)
+_CODES = np.array([-99, -32768, -32767, 32767, 65535, *_NINES, *(-code for code in _NINES)])
+# netCDF's default is 9.97e36, and climate models write 1e20.
+_HUGE = 0.999e20
+
+
+def is_code(values: Floats) -> Mask:
+    """Single precision is allowed for. A code may still be a real reading, as a pressure of 999 is."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    return np.asarray(np.isin(single, _CODES.astype(np.float32)) | (np.abs(single) >= _HUGE))
+
+
+def usual_span(readings: Floats, coded: Mask) -> Floats:
+    """Each column's lowest and highest reading that is no code, or NaN. Shape (2, columns)."""
+    return np.array([ends.reduce(readings, where=~coded, initial=np.nan) for ends in (np.fmin, np.fmax)])
+
+
+def fill_values(readings: Floats, usual: Floats | None = None) -> Mask:
+    """The codes that lie well apart from their column's other readings, and from its `usual` span.
+
+    >>> fill_values(np.array([[12, 1004], [999, 999], [15, -999]])).tolist()
+    [[False, False], [True, False], [False, True]]
+    """
+    if not (coded := is_code(readings)).any():
+        return coded
+    low, high = usual_span(readings, coded)
+    if usual is not None:
+        low, high = np.fmin(low, usual[0]), np.fmax(high, usual[1])
+    # A column of nothing but codes is judged by all the others.
+    low, high = np.where(np.isnan(low), [[np.fmin.reduce(low)], [np.fmax.reduce(high)]], [low, high])
+    column = np.nonzero(coded)[1]
+    code, low, high = readings[coded], low[column], high[column]
+    apart = np.maximum(low - code, code - high) > np.maximum((high - low) / 2, np.abs(code) / 4)
+    coded[coded] = apart | ((code < 0) & ~(low < code / 2)) | (np.abs(code) >= _HUGE)
+    return coded
