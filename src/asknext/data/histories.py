@@ -1,0 +1,233 @@
+"""Readings by time and site, from a long table: a row for each time and site, and perhaps each quantity."""
+
+import re
+import warnings
+from collections.abc import Callable, Hashable, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from asknext.data.naming import find_column, plain, reject
+from asknext.data.places import LATITUDES, LONGITUDES
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError, counted, listing, note, warn
+
+_PLACES = (
+    "site",
+    "station",
+    "location",
+    "sensor",
+    "monitor",
+    "sampling point",
+    "gauge",
+    "device",
+    "mote",
+    "node",
+    "stn",
+)
+_SITES = (*(f"{place}{end}" for place in _PLACES for end in ("", " id", " code", " no", " name")), "item", "id")
+_STAMPS = ("timestamp", "datetime", "datetime utc", "datetime local", "start")
+_TIME_PARTS = ("year", "month", "week", "date", "date local", "day", "time", "time local", "hour", "minute")
+_QUANTITIES = ("quantity", "parameter name", "parameter", "pollutant", "variable", "element", "species", "metric")
+_VALUES = ("value", "reading", "measurement", "concentration", "result")
+_FLAGS = re.compile(r"flag|^q[ac]|q[ac]$|quality|valid|verif|status|attributes")
+TIMES = (*_STAMPS, *_TIME_PARTS)
+
+
+class Recording(NamedTuple):
+    """`readings` has a row for each time. Its columns are sites, or pairs of a site and a quantity.
+
+    `sites` has a column site, and whatever else the file says of each, such as its coordinates.
+    """
+
+    readings: pd.DataFrame
+    sites: pd.DataFrame | None = None
+
+
+class Named(NamedTuple):
+    """What the user has said of the layout."""
+
+    time: Sequence[str] = ()
+    site: Sequence[str] = ()
+    value: Sequence[str] = ()
+    quantities: Sequence[str] = ()
+    mask: str | None = None
+
+
+class Layout(NamedTuple):
+    """The columns of a long table. With no column of `quantity`, each of the `values` is one."""
+
+    time: list[Hashable]
+    site: list[Hashable]
+    quantity: Hashable | None
+    values: list[Hashable]
+
+
+def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], named: Named) -> Layout | None:
+    """None for a wide table. `numeric` lists the columns of numbers."""
+    columns = table.columns
+    time, site = _columns(columns, named.time), _columns(columns, named.site)
+    stamp = find_column(columns, _STAMPS)
+    time = time or ([stamp] if stamp is not None else [c for n in _TIME_PARTS for c in columns if plain(c) == plain(n)])
+    if not (site := site or _site_column(table, time, numeric)):
+        if named.time or named.value or named.quantities:
+            raise InputError(f"name the column of sites too; the columns are {listing(columns)}")
+        return None
+    quantity, value = find_column(columns, _QUANTITIES), find_column(columns, _VALUES)
+    if not (time := time or [name for name in columns if name not in (*site, quantity, value)][:1]):
+        raise InputError("a long table needs a column of times, one of sites and one of values")
+    values = _columns(columns, named.value or (named.quantities if quantity is None and value is None else ()))
+    if not (values := values or ([] if value is None else [value])):
+        rest = [name for name in numeric() if name not in (*time, *site, quantity) and not _FLAGS.search(plain(name))]
+        rest = [name for name in rest if not _is_coordinate(name)]
+        by_site = table.groupby(site, sort=False)
+        values = [name for name in rest if by_site[name].nunique().max() > 1] or rest
+    if not values or (quantity is not None and len(values) > 1):
+        raise InputError(f"name the column of values, among {listing(values or columns)}")
+    return Layout(time, site, quantity, values)
+
+
+def _columns(columns: pd.Index, names: Sequence[str]) -> list[Hashable]:
+    found = [find_column(columns, [name]) for name in names]
+    if None in found:
+        raise InputError(f"no column is named {names[found.index(None)]!r}; the columns are {listing(columns)}")
+    return found
+
+
+def _site_column(table: pd.DataFrame, time: list[Hashable], numeric: Callable[[], list[Hashable]]) -> list[Hashable]:
+    """One with a usual name, or else one that with the time lays the rows out as a grid."""
+    if table.shape[1] < 3 or table.empty:
+        return []
+    if (site := find_column(table.columns, _SITES)) is not None:
+        when = table[time or [name for name in table.columns if name != site][:1]]
+        is_key = table[site].nunique() == 1 or when.duplicated().mean() > 0.25 or site not in numeric()
+        # The first column of a wide table may be called anything.
+        if is_key and (time or site != table.columns[0] or table[site].duplicated().any()):
+            return [site]
+    for when, where in [(time, [name]) for name in table.columns[:4]] if time else _first_pairs(table):
+        times, sites = (len(table[key].drop_duplicates()) for key in (when, where))
+        grid = min(times, sites) > 1 and 2 * max(times, sites) <= len(table) and times * sites <= 3 * len(table)
+        if grid and where[0] not in when and table.duplicated([*when, *where]).mean() < 0.01:
+            return where
+    return []
+
+
+def _first_pairs(table: pd.DataFrame) -> list[tuple[list[Hashable], list[Hashable]]]:
+    """The first two columns as time and site, the one that looks more like a date as the time."""
+    dated = table.iloc[:100, :2].astype(str).apply(lambda cells: cells.str.match(r"\d+[-/.]\d+[-/.]\d+").mean())
+    pairs = [([when], [where]) for when, where in permutations(table.columns[:2])]
+    return pairs[1:] if dated.iloc[1] > dated.iloc[0] else pairs[:1]
+
+
+def _is_coordinate(name: Hashable) -> bool:
+    return _coordinate(name) in ("lon", "lat", "x", "y", "z")
+
+
+def _coordinate(name: Hashable) -> Hashable:
+    short = re.sub(r"^(site|station)", "", plain(name))
+    return (
+        "lon" if short in LONGITUDES else "lat" if short in LATITUDES else short if short in ("x", "y", "z") else name
+    )
+
+
+def pivoted(
+    table: pd.DataFrame, layout: Layout, numbers: Callable[[list[Hashable]], Floats], quantities: Sequence[str] = ()
+) -> Recording:
+    """`numbers` parses some of the table's columns. Sites keep the order in which they first appear."""
+    for name in (*layout.time, *layout.site, *filter(None, [layout.quantity])):
+        if table[name].isna().any():
+            raise InputError(f"column {str(name)!r} is blank", row=table[name].isna().idxmax())
+    values, (site, sites) = numbers(layout.values), pd.factorize(_joined(table[layout.site], "-"))
+    time, times = _in_order(table[layout.time])
+    if layout.quantity is None:
+        kind, kinds = np.broadcast_to(np.arange(len(layout.values)), values.shape), pd.Index(layout.values)
+    else:
+        kind, kinds = pd.factorize(table[layout.quantity])
+        kind = kind[:, None]
+    wanted = np.isin(kind, kinds.get_indexer(_quantities(kinds, quantities)))
+    _check_units(table, kind[:, 0], np.asarray(wanted.any(axis=1)))
+    cell = (time[:, None] * len(sites) + site[:, None]) * len(kinds) + kind
+    given, shape = wanted & ~np.isnan(values), (len(times), len(sites) * len(kinds))
+    readings = _means(cell[given], values[given], shape[0] * shape[1]).reshape(shape)
+    listed = np.bincount(cell[wanted] % shape[1], minlength=shape[1]) > 0
+    columns = pd.MultiIndex.from_product([sites, kinds], names=["site", "quantity"])
+    return Recording(
+        pd.DataFrame(readings[:, listed], times, columns[listed]), _described(table, layout, numbers, site, sites)
+    )
+
+
+def _quantities(kinds: pd.Index, wanted: Sequence[str]) -> list[Hashable]:
+    found = [find_column(kinds, [name]) for name in wanted]
+    if None in found:
+        raise InputError(f"there is no quantity {wanted[found.index(None)]!r}; there are {listing(kinds)}")
+    return found or list(kinds)
+
+
+def _check_units(table: pd.DataFrame, kind: Ints, wanted: np.ndarray) -> None:
+    if (name := find_column(table.columns, ["unit", "units", "units of measure"])) is not None:
+        units = table[name].where(wanted)
+        other = units.notna() & (units != units.groupby(kind).transform("first"))
+        reject(units, other.to_numpy(bool), "is not the unit of this quantity's earlier rows; convert them to one")
+
+
+def _means(cell: Ints, values: Floats, size: int) -> Floats:
+    """Of the values in each cell. A repeat is rare, so only those are grouped."""
+    means, again = np.full(size, np.nan), pd.Index(cell).duplicated(keep=False)
+    means[cell] = values
+    if again.any():
+        repeats = pd.Series(values[again]).groupby(cell[again])
+        if differing := int((repeats.nunique() > 1).sum()):
+            warn(f"different readings share a site and a time in {counted(differing, 'case')}, and their mean is taken")
+        means[repeats.mean().index] = repeats.mean()
+    return means
+
+
+def _joined(parts: pd.DataFrame, between: str) -> pd.Series:
+    first, *others = (column for _, column in parts.items())
+    if not others:
+        return first
+    return first.astype(str).str.cat([each.astype(str) for each in others], between).rename(" ".join(map(str, parts)))
+
+
+def _in_order(parts: pd.DataFrame) -> tuple[Ints, pd.Index]:
+    """Each row's time as a rank, and the times as they were typed."""
+    codes, times = pd.factorize(typed := _joined(parts, " "))
+    distinct = parts.iloc[np.unique(codes, return_index=True)[1]]
+    order = np.lexsort([_ranks(column) for _, column in distinct.items()][::-1])
+    return np.argsort(order)[codes], pd.Index(times[order], name=typed.name)
+
+
+def _ranks(typed: pd.Series) -> Floats:
+    """Of numbers or dates. The rows' own order settles a date such as 01/02, and orders any other text."""
+    if typed.dtype.kind in "iufM":
+        return typed.rank().to_numpy()
+    text = typed.astype(str)
+    with warnings.catch_warnings(action="ignore"):
+        readings = [
+            pd.to_numeric(text, errors="coerce"),
+            pd.to_datetime(text, errors="coerce", utc=True, format="ISO8601"),
+            *(pd.to_datetime(text, errors="coerce", utc=True, dayfirst=first) for first in (True, False)),
+        ]
+    ranks = [each.rank().to_numpy() for each in readings if each.notna().all()]
+    return min(ranks, key=lambda each: np.abs(np.diff(each)).sum(), default=pd.factorize(text)[0])
+
+
+def _described(
+    table: pd.DataFrame, layout: Layout, numbers: Callable[[list[Hashable]], Floats], site: Ints, sites: pd.Index
+) -> pd.DataFrame:
+    """The columns that are constant within a site. A coordinate that wanders is averaged."""
+    rest = [name for name in table.columns if name not in (*layout.time, *layout.site, layout.quantity, *layout.values)]
+    columns: dict[Hashable, object] = {"site": sites}
+    unused = []
+    for name in rest:
+        if _is_coordinate(name):
+            columns[_coordinate(name)] = pd.Series(numbers([name])[:, 0]).groupby(site).median().to_numpy()
+        elif (cells := table[name].groupby(site)).nunique().max() <= 1:
+            columns.setdefault(name, cells.first().to_numpy())
+        else:
+            unused.append(name)
+    if unused:
+        note(f"left out the columns {listing(unused)}, which are neither readings nor facts about a site")
+    return pd.DataFrame(columns)
