@@ -39,14 +39,18 @@ def names_of(table: pd.DataFrame) -> pd.Series:
 
 
 def places_of(table: pd.DataFrame | None, items: pd.Index) -> Places | None:
-    """The table's coordinates lined up with `items`, if it has any."""
+    """The table's coordinates lined up with `items`, if it has any. Numbers in z go with x and y."""
     if table is None:
         return None
     for across, up in ((LONGITUDES, LATITUDES), (["x"], ["y"])):
-        if None not in (columns := (find_column(table.columns, across), find_column(table.columns, up))):
+        if None not in (columns := [find_column(table.columns, across), find_column(table.columns, up)]):
+            z = find_column(table.columns, ["z"]) if up is not LATITUDES else None
+            if z is not None and (heights := pd.to_numeric(table[z], errors="coerce")).notna().any():
+                table, columns = table.assign(**{str(z): heights}), [*columns, z]
             points, names = np.column_stack([finite_numbers(table[name]) for name in columns]), names_of(table)
             reject(names, names.duplicated().to_numpy(), "is listed twice")
             reject(table[columns[1]], (np.abs(points[:, 1]) > 90) & (up is LATITUDES), "is not a latitude")
             rows = pd.Index(names).astype(str).get_indexer(items.astype(str))
-            return Places(np.vstack([points, [np.nan, np.nan]])[rows], up is LATITUDES)
+            points = np.vstack([points, np.full(len(columns), np.nan)])[rows]
+            return Places(points, up is LATITUDES, tuple("xyz"[: len(columns)]))
     return None

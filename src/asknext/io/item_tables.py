@@ -24,6 +24,8 @@ def read_items(path: Path) -> Table:
         if (found := table.find(name, f"{name}s", *{"lon": LONGITUDES, "lat": LATITUDES}.get(name, []))) is not None:
             columns[name] = table.numbers(found) if name in _AMOUNTS else table.text(found)
             used.append(found)
+    if (z := table.find("z")) in table.numeric_columns():
+        columns["z"], used = table.numbers(z), [*used, z]
     # A column of text is there for the expert. Numbers alone are more likely a term under another name.
     if len(columns) == 1 and not set(table.columns) - {*used, *table.numeric_columns()}:
         raise FileError(path, f"none of the columns is one of {listing(_AMOUNTS + _WORDS)}")
