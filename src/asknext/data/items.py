@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import find_column, locate, plain
+from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain
+from asknext.data.places import names_of
 from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, listing
 
@@ -16,12 +18,32 @@ from asknext.support.errors import InputError, listing
 class Items:
     """`columns`, if there are any, is indexed by position and may lack some items.
 
-    With several `copies`, the names list the same rows that many times over.
+    With several `copies`, the names list the same rows that many times over. Items that share a name in `families`,
+    as a station's quantities do, are bought together, and a table of terms may list them by that name.
     """
 
     names: pd.Index
     columns: pd.DataFrame | None = None
     copies: int = 1
+    families: pd.Index | None = None
+
+    @property
+    def family(self) -> Ints:
+        return np.arange(len(self.names)) if self.families is None else pd.factorize(self.families)[0]
+
+    def by_item(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A row that names a family stands for each member that has no row of its own. They share its cost."""
+        if self.families is None:
+            return table
+        named = pd.Index(names_of(table)).astype(str)
+        members = pd.Series(self.names, self.families.astype(str))[~self.names.isin(named)]
+        listed = members.groupby(level=0).agg(list).to_dict()
+        rows = [listed.get(name, [name]) for name in named]
+        sizes, key = np.array(list(map(len, rows)), int), find_column(table.columns, ITEM_NAMES) or "item"
+        spread = table.iloc[np.repeat(np.arange(len(table)), sizes)].assign(**{str(key): list(chain(*rows))})
+        if (cost := find_column(table.columns, ["cost"])) is not None:
+            spread[cost] = finite_numbers(spread[cost]) / np.repeat(sizes, sizes)
+        return spread
 
     @property
     def originals(self) -> Ints:

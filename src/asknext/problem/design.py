@@ -75,7 +75,10 @@ class Design:
         weight = columns.amounts("weight", 1)
         if not weight.any():
             raise InputError("every weight is 0, so no error matters; give some item a positive weight")
-        cost, noise = columns.amounts("cost", 1), columns.amounts("noise", 0) ** 2
+        cost, noise = (
+            columns.amounts("cost", 1 / np.bincount(items.family)[items.family]),
+            columns.amounts("noise", 0) ** 2,
+        )
         allowed, required = allowed & ~settled, required & ~settled
         terms = cost, weight, noise, allowed, required, lot
         return cls(*terms, revealed, known.pending, items.originals, known.picks.next_round)
@@ -153,7 +156,7 @@ class ItemTable:
 
     def __init__(self, items: Items, table: pd.DataFrame) -> None:
         require_frame(table, "items", "a row for each item, and columns such as cost or allowed")
-        names = names_of(table)
+        names, self.family = names_of(table := items.by_item(table)), items.family
         self.table, self.size, self.positions = table, len(items.names), locate(items.names, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")
         self.sources = items.sources(self.positions)
@@ -170,12 +173,12 @@ class ItemTable:
         found = find_column(self.table.columns, [name])
         return None if found is None else self.table[found]
 
-    def amounts(self, name: str, default: float) -> Floats:
-        amounts = np.full(self.size, float(default))
+    def amounts(self, name: str, default: float | Floats) -> Floats:
+        amounts = np.full(self.size, default, float)
         if (column := self.column(name)) is not None:
             given = finite_numbers(column)
             reject(column, given < 0, "is negative")
-            amounts[self.positions] = np.where(np.isnan(given), default, given)
+            amounts[self.positions] = np.where(np.isnan(given), amounts[self.positions], given)
         return amounts[self.sources]
 
     def flags(self, name: str, default: bool) -> Mask:
@@ -188,10 +191,11 @@ class ItemTable:
 
     def lots(self, apart: Mask) -> Ints:
         """Number the lots by their first items. Items that are `apart` leave their groups."""
-        leader = np.arange(self.size)
-        if (column := self.column("group")) is None:
+        leader, group = np.arange(self.size), self.family.copy()
+        if (column := self.column("group")) is not None:
+            codes = pd.factorize(column)[0]
+            group[self.positions[codes >= 0]] = self.size + codes[codes >= 0]
+        if np.array_equal(group, leader):
             return leader
-        inside = column.notna().to_numpy() & ~apart[self.positions]
-        members = self.positions[inside]
-        leader[members] = pd.Series(members).groupby(column.to_numpy()[inside], sort=False).transform("min")
+        leader[~apart] = pd.Series(leader[~apart]).groupby(group[~apart], sort=False).transform("min")
         return np.unique(leader, return_inverse=True)[1]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, locate, reject
+from asknext.data.places import names_of
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import Disagreement, InputError
@@ -36,8 +37,8 @@ def as_table(values: Values) -> pd.DataFrame:
 def noise_variances(items: Items, noise: Noise) -> Floats:
     """Each item's measurement variance, from one standard deviation or one for each noisy item."""
     if isinstance(noise, Mapping | pd.Series):
-        given = pd.Series(noise, name="noise")
-        positions = locate(items.names, given.index.to_series())
+        table = items.by_item(pd.Series(noise, name="noise").to_frame())
+        given, positions = table["noise"], locate(items.names, names_of(table))
     else:
         given, positions = pd.Series([noise], name="noise"), np.arange(len(items.names))
     sds = np.nan_to_num(finite_numbers(given))
