@@ -134,9 +134,12 @@ class Numbers(Outcome):
         """Estimates with normal 90% intervals, kept `within` bounds. An exact known value comes back as it went in."""
         mean, sd, exact = mean.clip(*within), np.sqrt(np.maximum(variance, 0)), known.noise == 0
         mean[known.index[exact]], sd[known.index[exact]] = known.value[exact], 0
+        return pd.DataFrame(self.summaries(mean, sd, within) | {"known": known.mask(len(items))}, items.rename("item"))
+
+    def summaries(self, mean: Floats, sd: Floats, within: Span = _ANY) -> dict[str, Floats]:
+        """The estimate, sd, low and high in the user's units, from normal distributions on the model's scale."""
         low, high = np.clip([mean - Z_90 * sd, mean + Z_90 * sd], *within)
-        columns = {"estimate": mean, "sd": sd, "low": low, "high": high, "known": known.mask(len(items))}
-        return pd.DataFrame(columns, items.rename("item"))
+        return {"estimate": mean, "sd": sd, "low": low, "high": high}
 
 
 class Logarithms(Numbers):
@@ -155,8 +158,6 @@ class Logarithms(Numbers):
     def measured(self, truth: pd.Series, noise: pd.Series, rng: np.random.Generator) -> pd.Series:
         return truth.astype(float) * rng.lognormal(0, noise)
 
-    def table(self, items: pd.Index, mean: Floats, variance: Floats, known: Known, within: Span = _ANY) -> pd.DataFrame:
-        table = super().table(items, mean, variance, known, within)
-        table["sd"] = np.exp(table.estimate + table.sd**2 / 2) * np.sqrt(np.expm1(table.sd**2))
-        table[["estimate", "low", "high"]] = np.exp(table[["estimate", "low", "high"]])
-        return table
+    def summaries(self, mean: Floats, sd: Floats, within: Span = _ANY) -> dict[str, Floats]:
+        ends = {name: np.exp(each) for name, each in super().summaries(mean, sd, within).items()}
+        return ends | {"sd": np.exp(mean + sd**2 / 2) * np.sqrt(np.expm1(sd**2))}
