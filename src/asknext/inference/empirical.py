@@ -121,13 +121,18 @@ class Empirical:
     def covariance(self) -> Covariance:
         return self._covariance(self.whole)
 
+    def held_out_folds(self, purpose: str) -> Iterator[tuple[Mask, Covariance, Floats]]:
+        """Each fold's rows, the covariance fitted without them, and their deviations from that fit's mean."""
+        rng = np.random.default_rng(0)
+        for fold, spectrum in enumerate(progress(self._folds, purpose)):
+            held = self.rows[rows := self.block == fold] - spectrum.mean
+            yield rows, self._covariance(spectrum), self.extension.of_deviations(held, rng) if self.extension else held
+
     def forecast(self, proposal: Proposal, known: Known) -> Forecast:
         """The mean over the folds, with the best and the worst fold as the range."""
-        design, rng, results = proposal.design, np.random.default_rng(0), []
+        design, results = proposal.design, []
         settled = [*known.index, *design.pending]
-        for fold, spectrum in enumerate(progress(self._folds, "Cross-validating")):
-            prior, held = self._covariance(spectrum), self.rows[self.block == fold] - spectrum.mean
-            held = self.extension.of_deviations(held, rng) if self.extension else held
+        for _, prior, held in self.held_out_folds("Cross-validating"):
             given = prior.condition(known.index, known.noise).covariance if len(known) else prior
             own = proposal.repeat(Refit(Belief.over_items(given))) if proposal.repeat else proposal.items
             own = own if len(own) == len(proposal.items) else proposal.items
@@ -139,10 +144,8 @@ class Empirical:
 
     def optimism(self, index: Ints, noise: Floats) -> float:
         """Held-out squared error over the variance that the covariance claims, when those coordinates are measured."""
-        real, claimed, rng = 0.0, 0.0, np.random.default_rng(0)
-        for fold, spectrum in enumerate(self._folds):
-            prior, held = self._covariance(spectrum), self.rows[self.block == fold] - spectrum.mean
-            held = self.extension.of_deviations(held, rng) if self.extension else held
+        real, claimed = 0.0, 0.0
+        for _, prior, held in self.held_out_folds("Testing the variances"):
             inverse = ratio(1, prior.variances())
             real += held_out(prior, held, list(index), noise)[-1] @ inverse
             claimed += len(held) * float(prior.condition(index, noise).covariance.variances() @ inverse)
