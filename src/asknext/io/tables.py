@@ -12,6 +12,7 @@ import pandas as pd
 
 from asknext.data.classes import blanked
 from asknext.data.naming import find_column, number_matrix, plain
+from asknext.io import geojson
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import FileError, about, parsing, read_text
 from asknext.io.grids import TEXT, Grid, delimited_grid, flattened, workbook_grid
@@ -142,8 +143,8 @@ class Table:
 def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
     """Read by the file's extension. Column names that are `expected` help to tell the header from a title."""
     suffix = path.suffix.lower()
-    if suffix in (".parquet", ".pq", ".json"):
-        frame = _json_records(path) if suffix == ".json" else _parquet(path)
+    if suffix in (".parquet", ".pq", ".json", ".geojson"):
+        frame = _json_records(path) if suffix.endswith("json") else _parquet(path)
         return Table(path, frame.rename(columns=str).reset_index(drop=True), lambda row: f"row {row + 1}")
     if suffix in (".xls", ".ods", ".numbers"):
         raise FileError(path, f"{suffix} files are not read; save it as .xlsx or CSV")
@@ -162,6 +163,8 @@ def _parquet(path: Path) -> pd.DataFrame:
 def _json_records(path: Path) -> pd.DataFrame:
     with parsing(path, "JSON"):
         records = json.loads(read_text(path))
+        if isinstance(records, dict) and records.get("type") == "FeatureCollection":
+            records = geojson.records(records)
     if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
         raise FileError(path, "a JSON table must be a list of records")
     return pd.DataFrame(records, dtype=object).map(str, na_action="ignore").astype(TEXT)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asknext.io import tasks
+from asknext.data.places import Places
+from asknext.io import geojson, tasks
 from asknext.io.cells import defused
 from asknext.io.files import about, replacing
 from asknext.io.keeping import may_hold_work
@@ -55,6 +56,11 @@ WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     with about(path), replacing(path, keep=may_hold_work(path, frame.columns)) as scratch:
         WRITERS[path.suffix.lower()](frame, scratch)
+
+
+def write_map(frame: pd.DataFrame, places: Places, path: Path) -> None:
+    with about(path), replacing(path, keep=may_hold_work(path, [*frame.columns, "lon", "lat"])) as scratch:
+        scratch.write_text(geojson.feature_collection(frame, places), encoding="utf-8")
 
 
 def config_path(sheet: Path) -> Path:
