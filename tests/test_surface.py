@@ -58,6 +58,8 @@ INTERNAL = {
         "residual_information",
         "sample",
         "map",
+        "places",
+        "later_readings",
         "scene",
         "score_information",
     ),

@@ -111,6 +111,11 @@ class HasScene(Protocol):
 
 
 @runtime_checkable
+class HasPlaces(Protocol):
+    def places(self) -> Places | None: ...
+
+
+@runtime_checkable
 class HasMap(Protocol):
     def map(self) -> Scene | None:
         """A scene whose axes mean something, so that estimates can be drawn on it."""
@@ -125,6 +130,9 @@ class HasWorkers(Protocol):
 class Reconstructs(Protocol):
     def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0) -> pd.DataFrame:
         """Every item at each time, from some of them."""
+
+    def later_readings(self, truth: object) -> Floats | None:
+        """With a row for each time and a column for each item. None if `truth` holds one value for each item."""
 
 
 class Allocation(NamedTuple):

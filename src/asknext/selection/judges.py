@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from asknext.contracts.capabilities import HasContest, Reconstructs
 from asknext.contracts.models import Model
-from asknext.data.naming import locate, number_matrix
+from asknext.data.naming import locate
 from asknext.problem.design import Design
 from asknext.problem.known import Values, as_table
 from asknext.support.arrays import Floats, Mask, ratio
@@ -24,12 +24,8 @@ class Judge(NamedTuple):
 
 def judge_for(model: Model, design: Design, truth: Values, noise: Floats, rng: np.random.Generator) -> Judge:
     """`noise` is the variance of each item's measurement, in the user's units."""
-    if (
-        isinstance(model, Reconstructs)
-        and isinstance(truth, pd.DataFrame)
-        and truth.columns.astype(str).isin(model.items.astype(str)).any()
-    ):
-        return _of_readings(model, model.reconstruct, design, truth, noise, rng)
+    if isinstance(model, Reconstructs) and (later := model.later_readings(truth)) is not None:
+        return _of_readings(model, model.reconstruct, design, later, noise, rng)
     if isinstance(model, HasContest):
         return _of_contest(model, design, as_table(truth))
     return _of_values(model, design, as_table(truth), noise, rng)
@@ -49,8 +45,10 @@ def _of_contest(model: Any, design: Design, table: pd.DataFrame) -> Judge:
 
 
 def _of_values(model: Model, design: Design, table: pd.DataFrame, noise: Floats, rng: np.random.Generator) -> Judge:
-    model.condition(table)  # Refuses values that the model could not take, before any work.
-    table = table[model.outcome.screened(table["value"])[0].notna().to_numpy()].drop_duplicates("item")
+    # This also refuses values that the model could not take, before any work.
+    pending = model.condition(table).known.pending
+    given = model.outcome.screened(table["value"])[0].notna().to_numpy()
+    table = table[given & ~np.isin(locate(model.items, table["item"]), pending)].drop_duplicates("item")
     values = pd.Series(table["value"].array, locate(model.items, table["item"])).sort_index()
     covered, outcome = np.isin(np.arange(len(model.items)), values.index), model.outcome
 
@@ -70,21 +68,23 @@ def _of_readings(
     model: Model,
     reconstruct: Callable[..., pd.DataFrame],
     design: Design,
-    later: pd.DataFrame,
+    readings: Floats,
     noise: Floats,
     rng: np.random.Generator,
 ) -> Judge:
     """A known site has a sensor, which goes on reporting."""
-    readings = np.full((len(later), len(model.items)), np.nan)
-    readings[:, locate(model.items, pd.Series(later.columns, [None] * later.shape[1]), "site")] = number_matrix(later)
+    (time, site), outcome = np.nonzero(~np.isnan(readings)), model.outcome
+    truth = pd.Series(readings[time, site], model.items[site])
     covered, noise = np.asarray(~np.isnan(readings).all(axis=0)), noise.copy()
     noise[model.known.index] = model.known.noise
 
     def error(picks: list[int]) -> float:
         sensors = [*model.known.index, *design.pending, *picks]
         sd, weights = pd.Series(np.sqrt(noise[sensors]), model.items[sensors]), design.open_weights(picks) * covered
-        measured = pd.DataFrame(rng.normal(readings[:, sensors], sd), columns=sd.index)
-        losses = (reconstruct(measured, sd).to_numpy() - readings) ** 2
-        return float(np.sqrt(ratio(np.nansum(losses, axis=0) @ weights, np.isfinite(losses).sum(axis=0) @ weights)))
+        cells = pd.Series(readings[:, sensors].ravel()), pd.Series(np.tile(sd, len(readings)))
+        measured = outcome.measured(*cells, rng).to_numpy().reshape(len(readings), -1)
+        estimates = reconstruct(pd.DataFrame(measured, columns=sd.index), sd).to_numpy()[time, site]
+        losses = outcome.losses(pd.Series(estimates, truth.index), truth)
+        return outcome.error(float(ratio(losses @ weights[site], weights[site].sum())))
 
     return Judge(covered, error)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import HasCovariance, HasScene, HasWorkers, MeasuresFigure, Scene
+from asknext.contracts.capabilities import HasCovariance, HasPlaces, HasScene, HasWorkers, MeasuresFigure, Scene
 from asknext.contracts.models import Model, Proposal
-from asknext.data.places import places_of
+from asknext.data.places import Places, places_of
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.plots import scenes
@@ -25,6 +25,13 @@ def pictures_of(model: Model) -> list[str]:
         # No item of a sample has a gain of its own.
         del needs["gains"]
     return [name for name, capability in needs.items() if isinstance(model, capability)]
+
+
+def places_for(model: Model, terms: pd.DataFrame | None) -> Places | None:
+    """The coordinates in the table of items, unless the model's own place more of them."""
+    listed = None if terms is None else places_of(model.catalogue.by_item(terms), model.items)
+    found = filter(None, [listed, model.places() if isinstance(model, HasPlaces) else None])
+    return max((each for each in found if each.points.shape[1] > 1), key=lambda each: each.located.sum(), default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +55,7 @@ class Pictures:
         model, chosen = self.model, np.array(self.proposal.items, int)
         unit = model.words.doubt
         after = self._doubt([*self.proposal.design.pending, *chosen])
-        places = places_of(self.terms, model.items)
+        places = places_for(model, self.terms)
         scene = Scene.of_places(places) if places else model.scene() if isinstance(model, HasScene) else None
         if scene is None:
             return scenes.doubts(model.items, self._doubt([]), after, chosen, unit, ax)

@@ -35,7 +35,7 @@ class Terms(NamedTuple):
     basis: Floats
     to_terms: Floats
     names: list[str]
-    places: Scene | None
+    plane: Scene | None
 
     @classmethod
     def of(cls, matrix: pd.DataFrame, scene: Scene | None) -> Self:
@@ -52,8 +52,12 @@ class Terms(NamedTuple):
         root = np.sqrt(len(x))
         return cls(basis * root, np.linalg.inv(triangle) * root / norms[:, None], list(map(str, matrix)), scene)
 
+    @property
+    def places(self) -> None:
+        """Factors are not coordinates."""
+
     def scene(self) -> Scene | None:
-        return self.places
+        return self.plane
 
     def variances(self, covariance: Floats) -> Floats:
         return np.einsum("ij,ij->i", self.basis @ covariance, self.basis)

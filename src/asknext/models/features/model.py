@@ -13,6 +13,7 @@ from asknext.data.classes import codes_of
 from asknext.data.encoding import embedding_columns, encoded
 from asknext.data.features import FeatureTable, wanted_by
 from asknext.data.formula import model_matrix
+from asknext.data.places import Places
 from asknext.models.base import BaseModel
 from asknext.models.features.classes import ClassFit
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
@@ -140,6 +141,9 @@ class Features(BaseModel[Outcome, _Prior]):
 
     def scene(self) -> Scene | None:
         return self._prior.rows.scene()
+
+    def places(self) -> Places | None:
+        return self._prior.rows.places
 
     def map(self) -> Scene | None:
         return scene if (scene := self.scene()) and any(scene.labels) else None

@@ -1,15 +1,54 @@
-"""A history as it was recorded, made whole: stuck runs and glitches become gaps, and stochastic EM fills the gaps."""
+"""Which readings are no readings: fill values, stuck runs and glitches."""
 
 import numpy as np
 import pandas as pd
 
-from asknext.inference.empirical import Spectrum
+from asknext.data.fill_values import fill_values
 from asknext.models.sensors import constants
+from asknext.models.sensors.filling import SLAB, Predictor, centres, rounds
 from asknext.support.arrays import Floats, Mask, ratio
 from asknext.support.errors import counted, listing, warn
-from asknext.support.runtime import progress
 
-_SLAB = 1 << 22
+FILL_VALUE = "fill value"
+_CAUSES = {
+    FILL_VALUE: "with a fill value ({})",
+    "stuck": "from sensors that were stuck",
+    "glitch": "that look like glitches",
+}
+_MOST_PASSES = 12
+
+
+def removed(readings: Floats, cells: Mask, reason: str) -> pd.DataFrame:
+    """Make gaps of those cells, and return the row, column, value and reason of each."""
+    (row, column), value = np.nonzero(cells), readings[cells]
+    readings[cells] = np.nan
+    return pd.DataFrame({"row": row, "column": column, "value": value, "reason": reason})
+
+
+def without_fill_values(readings: Floats, usual: Floats | None = None) -> pd.DataFrame:
+    return removed(readings, fill_values(readings, usual), FILL_VALUE)
+
+
+def without_faults(readings: Floats) -> list[pd.DataFrame]:
+    """Make gaps of stuck runs and glitches.
+
+    The search is repeated until it finds nothing, and has a seed of its own. So it ends just where it would have ended
+    had those cells been blank in the file.
+    """
+    found = []
+    for _ in range(_MOST_PASSES):
+        faults = [removed(readings, stuck(readings), "stuck"), removed(readings, glitches(readings), "glitch")]
+        if not any(map(len, faults)):
+            break
+        found += faults
+    return found
+
+
+def report(cleaned: pd.DataFrame, sites: pd.Index) -> None:
+    for reason, cells in cleaned.groupby("reason", sort=False):
+        codes = ", ".join(f"{code:g}" for code in cells.value.unique()[:4])
+        cause, where = _CAUSES[reason].format(codes), listing(sites[np.unique(cells.column)], 4)
+        warn(f"treated as gaps {counted(len(cells), 'reading')} {cause}, at {where}")
 
 
 def stuck(readings: Floats) -> Mask:
@@ -37,87 +76,38 @@ def _on_a_floor(readings: Floats, flagged: Mask) -> Mask:
     return at_floor & (ordinary > 2 * suspect)[floor]
 
 
-def completed(readings: Floats, blank: Mask, sites: pd.Index, rng: np.random.Generator) -> Floats:
-    """Overwrites `readings`. A `blank` site reads like a randomly chosen other one at each time."""
-    if blank.any():
-        warn(
-            f"there are no readings for {listing(sites[blank], 4)}: taken as typical, left out of the error, and "
-            "not picked"
-        )
-        readings[:, ~blank] = others = completed(readings[:, ~blank], blank[~blank], sites[~blank], rng)
-        readings[:, blank] = np.take_along_axis(
-            others, rng.integers(others.shape[1], size=(len(others), blank.sum())), 1
-        )
-        return readings
-    _report(frozen := stuck(readings), sites, "from sensors that were stuck")
-    gaps, small = np.isnan(readings) | frozen, readings.size < _SLAB
-    readings[frozen] = np.nan
-    centre = np.nanmedian(readings, axis=0) if small else readings.mean(axis=0, where=~gaps)
-    np.copyto(readings, centre, where=gaps)
-    rounds = (6 if small else 3) if gaps.any() else 1
-    for step in progress(range(rounds), "Cleaning the history"):
-        predictor = _Predictor(Spectrum.of(readings, rank=300 if small else 40), readings.shape)
-        if step == rounds // 2:
-            _report(glitches := predictor.glitches(readings, centre) & ~gaps, sites, "that look like glitches")
-            gaps |= glitches
-        predictor.fill(readings, gaps, rng)
-    return readings
-
-
-def _report(flagged: Mask, sites: pd.Index, what: str) -> None:
-    if flagged.any():
-        warn(
-            f"treated as gaps {counted(int(flagged.sum()), 'reading')} {what}, at "
-            f"{listing(sites[flagged.any(axis=0)], 4)}"
-        )
-
-
-class _Predictor:
-    """Each site given the others, through the precision P = D⁻¹ − BBᵀ of a shrunk covariance."""
-
-    def __init__(self, spectrum: Spectrum, shape: tuple[int, ...]) -> None:
-        # With many sites for each row, a fit without shrinkage would only repeat what the gaps were filled with.
-        covariance = spectrum.shrunk(min(0.5, 0.01 + 0.2 * shape[1] / shape[0]))
-        self._mean, self._own = spectrum.mean, ratio(1, covariance.diagonal)
-        scaled = covariance.basis * self._own[:, None]
-        core = np.linalg.inv(covariance.core) + covariance.basis.T @ scaled
-        self._shared = scaled @ np.linalg.inv(np.linalg.cholesky(core)).T
-        self._doubt, self._step = ratio(1, self._own - (self._shared**2).sum(axis=1)), max(1, _SLAB // 4 // shape[1])
-
-    def _pull(self, deviations: Floats) -> Floats:
-        return deviations * self._own - (deviations @ self._shared) @ self._shared.T
-
-    def glitches(self, readings: Floats, centre: Floats) -> Mask:
-        """At most one in a row: a glitch also makes its neighbours look odd."""
-        typical, flagged = readings[:: -(-readings.size // _SLAB)], np.zeros(readings.shape, bool)
-        surprise = ratio(1, 1.48 * np.median(np.abs(self._pull(typical - self._mean)), axis=0))
-        spread = 1.48 * np.median(np.abs(typical - centre), axis=0)
-        for start in range(0, len(readings), self._step):
-            rows = readings[start : start + self._step]
-            far = np.abs(rows - centre) > constants.ODD_FOR_THE_SITE * spread
-            odd = np.abs(self._pull(rows - self._mean)) * surprise * far
-            flagged[start : start + self._step] = (
-                (odd > constants.ODD_FOR_THE_TIME) & (odd == odd.max(axis=1, keepdims=True)) & (spread > 0)
-            )
+def glitches(readings: Floats) -> Mask:
+    """Readings far from what the other sites imply. `readings` is filled for a while, and then left as it was."""
+    gaps, flagged = np.isnan(readings), np.zeros(readings.shape, bool)
+    timed, sited = ~gaps.all(axis=1), ~gaps.all(axis=0)
+    if timed.sum() < 2:
         return flagged
+    if not (timed.all() and sited.all()):
+        flagged[np.ix_(timed, sited)] = glitches(readings[np.ix_(timed, sited)])
+        return flagged
+    centre, rng = centres(readings, gaps), np.random.default_rng(0)
+    count = 1 if not gaps.any() else 4 if readings.size < SLAB else 2
+    for number, predictor in enumerate(rounds(readings, gaps, count), 1):
+        if number < count:
+            predictor.fill(readings, gaps, rng)
+    flagged = _oddest(predictor, readings, centre) & ~gaps
+    readings[gaps] = np.nan
+    return flagged
 
-    def fill(self, readings: Floats, gaps: Mask, rng: np.random.Generator) -> None:
-        """Conditional means by conjugate gradients, plus noise. Without it, a site full of gaps would look ideal."""
-        incomplete = np.flatnonzero(gaps.any(axis=1))
-        for start in range(0, len(incomplete), self._step):
-            at = incomplete[start : start + self._step]
-            missing = gaps[at]
-            x = np.where(missing, 0, readings[at] - self._mean)
-            residual = -self._pull(x) * missing
-            direction, size = residual * self._doubt, (residual**2 * self._doubt).sum(axis=1, keepdims=True)
-            goal = 1e-4 * size
-            for _ in range(30):
-                if (size <= goal).all():
-                    break
-                product = self._pull(direction) * missing
-                step = ratio(size, (direction * product).sum(axis=1, keepdims=True))
-                x, residual, before = x + step * direction, residual - step * product, size
-                size = (residual**2 * self._doubt).sum(axis=1, keepdims=True)
-                direction = residual * self._doubt + ratio(size, before) * direction
-            x[missing] += rng.standard_normal(missing.sum()) * np.sqrt(self._doubt)[np.nonzero(missing)[1]]
-            readings[at] = np.where(missing, x + self._mean, readings[at])
+
+def _oddest(predictor: Predictor, readings: Floats, centre: Floats) -> Mask:
+    """At most one in a row: a glitch also makes its neighbours look odd."""
+    typical, flagged = readings[:: -(-readings.size // SLAB)], np.zeros(readings.shape, bool)
+    surprise = ratio(1, 1.48 * np.median(np.abs(predictor.pull(typical - predictor.mean)), axis=0))
+    spread, found = 1.48 * np.median(np.abs(typical - centre), axis=0), []
+    for start in range(0, len(readings), predictor.step):
+        rows = readings[start : start + predictor.step]
+        far = (np.abs(rows - centre) > constants.ODD_FOR_THE_SITE * spread) & (spread > 0)
+        odd = np.abs(predictor.pull(rows - predictor.mean)) * surprise * far
+        found.append(pd.DataFrame({"site": odd.argmax(axis=1), "odd": odd.max(axis=1)}))
+    # An episode's peaks trail off in a continuous tail. A glitch stands clear of the site's next oddest reading.
+    tail = pd.concat(found, ignore_index=True).sort_values("odd")
+    clear = tail.odd > constants.STANDS_CLEAR * tail.groupby("site").odd.shift(fill_value=0)
+    glitch = (clear & (tail.odd > constants.ODD_FOR_THE_TIME)).groupby(tail.site).cummax()
+    flagged[tail.index[glitch], tail.site[glitch]] = True
+    return flagged

@@ -9,3 +9,5 @@ STEADY_ROWS = 8.0
 SHORTEST_STUCK = 12
 # A glitch lies this many robust sds from what the other sites imply, and this many from the site's own median. Flat.
 ODD_FOR_THE_TIME, ODD_FOR_THE_SITE = 12.0, 4.0
+# It is also this many times as odd as the site's next oddest reading. Set beforehand.
+STANDS_CLEAR = 2.0

@@ -1,8 +1,9 @@
 """The public face of the sensors model."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -10,162 +11,226 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
-from asknext.covariance.choice import choose
-from asknext.covariance.validation import require_semidefinite
 from asknext.data.classes import blanked, codes_of
-from asknext.data.items import Items
-from asknext.data.naming import locate, number_matrix, require_frame, unique_names
-from asknext.data.places import Places, names_of, places_of
-from asknext.engine.greedy import typical_picks
-from asknext.inference.empirical import Empirical, Spectrum
-from asknext.inference.gaussian_process import kernels
+from asknext.data.histories import Recording
+from asknext.data.naming import locate, number_matrix, require_frame
+from asknext.data.places import Places
+from asknext.data.rasters import is_xarray
 from asknext.models.base import BaseModel
-from asknext.models.sensors.cleaning import completed
-from asknext.models.sensors.extension import kriged
-from asknext.models.sensors.sources import History, Kernel, rebuilt
+from asknext.models.sensors import priors
+from asknext.models.sensors.channels import as_recording, by_item
+from asknext.models.sensors.kernel import Kernel
+from asknext.models.sensors.sources import Batch, History
 from asknext.problem.design import Design
-from asknext.problem.known import Noise, noise_variances
-from asknext.problem.outcomes import Numbers
-from asknext.support.arrays import Ints, Mask, Seed
-from asknext.support.errors import InputError, MatrixError, counted, listing, warn
-
-_FOLDS, _FEWEST_ROWS = 5, 5
-_COORDINATES = "the columns x and y, or lon and lat"
+from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
+from asknext.problem.outcomes import Logarithms, Numbers, Words
+from asknext.support.arrays import Floats, Ints, Seed
+from asknext.support.errors import listing, warn
 
 
-class _Prior(NamedTuple):
-    source: History | Kernel
-    blank: Ints
-    places: Places | None
-
-
-class Sensors(BaseModel[Numbers, _Prior]):
+class Sensors(BaseModel[Numbers, priors.Prior]):
     """Sites whose readings move together.
 
     Parameters
     ----------
     history
-        A DataFrame with a row for each time, in order, and a column for each site. Gaps are NaN.
+        A DataFrame with a row for each time, in order, and a column for each site, or for each pair of a site and a
+        quantity. Gaps are NaN. Or a long table with the columns time, site and value. Or an xarray grid.
     sites
         A table by site with the columns x and y, or lon and lat. Sites that have no history become candidates too.
     missing
-        A code for no reading, such as -999, or several.
+        A code for no reading, such as -1, or several.
+    log
+        Model the logarithms, as suits concentrations. Errors and noise are then in log units.
+    clean
+        Treat fill values, stuck runs and glitches as gaps.
     """
 
     default_criterion: ClassVar[str] = "best-linear"
     default_exchange: ClassVar[bool] = True
 
-    def __init__(self, history: Any, sites: pd.DataFrame | None = None, *, missing: Any = (), rng: Seed = 0) -> None:
-        outcome = Numbers(missing=codes_of(missing))
-        history, generator = blanked(pd.DataFrame(history), outcome.missing), np.random.default_rng(rng)
-        names, rows = unique_names(history.columns, history.shape[1]), number_matrix(history)
-        blank, timed = np.isnan(np.fmax.reduce(rows, initial=np.nan)), ~np.isnan(rows).all(axis=1)
-        if np.count_nonzero(timed) < _FEWEST_ROWS:
-            raise InputError(f"a history needs at least {_FEWEST_ROWS} rows with readings; with none, use a kernel")
-        if np.count_nonzero(~timed):
-            warn(f"left out {counted(int(np.count_nonzero(~timed)), 'row')} of the history with no reading")
-            rows = rows[timed]
-        new = _new_sites(names, blank, sites)
-        old = ~names.isin(new)
-        names, blank = names[old], blank[old]
-        rows = completed(rows if old.all() else rows[:, old], blank, names, generator)
-
-        items, extension, mean = names.append(new) if len(new) else names, None, rows.mean(axis=0)
-        if len(new) and (places := places_of(sites, items)):
-            warn(f"there is no history for {listing(new, 3)}, so their part of every figure rests on a fitted kernel")
-            extension, new_means = kriged(Spectrum.of(rows), places)
-            mean = np.r_[mean, new_means]
-        block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
-        source = History(mean, Empirical(rows, block, typical_picks, extension))
-        super().__init__(Items(items), outcome, _Prior(source, np.flatnonzero(blank), places_of(sites, items)))
+    def __init__(
+        self,
+        history: Any,
+        sites: pd.DataFrame | None = None,
+        *,
+        missing: Any = (),
+        log: bool = False,
+        clean: bool = True,
+        rng: Seed = 0,
+    ) -> None:
+        items, prior = priors.of_history(history, sites, codes_of(missing), log, clean, np.random.default_rng(rng))
+        units = pd.Series(prior.intake.unit, items.names) if len(prior.quantities) > 1 else None
+        super().__init__(items, (Logarithms if log else Numbers)(units=units, missing=codes_of(missing)), prior)
 
     @classmethod
     def from_kernel(
-        cls, sites: pd.DataFrame, kernel: str = "matern32", *, range: float, sd: float = 1.0, mean: float = 0.0
+        cls,
+        sites: pd.DataFrame,
+        kernel: str = "matern32",
+        *,
+        range: float,
+        sd: float | None = None,
+        mean: float | None = None,
+        log: bool = False,
+        clean: bool = True,
     ) -> Self:
-        """With no history. `range` is the kernel's length scale, in the units of x and y, or in km for lon and lat."""
-        if kernel not in kernels.KERNELS or not (range > 0 and sd > 0):
-            raise InputError(f"the kernel must be one of {listing(kernels.KERNELS)}, with a positive range and sd")
-        require_frame(sites, "the sites", _COORDINATES)
-        places = places_of(sites, pd.Index(names_of(sites)))
-        if places is None or not len(sites):
-            raise InputError(f"a table of sites needs rows, and {_COORDINATES}")
-        if (blank := np.isnan(places.points).any(axis=1)).any():
-            raise InputError("this site has no coordinates", row=sites.index[blank.argmax()])
-        covariance = sd**2 * kernels.KERNELS[kernel](kernels.distances(places) / range)
-        try:
-            require_semidefinite(covariance)
-        except MatrixError:
-            raise InputError(
-                "on a sphere this kernel is not valid at so long a range; use matern12, or a shorter one"
-            ) from None
-        prior = _Prior(Kernel(np.full(len(sites), mean, float), choose(covariance)), np.empty(0, int), places)
-        return cls._of(Items(unique_names(names_of(sites), len(sites))), Numbers(), prior)
+        """With no history. `range` is the kernel's length scale, in the units of x, y and z, or in km for lon and lat.
+
+        `sd` and `mean` are learnt from the known values unless they are given. Until there are some, they are 1 and 0.
+        With `log`, `mean` is the geometric mean and `sd` is in log units.
+        """
+        items, prior = priors.of_kernel(sites, kernel, range, sd, mean, log, clean)
+        return cls._of(items, Logarithms() if log else Numbers(), prior)
+
+    def condition(self, values: Values, noise: Noise = 0.0) -> Self:
+        """As for any model. A fill value counts as a blank."""
+        table = as_table(values)
+        numbers = pd.to_numeric(blanked(table[["value"]], self.outcome.missing)["value"], errors="coerce")
+        numbers = numbers.to_numpy(float, na_value=np.nan)
+        finite = np.where(np.isfinite(numbers), numbers, np.nan)
+        screened = self._prior.intake.screened(finite[None], locate(self.items, table["item"]), self.items)[0]
+        changed = np.isfinite(numbers) & (screened != numbers)
+        return super().condition(table.assign(value=table["value"].astype(object).mask(changed, screened)), noise)
 
     def predict(self) -> pd.DataFrame:
         """Every site at one time, given the known values."""
-        source, known = self._prior.source, self.known
-        estimates, claimed = rebuilt(source, known.index, known.noise, known.value[None])
-        variances = source.real_variances(known.index, known.noise, estimates, claimed[None])
-        return self.outcome.table(self.items, estimates[0], variances[0], known)
+        known, unit = self._modelled_known, self._prior.intake.unit
+        estimates, claimed = self._source.rebuilt(Batch(known.index, known.noise, known.value[None]))
+        variances = self._source.real_variances(known.index, known.noise, estimates, claimed[None])
+        table = self.outcome.table(self.items, estimates[0] * unit, variances[0] * unit**2, self.known)
+        self._prior.intake.note_negative(table.low.to_numpy()[None])
+        return table
 
-    def reconstruct(self, readings: pd.DataFrame, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
+    def reconstruct(self, readings: Any, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
         """Every site at each time, from the sites that `readings` has. Each row uses whichever of them it has.
 
         A known site that has no column there is taken at its known value in every row.
-        With `sd`, a column `<site>_sd` follows for each site.
+        With `sd`, a column `<site>_sd` follows for each site. With `log` too, so do the ends of the 90% intervals,
+        `<site>_low` and `<site>_high`.
         """
-        require_frame(readings, "the readings", "a column for each measured site")
-        index = locate(self.items, pd.Series(readings.columns, [None] * readings.shape[1]), "site")
-        values, variance = number_matrix(readings), noise_variances(self.catalogue, noise)[index]
-        if len(known := self.known.only(~np.isin(self.known.index, index))):
-            if len(values) > 1:
-                warn(
-                    f"the readings lack {listing(self.items[known.index], 4)}, so one known value stands for every "
-                    "time there; add a column of readings for each known site, or the errors will be larger than stated"
-                )
-            index, variance = np.r_[index, known.index], np.r_[variance, known.noise]
-            values = np.c_[values, np.tile(known.value, (len(values), 1))]
-        estimates, variances = np.empty((2, len(values), len(self.items)))
-        patterns, which = np.unique(~np.isnan(values), axis=0, return_inverse=True)
-        for number, live in enumerate(patterns):
-            at = which.ravel() == number
-            estimates[at], variances[at] = rebuilt(self._prior.source, index[live], variance[live], values[at][:, live])
-        bend = self._prior.source.bend(index, variance, estimates[:, index])
-        table = pd.DataFrame(estimates + bend, readings.index, self.items)
-        if not sd:
-            return table
-        sds = np.sqrt(np.maximum(self._prior.source.real_variances(index, variance, estimates, variances), 0))
-        return pd.concat([table, pd.DataFrame(sds, readings.index, self.items).add_suffix("_sd")], axis=1)
+        given = self._given(readings)
+        index, intake = self._positions(given), self._prior.intake
+        recorded = number_matrix(given)
+        values = intake.modelled(intake.screened(recorded, index, self.items), index)
+        exact = (variance := noise_variances(self.catalogue, noise)[index] / intake.unit[index] ** 2) == 0
+        estimates, variances = self._rebuilt(self._with_known(Batch(index, variance, values)), sd)
+        parts = self.outcome.summaries(estimates * intake.unit, np.sqrt(np.maximum(variances, 0)) * intake.unit)
+        intake.note_negative(parts["low" if sd else "estimate"])
+        # What was measured exactly comes back as it went in.
+        for name in "estimate", "low", "high":
+            parts[name][:, index] = np.where(exact & ~np.isnan(values), recorded, parts[name][:, index])
+        table = pd.DataFrame(parts["estimate"], given.index, self.items)
+        more = ["sd", *(["low", "high"] if intake.floor is not None else [])] if sd else []
+        return pd.concat(
+            [table, *(pd.DataFrame(parts[n], given.index, self.items).add_suffix(f"_{n}") for n in more)], axis=1
+        )
+
+    def site_errors(self, keep: Iterable[Any] | None = None, *, items: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Each site's own error when it is rebuilt from the other sites that are kept, the costliest loss first.
+
+        Parameters
+        ----------
+        keep
+            The sites that go on reporting, besides the known ones. By default, all that have readings.
+        items
+            The table of items, for its weights and noise.
+
+        Returns
+        -------
+        By item: `error`, the RMSE on held-out times, or under the kernel; `spread`, the site's own standard deviation,
+        which is its error with no sensor at all; and `kept`. A kept site's error is what closing it too would cost.
+        """
+        design, source = self.adjusted(Design.of(self.catalogue, self.known, items)), self._source
+        kept = source.reporting
+        if keep is not None:
+            named = self.catalogue.by_item(pd.DataFrame({"item": list(keep)}, dtype=object))["item"]
+            kept = np.isin(
+                np.arange(len(kept)), [*locate(self.items, named, "site"), *self.known.index, *design.pending]
+            )
+        squared, spread = source.site_errors(kept, design.noise, self.catalogue.family)
+        unit = self._prior.intake.unit
+        columns = {"error": np.sqrt(squared) * unit, "spread": np.sqrt(spread) * unit, "kept": kept}
+        loss = np.bincount(self.catalogue.family, np.nan_to_num(design.weight * squared))[self.catalogue.family]
+        return pd.DataFrame(columns, self.items.rename("item")).iloc[np.argsort(-loss, kind="stable")]
+
+    def cleaned(self) -> pd.DataFrame:
+        """The readings of the history that were treated as gaps, with the columns time, item, reading and reason."""
+        return self._prior.cleaned.copy()
+
+    def later_readings(self, truth: Any) -> Floats | None:
+        if not (isinstance(truth, pd.DataFrame | Recording) or is_xarray(truth)):
+            return None
+        given = self._given(truth)
+        if not isinstance(truth, Recording) and not given.columns.astype(str).isin(self.items.astype(str)).any():
+            return None
+        readings, index = np.full((len(given), len(self.items)), np.nan), self._positions(given)
+        readings[:, index] = self._prior.intake.screened(number_matrix(given), index, self.items)
+        return readings
+
+    @property
+    def words(self) -> Words:
+        words = self.outcome.words
+        return words._replace(unit="each quantity's sd") if len(self._prior.quantities) > 1 else words
 
     def adjusted(self, design: Design) -> Design:
         """Nothing is known of a site with neither readings nor coordinates, so it is not picked unless required."""
         allowed, weight = design.allowed.copy(), design.weight.copy()
         allowed[self._prior.blank], weight[self._prior.blank] = design.required[self._prior.blank], 0
-        return replace(design, allowed=allowed, weight=weight)
+        return replace(design, allowed=allowed, weight=weight, noise=design.noise / self._prior.intake.unit**2)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        return self._prior.source.forecast(self._belief, proposal, self.known)
+        return self._source.forecast(self._belief, proposal, self._modelled_known)
 
     def covariance(self) -> Belief:
         return self._belief
 
     gaussian = covariance
 
+    def places(self) -> Places | None:
+        return self._prior.places
+
     def scene(self) -> Scene | None:
         return self._prior.places and Scene.of_places(self._prior.places)
 
+    def _given(self, readings: Any) -> pd.DataFrame:
+        if not (isinstance(readings, Recording) or is_xarray(readings)):
+            require_frame(readings, "the readings", "a column for each measured site")
+        return by_item(as_recording(readings, self.outcome.missing).readings, self._prior.quantities)
+
+    def _positions(self, given: pd.DataFrame) -> Ints:
+        return locate(self.items, pd.Series(given.columns, [None] * given.shape[1]), "site")
+
+    def _with_known(self, batch: Batch) -> Batch:
+        index, noise, values = batch
+        if len(known := self._modelled_known.only(~np.isin(self.known.index, index))) and len(values) > 1:
+            warn(
+                f"the readings lack {listing(self.items[known.index], 4)}, so one known value stands for every "
+                "time there; add a column of readings for each known site, or the errors will be larger than stated"
+            )
+        values = np.c_[values, np.tile(known.value, (len(values), 1))]
+        return Batch(np.r_[index, known.index], np.r_[noise, known.noise], values)
+
+    def _rebuilt(self, batch: Batch, real: bool) -> tuple[Floats, Floats]:
+        """The variances are only those that the covariance claims, unless the `real` ones are wanted."""
+        (index, noise, values), parts = batch, list(batch.without_gaps())
+        estimates, variances = np.empty((2, len(values), len(self.items)))
+        source = self._prior.source.fitted([part for _, part in parts])
+        for at, part in parts:
+            estimates[at], variances[at] = source.rebuilt(part)
+        variances = source.real_variances(index, noise, estimates, variances) if real else variances
+        return estimates + source.bend(index, noise, estimates[:, index]), variances
+
+    @cached_property
+    def _modelled_known(self) -> Known:
+        unit = self._prior.intake.unit[self.known.index]
+        return replace(self.known, value=self.known.value / unit, noise=self.known.noise / unit**2)
+
+    @cached_property
+    def _source(self) -> History | Kernel:
+        known = self._modelled_known
+        return self._prior.source.fitted([Batch(known.index, known.noise, known.value[None])])
+
     @cached_property
     def _belief(self) -> Belief:
-        return Belief.given(self._prior.source.covariance, self.known)
-
-
-def _new_sites(names: pd.Index, blank: Mask, sites: pd.DataFrame | None) -> pd.Index:
-    """The sites that have coordinates and no readings."""
-    if sites is None:
-        return names[:0]
-    require_frame(sites, "the sites", _COORDINATES)
-    listed = pd.Index(names_of(sites))
-    new = pd.Index([*names[blank], *listed[~listed.astype(str).isin(names.astype(str))].unique()])
-    places = places_of(sites, new)
-    return new[places.located] if places else new[:0]
+        return self._source.belief(self._modelled_known)

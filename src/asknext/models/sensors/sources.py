@@ -1,43 +1,69 @@
-"""A history and a kernel, shaped alike so that the model need not know which it holds."""
+"""A history as the source of a covariance. `Kernel` is shaped alike, so that the model need not know which it holds."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from asknext.contracts.covariances import Belief, Covariance
 from asknext.contracts.models import Forecast, Proposal
-from asknext.engine.forecast import linear_forecast
 from asknext.inference.empirical import Empirical
 from asknext.models.sensors import bends, constants
+from asknext.models.sensors.closing import misses
 from asknext.models.sensors.episodes import Situation, variance_factors
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Z_90
-from asknext.support.arrays import Floats, Ints, ratio, unit_columns
+from asknext.support.arrays import Floats, Ints, Mask, ratio, unit_columns
 
 
-@dataclass(frozen=True, eq=False)
-class Kernel:
-    mean: Floats
-    covariance: Covariance
+class Batch(NamedTuple):
+    """Rows of `values`, measured at `index` with the variances `noise`."""
 
-    def forecast(self, belief: Belief, proposal: Proposal, known: Known) -> Forecast:
-        return linear_forecast(belief, proposal, "exact")
+    index: Ints  # type: ignore[assignment]
+    noise: Floats
+    values: Floats
 
-    def real_variances(self, index: Ints, noise: Floats, estimates: Floats, claimed: Floats) -> Floats:
-        return claimed
+    def without_gaps(self) -> Iterator[tuple[Mask, "Batch"]]:
+        """The rows that share their gaps, and those rows at the sites that they have."""
+        patterns, which = np.unique(~np.isnan(self.values), axis=0, return_inverse=True)
+        for number, live in enumerate(patterns):
+            at = which.ravel() == number
+            yield at, Batch(self.index[live], self.noise[live], self.values[at][:, live])
 
-    def bend(self, index: Ints, noise: Floats, present: Floats) -> Floats:
-        return np.zeros((len(present), len(self.mean)))
+    def estimates(self, mean: Floats, shift: Callable[[Floats], Floats]) -> Floats:
+        estimates = mean + shift((self.values - mean[self.index]).T).T
+        estimates[:, self.index[self.noise == 0]] = self.values[:, self.noise == 0]
+        return estimates
 
 
 @dataclass(frozen=True, eq=False)
 class History:
+    """`observed` marks the cells of the rows that are readings, and not filled gaps."""
+
     mean: Floats
     empirical: Empirical
+    observed: Mask
 
     @property
     def covariance(self) -> Covariance:
         return self.empirical.covariance
+
+    @property
+    def reporting(self) -> Mask:
+        return np.r_[self.observed.any(axis=0), np.zeros(len(self.mean) - self.observed.shape[1], bool)]
+
+    def fitted(self, batches: Sequence[Batch]) -> Self:
+        """A few later readings add nothing to what the history says of the field."""
+        return self
+
+    def belief(self, known: Known) -> Belief:
+        return Belief.given(self.covariance, known)
+
+    def rebuilt(self, batch: Batch) -> tuple[Floats, Floats]:
+        """The linear estimate of every site for each row, and the variances that the covariance claims."""
+        posterior, shift = self.covariance.condition(batch.index, batch.noise)
+        return batch.estimates(self.mean, shift), posterior.variances()
 
     def forecast(self, belief: Belief, proposal: Proposal, known: Known) -> Forecast:
         """The blocks of the history differ, and the future may differ from them all."""
@@ -52,7 +78,7 @@ class History:
         if not len(index) or index.max() >= rows.shape[1]:
             return variances
         stride, exact, prior = -(-len(rows) // bends.MOST_ROWS), np.zeros(len(index)), self.covariance.variances()
-        past, left = rebuilt(self, index, exact, rows[::stride, index])
+        past, left = self.rebuilt(Batch(index, exact, rows[::stride, index]))
         squared = np.full(past.shape, np.nan)
         for held, missed in self.empirical.fold_residuals(index, stride):
             squared[held, : rows.shape[1]] = ratio(missed[held] ** 2, left[: rows.shape[1]])
@@ -73,15 +99,17 @@ class History:
         if len(index) and index.max() < rows.shape[1] and not noise.any():
             stride = -(-len(rows) // bends.MOST_ROWS)
             past = rows[::stride]
-            residuals = past - rebuilt(self, index, noise, past[:, index])[0][:, : past.shape[1]]
+            residuals = past - self.rebuilt(Batch(index, noise, past[:, index]))[0][:, : past.shape[1]]
             trials = self.empirical.fold_residuals(index, stride)
             bend[:, : past.shape[1]] = bends.correction(past[:, index], residuals, trials, present)
         return bend
 
-
-def rebuilt(source: Kernel | History, index: Ints, noise: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """The linear estimate of every site for each row of `values`, and the variances that the covariance claims."""
-    posterior, shift = source.covariance.condition(index, noise)
-    estimates = source.mean + shift((values - source.mean[index]).T).T
-    estimates[:, index[noise == 0]] = values[:, noise == 0]
-    return estimates, posterior.variances()
+    def site_errors(self, kept: Mask, noise: Floats, site: Ints) -> tuple[Floats, Floats]:
+        """Each item's mean squared miss on held-out rows, and its variance. Filled gaps do not count."""
+        total, count = np.zeros((2, len(self.mean)))
+        spread, old = np.zeros(len(self.mean)), self.observed.shape[1]
+        for rows, prior, held in self.empirical.held_out_folds("Rebuilding each site"):
+            counted = np.c_[self.observed[rows], np.ones((len(held), len(self.mean) - old), bool)]
+            total += (misses(prior, kept, noise, site).squared(held) * counted).sum(axis=0)
+            spread, count = spread + (held**2 * counted).sum(axis=0), count + counted.sum(axis=0)
+        return total / (count := np.where(count > 0, count, np.nan)), spread / count

@@ -1,0 +1,78 @@
+"""An item is one quantity at one site. With a single quantity, it goes by the site's name alone."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from asknext.data.classes import blanked
+from asknext.data.histories import Named, Recording, long_layout, pivoted
+from asknext.data.naming import find_column, number_matrix, unique_names
+from asknext.data.rasters import from_xarray, is_xarray
+from asknext.support.arrays import Ints
+from asknext.support.errors import InputError, listing
+
+
+def as_recording(data: Any, missing: tuple[object, ...]) -> Recording:
+    """From a wide or a long table, or from xarray."""
+    readings, sites = (
+        data if isinstance(data, Recording) else from_xarray(data, Named()) if is_xarray(data) else (data, None)
+    )
+    table = pd.DataFrame(readings)
+    if not isinstance(data, Recording) and table.columns.nlevels == 1 and table.columns.is_unique:
+
+        def numeric() -> list[Any]:
+            return [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"]
+
+        if _may_be_long(table) and (layout := long_layout(table, numeric, Named())):
+            return pivoted(table, layout, lambda names: number_matrix(blanked(table[names], missing)))
+    return Recording(blanked(table, missing), sites)
+
+
+def _may_be_long(table: pd.DataFrame) -> bool:
+    """Counts can form a grid by chance. A wide frame keeps its times in the index, so it holds only numbers."""
+    return (
+        any(dtype.kind not in "iufb" for dtype in set(table.dtypes))
+        or find_column(table.columns, ["value"]) is not None
+    )
+
+
+class Channels(NamedTuple):
+    names: pd.Index
+    site: pd.Index
+    quantity: Ints
+    quantities: pd.Index
+
+    @classmethod
+    def of(cls, columns: pd.Index) -> Self:
+        if columns.nlevels > 2:
+            raise InputError("the columns must be sites, or pairs of a site and a quantity")
+        if columns.nlevels == 1:
+            names = unique_names(columns, len(columns))
+            return cls(names, names, np.zeros(len(names), int), pd.Index([]))
+        site, (quantity, quantities) = (
+            columns.get_level_values(0).rename(None),
+            pd.factorize(columns.get_level_values(1)),
+        )
+        return cls(unique_names(_paired(columns) if quantity.any() else site, len(site)), site, quantity, quantities)
+
+
+def by_item(readings: pd.DataFrame, quantities: pd.Index) -> pd.DataFrame:
+    """Later readings, with their columns named as a model of those `quantities` names its items."""
+    if readings.columns.nlevels == 1:
+        return readings
+    if len(quantities) > 1:
+        return (
+            readings.dropna(axis=1, how="all")
+            .rename(columns=str)
+            .pipe(lambda t: t.set_axis(_paired(t.columns), axis=1))
+        )
+    given = readings.columns.unique(1)
+    own = given[0] if len(given) == 1 else find_column(given, list(map(str, quantities)))
+    if own is None:
+        raise InputError(f"the readings have the quantities {listing(given)}; give only the one that is modelled")
+    return readings.xs(own, axis=1, level=1)
+
+
+def _paired(columns: pd.Index) -> list[str]:
+    return [f"{site}/{quantity}" for site, quantity in columns]

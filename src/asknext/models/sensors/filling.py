@@ -1,0 +1,72 @@
+"""A history made whole: stochastic EM fills its gaps."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from asknext.inference.empirical import Spectrum
+from asknext.support.arrays import Floats, Mask, ratio
+from asknext.support.runtime import progress
+
+SLAB = 1 << 22
+
+
+def completed(readings: Floats, rng: np.random.Generator) -> Floats:
+    """Overwrites `readings`. A site with none reads like a randomly chosen other one at each time."""
+    if (blank := (gaps := np.isnan(readings)).all(axis=0)).any():
+        readings[:, ~blank] = others = completed(readings[:, ~blank], rng)
+        readings[:, blank] = np.take_along_axis(
+            others, rng.integers(others.shape[1], size=(len(others), blank.sum())), 1
+        )
+    elif gaps.any():
+        for predictor in rounds(readings, gaps, 6 if readings.size < SLAB else 3):
+            predictor.fill(readings, gaps, rng)
+    return readings
+
+
+def centres(readings: Floats, gaps: Mask) -> Floats:
+    return np.nanmedian(readings, axis=0) if readings.size < SLAB else readings.mean(axis=0, where=~gaps)
+
+
+def rounds(readings: Floats, gaps: Mask, count: int) -> Iterator["Predictor"]:
+    """Puts each site's centre in its gaps, and yields a fit to `readings` as they stand at each round."""
+    np.copyto(readings, centres(readings, gaps), where=gaps)
+    for _ in progress(range(count), "Filling gaps"):
+        yield Predictor(Spectrum.of(readings, rank=300 if readings.size < SLAB else 40), readings.shape)
+
+
+class Predictor:
+    """Each site given the others, through the precision P = D⁻¹ − BBᵀ of a shrunk covariance."""
+
+    def __init__(self, spectrum: Spectrum, shape: tuple[int, ...]) -> None:
+        # With many sites for each row, a fit without shrinkage would only repeat what the gaps were filled with.
+        covariance = spectrum.shrunk(min(0.5, 0.01 + 0.2 * shape[1] / shape[0]))
+        self.mean, self._own = spectrum.mean, ratio(1, covariance.diagonal)
+        scaled = covariance.basis * self._own[:, None]
+        core = np.linalg.inv(covariance.core) + covariance.basis.T @ scaled
+        self._shared = scaled @ np.linalg.inv(np.linalg.cholesky(core)).T
+        self._doubt, self.step = ratio(1, self._own - (self._shared**2).sum(axis=1)), max(1, SLAB // 4 // shape[1])
+
+    def pull(self, deviations: Floats) -> Floats:
+        return deviations * self._own - (deviations @ self._shared) @ self._shared.T
+
+    def fill(self, readings: Floats, gaps: Mask, rng: np.random.Generator) -> None:
+        """Conditional means by conjugate gradients, plus noise. Without it, a site full of gaps would look ideal."""
+        incomplete = np.flatnonzero(gaps.any(axis=1))
+        for start in range(0, len(incomplete), self.step):
+            at = incomplete[start : start + self.step]
+            missing = gaps[at]
+            x = np.where(missing, 0, readings[at] - self.mean)
+            residual = -self.pull(x) * missing
+            direction, size = residual * self._doubt, (residual**2 * self._doubt).sum(axis=1, keepdims=True)
+            goal = 1e-4 * size
+            for _ in range(30):
+                if (size <= goal).all():
+                    break
+                product = self.pull(direction) * missing
+                step = ratio(size, (direction * product).sum(axis=1, keepdims=True))
+                x, residual, before = x + step * direction, residual - step * product, size
+                size = (residual**2 * self._doubt).sum(axis=1, keepdims=True)
+                direction = residual * self._doubt + ratio(size, before) * direction
+            x[missing] += rng.standard_normal(missing.sum()) * np.sqrt(self._doubt)[np.nonzero(missing)[1]]
+            readings[at] = np.where(missing, x + self.mean, readings[at])

@@ -1,0 +1,114 @@
+"""Sites with no history, whose covariance is a kernel's. Its mean and scale are given, or learnt from readings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import chdtri, stdtrit
+
+from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.models import RANGE, Forecast, Proposal
+from asknext.covariance.choice import choose
+from asknext.covariance.tracking import whitener
+from asknext.engine.forecast import linear_forecast
+from asknext.models.sensors.closing import misses
+from asknext.models.sensors.sources import Batch
+from asknext.problem.known import Known
+from asknext.problem.outcomes import Z_90
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import warn
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """`level` and `sd` are None until they are given or learnt, and count as 0 and 1 meanwhile.
+
+    `doubt` is the variance of a learnt level, and `freedom` the degrees of freedom of a learnt sd.
+    """
+
+    correlation: Floats
+    level: float | None
+    sd: float | None
+    doubt: float = 0.0
+    freedom: float = np.inf
+
+    @property
+    def mean(self) -> Floats:
+        return np.full(len(self.correlation), self.level or 0.0)
+
+    @property
+    def covariance(self) -> Covariance:
+        return choose(self.correlation * self.sd**2 if self.sd else self.correlation)
+
+    @property
+    def reporting(self) -> Mask:
+        return np.ones(len(self.correlation), bool)
+
+    def fitted(self, batches: Sequence[Batch]) -> Self:
+        """By restricted maximum likelihood, with each row as an independent draw of the field."""
+        batches = [batch for batch in batches if batch.values.size]
+        if not batches or None not in (self.level, self.sd):
+            return self
+        sd, freedom = self.sd, np.inf
+        if sd is None:
+            values = np.concatenate([batch.values.ravel() for batch in batches])
+            spread = np.abs(values - (values[0] if self.level is None else self.level)).max()
+            if spread > 0:
+                around = np.log(spread)
+                found = minimize_scalar(lambda log: self._fit(batches, np.exp(log))[0], bounds=(around - 4, around + 8))
+                sd, freedom = float(np.exp(found.x)), len(values) - (self.level is None)
+            else:
+                warn("the known values cannot tell how much the field varies, so its sd is taken as 1; give the scale")
+        _, level, doubt = self._fit(batches, sd or 1.0)
+        return replace(self, level=level, sd=sd, doubt=doubt, freedom=freedom)
+
+    def _fit(self, batches: Sequence[Batch], sd: float) -> tuple[float, float, float]:
+        """The deviance at that sd, the generalised least-squares level, and the variance of that."""
+        ones, values, deviance = [], [], 0.0
+        for index, noise, rows in batches:
+            root = whitener(sd**2 * self.correlation[np.ix_(index, index)] + np.diag(noise))
+            deviance -= 2 * len(rows) * np.log(np.linalg.svd(root, compute_uv=False)).sum()
+            ones.append(np.tile(root.sum(axis=1), len(rows)))
+            values.append((rows @ root.T).ravel())
+        one, y = np.concatenate(ones), np.concatenate(values)
+        level, doubt = (one @ y / (one @ one), 1 / (one @ one)) if self.level is None else (self.level, 0.0)
+        return deviance + ((y - level * one) ** 2).sum() - np.log(doubt or 1), float(level), float(doubt)
+
+    def belief(self, known: Known) -> Belief:
+        """With a learnt level, this is the covariance of ordinary kriging."""
+        if not self.doubt:
+            return Belief.given(self.covariance, known)
+        posterior, shift = self.covariance.condition(known.index, known.noise)
+        exposure = self._exposure(known.index, known.noise, shift)
+        matrix = posterior.multiply(np.eye(posterior.size)) + self.doubt * np.outer(exposure, exposure)
+        return Belief.over_items(choose(matrix))
+
+    def forecast(self, belief: Belief, proposal: Proposal, known: Known) -> Forecast:
+        if np.isinf(self.freedom):
+            return linear_forecast(belief, proposal, "exact")
+        found = linear_forecast(belief, proposal, "estimate")
+        low, high = np.outer(np.sqrt(self.freedom / chdtri(self.freedom, RANGE)), found.error)
+        return replace(found, low=low, high=high)
+
+    def rebuilt(self, batch: Batch) -> tuple[Floats, Floats]:
+        """A learnt sd widens the variances, so that a normal 90% interval is Student's."""
+        posterior, shift = self.covariance.condition(batch.index, batch.noise)
+        exposure = self._exposure(batch.index, batch.noise, shift)
+        widening = 1 if np.isinf(self.freedom) else (stdtrit(self.freedom, RANGE[1]) / Z_90) ** 2
+        return batch.estimates(self.mean, shift), (posterior.variances() + self.doubt * exposure**2) * widening
+
+    def _exposure(self, index: Ints, noise: Floats, shift: Callable[[Floats], Floats]) -> Floats:
+        """How far each estimate moves with the level."""
+        return Batch(index, noise, np.zeros((1, len(index)))).estimates(np.ones(len(self.correlation)), shift)[0]
+
+    def real_variances(self, index: Ints, noise: Floats, estimates: Floats, claimed: Floats) -> Floats:
+        return claimed
+
+    def bend(self, index: Ints, noise: Floats, present: Floats) -> Floats:
+        return np.zeros((len(present), len(self.correlation)))
+
+    def site_errors(self, kept: Mask, noise: Floats, site: Ints) -> tuple[Floats, Floats]:
+        covariance = self.covariance
+        return misses(covariance, kept, noise, site).variances(covariance), covariance.variances()

@@ -1,0 +1,146 @@
+"""What a sensors model holds, from a history or from a map."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from asknext.covariance.validation import require_semidefinite
+from asknext.data.items import Items
+from asknext.data.naming import number_matrix, plain, require_frame, unique_names
+from asknext.data.places import Places, names_of, places_of
+from asknext.engine.greedy import typical_picks
+from asknext.inference.empirical import Empirical, Spectrum
+from asknext.inference.gaussian_process import kernels
+from asknext.models.sensors.channels import Channels, as_recording
+from asknext.models.sensors.extension import kriged
+from asknext.models.sensors.filling import completed
+from asknext.models.sensors.intake import Intake
+from asknext.models.sensors.kernel import Kernel
+from asknext.models.sensors.sources import History
+from asknext.support.arrays import Ints, Mask
+from asknext.support.errors import InputError, MatrixError, counted, listing, warn
+
+_FOLDS, _FEWEST_ROWS = 5, 5
+_COORDINATES = "the columns x and y, or lon and lat"
+_HEIGHTS = ("z", "depth", "height", "elevation", "altitude")
+
+
+class Prior(NamedTuple):
+    """`blank` lists the items of which nothing is known."""
+
+    source: History | Kernel
+    intake: Intake
+    blank: Ints
+    places: Places | None
+    quantities: pd.Index
+    cleaned: pd.DataFrame
+
+
+def of_history(
+    history: Any,
+    sites: pd.DataFrame | None,
+    missing: tuple[object, ...],
+    log: bool,
+    clean: bool,
+    rng: np.random.Generator,
+) -> tuple[Items, Prior]:
+    readings, own = as_recording(history, missing)
+    if sites is not None:
+        require_frame(sites, "the sites", _COORDINATES)
+    (names, site, quantity, quantities), rows = Channels.of(readings.columns), number_matrix(readings)
+    intake, cells = Intake.of_history(rows, names, quantity, log, clean)
+    cleaned = _listed(cells, readings.index, names)
+    blank, rows = np.isnan(np.fmax.reduce(rows, initial=np.nan)), _timed(rows)
+    if several := len(quantities) > 1:
+        # A station need not measure every quantity.
+        new, old = names[:0], ~blank | ~site.isin(site[~blank])
+    else:
+        old = ~names.isin(new := _new_sites(names, blank, sites))
+    names, site, blank, rows = names[old], site[old], blank[old], rows if old.all() else rows[:, old]
+    if blank.any():
+        warn(
+            f"there are no readings for {listing(names[blank], 4)}: taken as typical, left out of the error, and "
+            "not picked"
+        )
+    observed, rows = ~np.isnan(rows), completed(rows, rng)
+
+    items = Items(names.append(new) if len(new) else names, families=site if several else None)
+    places, extension, mean = _placed(items, sites, own), None, rows.mean(axis=0)
+    if len(new) and places:
+        warn(f"there is no history for {listing(new, 3)}, so their part of every figure rests on a fitted kernel")
+        extension, new_means = kriged(Spectrum.of(rows), places)
+        mean = np.r_[mean, new_means]
+    if own is not None:
+        facts = own.set_index("site").reindex(site if several else items.names)
+        items = items.described_by(facts, np.arange(len(facts)))
+    block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
+    source = History(mean, Empirical(rows, block, typical_picks, extension), observed)
+    intake = intake.taking(np.r_[np.flatnonzero(old), np.full(len(new), -1)])
+    return items, Prior(source, intake, np.flatnonzero(blank), places, quantities, cleaned)
+
+
+def _listed(cells: pd.DataFrame, times: pd.Index, names: pd.Index) -> pd.DataFrame:
+    cells = cells.sort_values(["row", "column"], ignore_index=True)
+    where = {"time": times.to_flat_index()[cells.row], "item": names[cells.column]}
+    return pd.DataFrame(where | {"reading": cells.value, "reason": cells.reason})
+
+
+def _timed(rows: np.ndarray) -> np.ndarray:
+    if np.count_nonzero(timed := ~np.isnan(rows).all(axis=1)) < _FEWEST_ROWS:
+        raise InputError(f"a history needs at least {_FEWEST_ROWS} rows with readings; with none, use a kernel")
+    if timed.all():
+        return rows
+    warn(f"left out {counted(int(np.count_nonzero(~timed)), 'row')} of the history with no reading")
+    return rows[timed]
+
+
+def _new_sites(names: pd.Index, blank: Mask, sites: pd.DataFrame | None) -> pd.Index:
+    """The sites that have coordinates and no readings."""
+    if sites is None:
+        return names[:0]
+    listed = pd.Index(names_of(sites))
+    new = pd.Index([*names[blank], *listed[~listed.astype(str).isin(names.astype(str))].unique()])
+    places = places_of(sites, new)
+    return new[places.located] if places else new[:0]
+
+
+def _placed(items: Items, *tables: pd.DataFrame | None) -> Places | None:
+    """By the first table that has coordinates. A later one places the sites that it leaves out."""
+    found = [each for table in tables if table is not None and (each := places_of(items.by_item(table), items.names))]
+    if len(found) < 2 or found[0][1:] != found[1][1:]:
+        return next(iter(found), None)
+    return found[0]._replace(points=np.where(found[0].located[:, None], found[0].points, found[1].points))
+
+
+def of_kernel(
+    sites: pd.DataFrame, kernel: str, length: float, sd: float | None, mean: float | None, log: bool, clean: bool
+) -> tuple[Items, Prior]:
+    if kernel not in kernels.KERNELS or not (length > 0 and (sd is None or 0 < sd < np.inf)):
+        raise InputError(f"the kernel must be one of {listing(kernels.KERNELS)}, with a positive range and sd")
+    if mean is not None and not (0 if log else -np.inf) < mean < np.inf:
+        raise InputError(f"the mean must be a {'positive' if log else 'finite'} number, not {mean:g}")
+    require_frame(sites, "the sites", _COORDINATES)
+    places = places_of(sites, pd.Index(names_of(sites)))
+    if places is None or not len(sites):
+        raise InputError(f"a table of sites needs rows, and {_COORDINATES}")
+    if not places.located.all():
+        raise InputError("this site lacks a coordinate", row=sites.index[places.located.argmin()])
+    heights = [name for name, cells in sites.items() if plain(name) in _HEIGHTS and cells.nunique() > 1]
+    if heights and "z" not in places.axes:
+        warn(f"{listing(heights)} plays no part in the distances; for that, give x, y and z in one unit")
+    correlation = kernels.KERNELS[kernel](kernels.distances(places) / length)
+    try:
+        require_semidefinite(correlation)
+    except MatrixError:
+        raise InputError(
+            "on a sphere this kernel is not valid at so long a range; use matern12, or a shorter one"
+        ) from None
+    names, source = (
+        unique_names(names_of(sites), len(sites)),
+        Kernel(correlation, np.log(mean) if log and mean else mean, sd),
+    )
+    cleaned = pd.DataFrame(columns=["time", "item", "reading", "reason"])
+    return Items(names), Prior(
+        source, Intake.plain(len(names), log, clean), np.empty(0, int), places, names[:0], cleaned
+    )
