@@ -83,7 +83,7 @@ def test_a_bent_relation_is_learnt():
 def test_glitches_stuck_constant_and_empty_columns():
     clean = sensor_field(np.random.default_rng(5), 600)[0]
     dirty = clean.assign(flat=7.0, empty=np.nan)
-    dirty.loc[100:200, "s3"], dirty.loc[400, "s7"] = 21.5, -999
+    dirty.loc[100:200, "s3"], dirty.loc[400, "s7"] = 21.5, -480
     with pytest.warns(AsknextWarning) as caught:
         model = Sensors(dirty)
     said = " ".join(str(warning.message) for warning in caught)

@@ -23,6 +23,10 @@ def of_predictions(table: pd.DataFrame) -> pd.DataFrame:
     return _headed(table, names, {"probability": "chance that\nit is right"} | chances, ".1%")
 
 
+def of_site_errors(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns={"item": "site", "error": "typical miss\nif closed", "spread": "its own\nspread (sd)"})
+
+
 def of_figures(table: pd.DataFrame, level: float) -> pd.DataFrame:
     names = {
         "low": f"{100 * level:g}% interval:\nfrom",

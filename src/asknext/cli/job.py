@@ -1,27 +1,30 @@
 """The options that every command on a kind takes."""
 
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from typer import Option
 
 from asknext.cli.mixture_options import names_in
-from asknext.cli.options import INPUT, PAGE, TABLE, VALUES
-from asknext.cli.outputs import free_name
+from asknext.cli.options import INPUT, PAGE, TABLE, TABLE_OR_MAP, VALUES
+from asknext.cli.outputs import deliver, free_name
 from asknext.cli.terminal import say
 from asknext.contracts.models import Model
+from asknext.data.naming import locate
 from asknext.io.item_tables import read_items
 from asknext.io.known import joined, read_values
 from asknext.io.tables import Table
+from asknext.io.write import write_map
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise
-from asknext.support.errors import counted
+from asknext.selection.pictures import places_for
+from asknext.support.errors import InputError, counted
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]
 Count = Annotated[int | None, Option("-k", metavar="N", help="How many true values you can afford.")]
@@ -52,7 +55,7 @@ class WithValues(NamedTuple):
 class Job:
     """`assumptions` are the kind's, and `value_files` are all the files of true values that the command was given.
 
-    `inputs` are the arguments that would give another verb the same model.
+    `inputs` are the arguments that would give another verb the same model. `own` holds the kind's options.
     """
 
     known: Annotated[
@@ -70,11 +73,18 @@ class Job:
     )
     seed: Seed = 0
     threads: Threads = None
-    output: Output = None
+    output: Annotated[
+        Path | None,
+        Option(
+            "-o", "--output", metavar="F", help="Write the table to a .csv, .tsv, .json, .xlsx, .parquet or .geojson."
+        ),
+        TABLE_OR_MAP,
+    ] = None
     report: Report = None
     assumptions: str = ""
     value_files: Sequence[Path] = ()
     inputs: Sequence[str] = ()
+    own: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def item_table(self) -> Table | None:
@@ -94,6 +104,21 @@ class Job:
     @property
     def noise(self) -> Noise:
         return 0.0 if self.terms is None else self.terms.set_index("item").get("noise", 0.0)
+
+    @property
+    def maps(self) -> bool:
+        return bool(self.output and self.output.suffix.lower() == ".geojson")
+
+    def check_places(self, model: Model) -> None:
+        if self.maps and places_for(model, self.terms) is None:
+            raise InputError("GeoJSON needs coordinates; give lon and lat for each item in --items")
+
+    def deliver(self, table: pd.DataFrame, model: Model, for_people: Callable[[], pd.DataFrame] | None = None) -> None:
+        """A table whose rows are items."""
+        if self.output and self.maps and (places := places_for(model, self.terms)):
+            points = places.points[locate(model.items, table["item"])]
+            return write_map(table, places._replace(points=points), self.output)
+        return deliver(table, self.output, for_people)
 
     def suggest(self, advice: str, verb: str, *more: object) -> None:
         say(f"Next, {advice}:")

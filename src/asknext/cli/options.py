@@ -26,6 +26,7 @@ class Role:
 
 INPUT, VALUES = Role("an input"), Role("a file of true values")
 TABLE, PAGE = Role("an output table", tuple(WRITERS)), Role("a report", (".html", ".htm"))
+TABLE_OR_MAP = Role("an output table", (*WRITERS, ".geojson"))
 SHEET = Role("a sheet", tuple(WRITERS))
 FOLDER = Role("a folder for outputs")
 
@@ -52,12 +53,12 @@ class Options:
 
     def guard(self, given: Mapping[str, Any]) -> None:
         """Refuse, before any work, an output that is misnamed or that would destroy an input."""
-        for role in TABLE, PAGE, SHEET:
+        for role in TABLE, TABLE_OR_MAP, PAGE, SHEET:
             for path in self.paths(given, role):
                 if path.suffix.lower() not in role.suffixes:
                     raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(role.suffixes)}")
         inputs = [file for path in self.paths(given, INPUT, VALUES) for file in (path, *path.rglob("*"))]
-        check_outputs(self.paths(given, TABLE, PAGE, SHEET), inputs)
+        check_outputs(self.paths(given, TABLE, TABLE_OR_MAP, PAGE, SHEET), inputs)
         for path in self.paths(given, SHEET):
             if path.exists() and not is_blank_sheet(path):
                 raise FileError(path, "this file exists and is not a blank sheet; choose another name")

@@ -15,7 +15,7 @@ from asknext.cli.options import INPUT, VALUES, Function, Options, arguments_for
 from asknext.cli.verbs import VERBS
 from asknext.contracts.models import Model
 from asknext.io.files import FileError
-from asknext.support.errors import MatrixError
+from asknext.support.errors import InputError, MatrixError
 from asknext.support.runtime import limited_threads
 
 Load = Callable[[], Any]
@@ -24,10 +24,14 @@ Load = Callable[[], Any]
 
 @dataclass(frozen=True)
 class Verb:
-    """`run` takes the `Job` and a `Load` by position only, and then its own options."""
+    """`run` takes the `Job` and a `Load` by position only, and then its own options.
+
+    If its table is `by_item`, it can be written as a map.
+    """
 
     run: Callable[..., None]
     example: str
+    by_item: bool = False
 
     def __post_init__(self) -> None:
         Options.of(self.run, Job)
@@ -74,7 +78,9 @@ class Kind:
             job, own = Job(**arguments_for(Job, given)), arguments_for(self.load, given)
             items, values = job.items or self.item_file(**own), options.paths(given, VALUES)
             inputs = [kind, *Options.of(self.load, Job).spelt(given | {"output": None, "report": None})]
-            job = replace(job, items=items, assumptions=self.assumptions, value_files=values, inputs=inputs)
+            job = replace(job, items=items, assumptions=self.assumptions, value_files=values, inputs=inputs, own=own)
+            if job.maps and not verb.by_item:
+                raise InputError(f"the rows of {name}'s table are not places; write it in another format than GeoJSON")
             try:
                 with limited_threads(job.threads):
                     verb.run(job, lambda: job.conditioned(self.load(job, **own)), **arguments_for(verb.run, given))

@@ -149,18 +149,22 @@ def of_figures(table: pd.DataFrame, hidden: list[str], assumptions: str) -> Page
     )
 
 
-def of_readings(table: pd.DataFrame, measured: int, assumptions: str) -> Page:
+def of_site_errors(table: pd.DataFrame, answer: str, assumptions: str) -> Page:
+    advice = "Error is how far a site's estimate from the others typically misses. Spread is that miss with no sensor."
+    return Page("What closing each site costs", answer, advice, "The costliest first", table, [], assumptions)
+
+
+def of_readings(table: pd.DataFrame, sites: pd.Index, measured: int, assumptions: str) -> Page:
     answer = f"Rebuilt every site at {counted(len(table), 'time')} from {counted(measured, 'measured site')}."
 
     def heat(ax: Any) -> Any:
-        sites = table.iloc[:, 1:].loc[:, lambda frame: ~frame.columns.astype(str).str.endswith("_sd")]
         image = axes(ax, "The rebuilt readings", "Row", "Site").imshow(
-            sites.to_numpy(float).T, aspect="auto", cmap="cividis"
+            table[sites].to_numpy(float).T, aspect="auto", cmap="cividis"
         )
         ax.figure.colorbar(image, ax=ax)
         return ax
 
-    return Page("Estimates", answer, "", "The first sites", table.iloc[:, :30], [heat], assumptions)
+    return Page("Estimates", answer, "", "The first sites", table.iloc[:, :29].reset_index(), [heat], assumptions)
 
 
 def of_rows(chosen: RowSelection) -> Page:

@@ -1,22 +1,67 @@
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+import pandas as pd
 from typer import Argument, Option
 
+from asknext.cli import headings
 from asknext.cli.job import Job
-from asknext.cli.options import INPUT
-from asknext.cli.outputs import deliver, write_report
+from asknext.cli.mixture_options import names_in
+from asknext.cli.options import INPUT, TABLE, Function
+from asknext.cli.outputs import write_report
 from asknext.cli.records import Kind, Load
-from asknext.cli.terminal import progress_bars
+from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import backtest as backtesting
 from asknext.cli.verbs import predict as predicting
+from asknext.cli.verbs import select as selecting
+from asknext.data.histories import Named, Recording
 from asknext.inference.gaussian_process.kernels import KERNELS
 from asknext.io.files import about
-from asknext.io.histories import read_history
+from asknext.io.histories import holds_readings, read_history
 from asknext.io.item_tables import read_items
-from asknext.io.tables import Table, read_table
+from asknext.io.write import write_table
 from asknext.models.sensors import Sensors
-from asknext.support.errors import InputError
+from asknext.problem.design import Design
+from asknext.support.errors import InputError, counted, listing, note
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How the files of readings are laid out."""
+
+    time_column: Annotated[str | None, Option(metavar="A,B", help="A long table's times, or a grid's dimension.")] = (
+        None
+    )
+    site_column: Annotated[str | None, Option(metavar="A,B", help="A long table's sites, if not site or station.")] = (
+        None
+    )
+    value_column: Annotated[str | None, Option(metavar="A,B", help="A long table's readings, if not value.")] = None
+    quantity: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A quantity to model. Repeatable.", show_default="all")
+    ] = None
+    mask: Annotated[str | None, Option(metavar="NAME", help="A netCDF variable that is 0 at cells to leave out.")] = (
+        None
+    )
+
+    def read(self, path: Path, job: Job) -> Recording:
+        time, site, value = (names_in(each) or [] for each in (self.time_column, self.site_column, self.value_column))
+        recording = read_history(path, job.codes, Named(time, site, value, self.quantity or (), self.mask))
+        times, columns = recording.readings.axes
+        quantities = f" of {listing(columns.unique(1))}" if columns.nlevels > 1 else ""
+        say(f"Read {counted(len(times), 'time')}{quantities} at {counted(len(columns.unique(0)), 'site')} from {path}.")
+        return recording
+
+
+@dataclass(frozen=True)
+class Field:
+    kernel: Annotated[str | None, Option(metavar="NAME", help=f"With no history: one of {', '.join(KERNELS)}.")] = None
+    length: Annotated[
+        float | None, Option("--range", metavar="R", help="The kernel's length scale; km for lon and lat.")
+    ] = None
+    mean: Annotated[float | None, Option(metavar="M", help="The kernel's mean.", show_default="learnt")] = None
+    scale: Annotated[float | None, Option(metavar="S", help="The kernel's sd.", show_default="learnt")] = None
 
 
 def load(
@@ -24,22 +69,76 @@ def load(
     /,
     file: Annotated[
         Path,
-        Argument(help="A table with a column of times and one for each site. With --kernel, a table of sites."),
+        Argument(help="Readings: a wide or long table, or netCDF. With --kernel, a table of sites."),
         INPUT,
     ],
-    kernel: Annotated[str | None, Option(metavar="NAME", help=f"With no history: one of {', '.join(KERNELS)}.")] = None,
-    length: Annotated[
-        float | None, Option("--range", metavar="R", help="The kernel's length scale; km for lon and lat.")
+    shape: Shape,
+    field: Field,
+    log: Annotated[bool, Option("--log", help="Model logarithms, so that intervals stay positive.")] = False,
+    clean: Annotated[
+        bool, Option("--clean/--no-clean", help="Treat fill values, stuck runs and glitches as gaps.")
+    ] = True,
+    cleaned: Annotated[
+        Path | None, Option(metavar="F", help="Also write the readings that became gaps."), TABLE
     ] = None,
 ) -> Sensors:
-    """Where to put sensors."""
-    if (kernel is None) != (length is None):
-        raise InputError("--kernel and --range go together")
-    if kernel and length is not None:
+    """Where to put sensors, and which to close."""
+    if field != Field() and None in (field.kernel, field.length):
+        raise InputError("--kernel and --range go together, and --mean and --scale need them")
+    if field.kernel and field.length is not None:
         with (table := read_items(file)).blame():
-            return Sensors.from_kernel(table.frame, kernel, range=length)
-    with about(file):
-        return Sensors(read_history(file, job.codes).frame, job.terms, rng=job.seed)
+            model = Sensors.from_kernel(
+                table.frame, field.kernel, range=field.length, sd=field.scale, mean=field.mean, log=log, clean=clean
+            )
+    else:
+        with about(file):
+            model = Sensors(shape.read(file, job), job.terms, log=log, clean=clean, rng=job.seed)
+    if cleaned:
+        write_table(model.cleaned(), cleaned)
+    elif len(model.cleaned()):
+        note("--cleaned F lists the readings that became gaps, and --no-clean keeps them")
+    return model
+
+
+def select(
+    job: Job,
+    load: Load,
+    /,
+    request: selecting.Request,
+    handout: selecting.Handout,
+    close: Annotated[
+        int | None, Option(min=1, metavar="N", help="Choose N sites to close, and list each one's own error.")
+    ] = None,
+    site_errors: Annotated[
+        bool, Option("--site-errors", help="List each site's own error, given the picks or else all the other sites.")
+    ] = False,
+) -> None:
+    if not (close or site_errors):
+        return selecting.select(job, load, request, handout)
+    limited = (request.k, request.budget, request.target_error) != (None,) * 3
+    if handout != selecting.Handout() or (close and limited):
+        raise InputError(
+            "a list of sites' errors has no sheet, and --close takes the place of -k, --budget and --target-error"
+        )
+    with progress_bars():
+        job.check_places(model := load())
+        if close:
+            design = model.adjusted(Design.of(model.catalogue, model.known, job.terms))
+            spare = int((design.open_lots & (design.per_lot(design.required) == 0)).sum())
+            if close > spare:
+                raise InputError(f"only {counted(spare, 'site')} can be closed, not {close}")
+            request = replace(request, k=int(design.open_lots.sum()) - close)
+        plan = request.plan(model, job) if close or limited else None
+        table = model.site_errors(None if plan is None else plan.items, items=job.terms).reset_index()
+    table = table if site_errors else table[~table.kept].drop(columns="kept")
+    job.deliver(table, model, lambda: headings.of_site_errors(table))
+    if plan is None:
+        answer = "Each error is that of closing this site alone. To choose several together, use --close N."
+    else:
+        answer = f"Closing the sites that are not kept leaves a typical error of {plan.error_after:.3g} there"
+        answer += f" ({plan.forecast_type}, in {model.words.unit}). The costliest loss comes first."
+    say(answer)
+    return write_report(job.report, lambda pages: pages.of_site_errors(table, answer, ASSUMPTIONS))
 
 
 def predict(
@@ -61,27 +160,36 @@ def predict(
     if job.known:
         raise InputError("give the measurements in --readings or in --known, not in both")
     with progress_bars():
-        model = load()
+        job.check_places(model := load())
         with about(readings):
-            table = model.reconstruct(given := read_history(readings, job.codes).frame, job.noise, sd=sd).reset_index()
-    deliver(table, job.output)
-    return write_report(job.report, lambda pages: pages.of_readings(table, given.shape[1], ASSUMPTIONS))
+            table = model.reconstruct(given := job.own["shape"].read(readings, job), job.noise, sd=sd)
+    job.deliver(_by_site(table, model.items) if job.maps else table.reset_index(), model)
+    measured = len(given.readings.columns.unique(0))
+    return write_report(job.report, lambda pages: pages.of_readings(table, model.items, measured, ASSUMPTIONS))
+
+
+def _by_site(table: pd.DataFrame, sites: pd.Index) -> pd.DataFrame:
+    """A row for each time and site, as a map needs."""
+    parts = table.to_numpy().reshape(len(table), -1, len(sites)).transpose(1, 0, 2).reshape(-1, len(table) * len(sites))
+    keys = {"time": table.index.repeat(len(sites)), "item": np.tile(sites, len(table))}
+    return pd.DataFrame(keys | dict(zip(("estimate", "sd", "low", "high"), parts, strict=False)))
 
 
 def backtest(job: Job, load: Load, /, replay: backtesting.Replay) -> None:
-    def read(path: Path, model: Sensors) -> Table:
-        later_readings = read_table(path).columns[1:].isin(model.items).any()
-        return read_history(path, job.codes) if later_readings else job.values(path, model)
+    def later(path: Path, model: Sensors) -> Recording | None:
+        shape = job.own["shape"]
+        return shape.read(path, job) if shape != Shape() or holds_readings(path, model.items) else None
 
-    backtesting.backtest(job, load, replay, read)
+    backtesting.backtest(job, load, replay, later)
 
 
-def _sites_file(file: Path, kernel: str | None, **_: object) -> Path | None:
-    return file if kernel else None
+def _sites_file(file: Path, field: Field, **_: object) -> Path | None:
+    return file if field.kernel else None
 
 
 ASSUMPTIONS = (
     "The sites will move together in the future as they did in the history, or as the kernel says. With a history, "
     "the forecast comes from repeating the choice without each stretch of time and testing it there."
 )
-SENSORS = Kind(load, (Sensors,), "history.csv", ASSUMPTIONS, {"predict": predict, "backtest": backtest}, _sites_file)
+_VERBS: dict[str, Function] = {"select": select, "predict": predict, "backtest": backtest}
+SENSORS = Kind(load, (Sensors,), "history.csv", ASSUMPTIONS, _VERBS, _sites_file)

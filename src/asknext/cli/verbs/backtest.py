@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,6 @@ from asknext.cli.options import VALUES
 from asknext.cli.outputs import deliver, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
-from asknext.io.tables import Table
 from asknext.selection.arguments import limits_of
 from asknext.selection.backtest import backtest as run_backtest
 
@@ -27,14 +27,16 @@ class Replay:
     ] = None
 
 
-def backtest(job: Job, load: Load, /, replay: Replay, read: Callable[[Path, Any], Table] | None = None) -> None:
+def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any], Any] = lambda *_: None) -> None:
+    """`later` reads the truth, if that is something other than a value for each item."""
     limits_of(replay.k, replay.budget)
     with progress_bars():
-        truth = (read or job.values)(replay.truth, model := load())
-        with truth.blame(rows_only=True):
+        truth = later(replay.truth, model := load())
+        values = job.values(replay.truth, model) if truth is None else None
+        with values.blame(rows_only=True) if values else nullcontext():
             result = run_backtest(
                 model,
-                truth.frame,
+                values.frame if values else truth,
                 replay.k,
                 budget=replay.budget,
                 criteria=replay.criterion,

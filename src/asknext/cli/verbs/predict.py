@@ -6,7 +6,7 @@ from typer import Option
 
 from asknext.cli import headings
 from asknext.cli.job import Job, shown_names
-from asknext.cli.outputs import deliver, free_name, write_report
+from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
@@ -24,13 +24,14 @@ Show = Annotated[
 
 def predict(job: Job, load: Load, /, show: Show = None) -> None:
     with progress_bars():
-        table = (model := load()).predict().reset_index()
+        job.check_places(model := load())
+        table = model.predict().reset_index()
         own = _own_columns(job, model, show, [*table, "source", *VALUE_NAMES])
         measured = _measured(job, model)
     sourced = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
     sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(table.known, "expert", "model"))
     hidden = ["known"] if table.known.any() else ["known", "source"]
-    deliver(sourced if show else table, job.output, lambda: headings.of_predictions(sourced.drop(columns=hidden)))
+    job.deliver(sourced if show else table, model, lambda: headings.of_predictions(sourced.drop(columns=hidden)))
     if measured:
         say(measured)
     write_report(job.report, lambda pages: pages.of_estimates(model, table, measured, job.assumptions))
@@ -58,4 +59,4 @@ def _measured(job: Job, model: Model) -> str:
         return ""
 
 
-VERB = Verb(predict, "--known plan.csv")
+VERB = Verb(predict, "--known plan.csv", by_item=True)

@@ -8,7 +8,7 @@ from typer import Option
 from asknext.cli import headings
 from asknext.cli.job import Budget, Count, Job, shown_names
 from asknext.cli.options import SHEET, Options
-from asknext.cli.outputs import deliver, free_name, write_report
+from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
@@ -17,6 +17,7 @@ from asknext.io.write import config_path, write_sheet
 from asknext.problem.slips import CANNOT_TELL
 from asknext.selection import select as selection
 from asknext.selection.arguments import limits_of
+from asknext.selection.plan import Plan
 from asknext.support.errors import InputError
 
 _RANGE = " The real one should lie within the 90% range nine times in ten."
@@ -41,26 +42,30 @@ class Request:
         ),
     ] = None
 
+    def plan(self, model: Model, job: Job) -> Plan:
+        return selection.select(model, **asdict(self), items=job.terms, rng=job.seed)
 
-def select(
-    job: Job,
-    load: Load,
-    /,
-    request: Request,
+
+@dataclass(frozen=True)
+class Handout:
     sheet: Annotated[
         Path | None,
         Option(metavar="F", help="Also write the picks for an expert: .xlsx, .csv, or .json for Label Studio."),
         SHEET,
-    ] = None,
+    ] = None
     show: Annotated[
         str | None, Option(metavar="A,B", help="Your own columns to put in the sheet.", show_default="all")
-    ] = None,
-) -> None:
+    ] = None
+
+
+def select(job: Job, load: Load, /, request: Request, handout: Handout) -> None:
+    sheet, show = handout.sheet, handout.show
     limits_of(request.k, request.budget, request.target_error)
     if show and not sheet:
         raise InputError("--show chooses the columns of the sheet, so it needs --sheet")
     with progress_bars():
-        plan = selection.select(model := load(), **asdict(request), items=job.terms, rng=job.seed)
+        job.check_places(model := load())
+        plan = request.plan(model, job)
     table = plan.to_frame()
     hidden = ["error_before", "forecast_type", "chance", "round", *table.filter(["drawn_with", "out_of_reach"])]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
@@ -69,7 +74,7 @@ def select(
     if sheet:
         write_sheet(plan.sheet(shown_names(show)), model.outcome.question, sheet, job.seed)
     if job.output or not (sheet and sys.stdout.isatty()):
-        deliver(table, job.output, lambda: headings.of_plan(table.drop(columns=hidden), model.words))
+        job.deliver(table, model, lambda: headings.of_plan(table.drop(columns=hidden), model.words))
     say(plan.summary())
     if len(plan):
         say(model.words.meaning + _RANGE * ("error_low" in table))
@@ -100,4 +105,4 @@ def _suggest(job: Job, model: Model, request: Request, sheet: Path | None, show:
         )
 
 
-VERB = Verb(select, "-k 10 --sheet round-1.xlsx")
+VERB = Verb(select, "-k 10 --sheet round-1.xlsx", by_item=True)

@@ -1,0 +1,107 @@
+"""Histories as agencies ship them give the result of the plain wide table."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from oracles import sensor_field
+
+from asknext import Sensors
+
+WIDE = sensor_field(np.random.default_rng(0), 60, 6)[0].round(2).set_axis(pd.date_range("2024-01-01", periods=60))
+WIDE = WIDE.rename(columns=lambda name: f"00{name[1:]}").rename_axis("time")
+LONG = WIDE.reset_index().melt("time", var_name="site")
+LONG = LONG.assign(time=LONG.time.dt.strftime("%Y-%m-%d"), lon=LONG.site.astype(int) + 7.5, lat=50.0)
+DAYS = pd.to_datetime(LONG.time)
+SHAPES = {
+    "plain": (LONG, ""),
+    "shuffled": (pd.concat([LONG[::60], LONG.drop(LONG.index[::60]).sample(frac=1, random_state=0)]), ""),
+    "day first": (LONG.assign(time=DAYS.dt.strftime("%d/%m/%Y")), ""),
+    "in parts": (LONG.drop(columns="time").assign(Day=DAYS.dt.day, Month=DAYS.dt.month, Year=2024), ""),
+    "unusual names": (LONG.iloc[:, :3].set_axis(["Datum", "Messstelle", "Wert"], axis=1), ""),
+    "site first": (LONG[["site", "time", "value"]].set_axis(["Messstelle", "Datum", "Wert"], axis=1), ""),
+    "flags": (LONG.rename(columns={"value": "PM10"}).assign(qc_flag=DAYS.dt.day % 2, height=3), ""),
+    "parameters": (pd.concat([LONG.assign(parameter="pm10"), LONG.assign(parameter="o3", value=1)]), "--quantity PM10"),
+    "named": (LONG.set_axis(list("abcde"), axis=1).iloc[:, ::-1], "--time-column a --site-column b --value-column c"),
+    "repeated": (pd.concat([LONG, LONG[:5]]), ""),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_long_tables(run, shape):
+    table, options = SHAPES[shape]
+    expected = run("select sensors wide.csv -k 2", wide_csv=WIDE.reset_index()).out
+    done = run(f"select sensors long.csv -k 2 {options}", long_csv=table)
+    assert done.out == expected, done.err
+    assert "at 6 sites" in done.err
+
+
+def test_long_readings_and_truth(run):
+    files = {"long_csv": LONG, "wide_csv": WIDE.reset_index(), "one_csv": LONG.query("site == '002'")[:3]}
+    expected = run("predict sensors wide.csv --readings r.csv", r_csv=WIDE[["002"]][:3].reset_index(), **files).out
+    assert run("predict sensors long.csv --readings one.csv").out == expected
+    backtests = [run(f"backtest sensors wide.csv --truth {name}.csv -k 1 --repeats 2") for name in ("long", "wide")]
+    assert backtests[0].table.equals(backtests[1].table)
+    assert Sensors(LONG).predict().equals(Sensors(WIDE).predict())
+
+
+def test_what_a_long_table_cannot_mean(run):
+    units, command = LONG.assign(unit=np.where(LONG.index == 7, "ppb", "ppm")), "select sensors h.csv -k 1"
+    assert "line 9: 'ppb' in column 'unit'" in run(command, h_csv=units).error
+    assert "line 3: column 'site' is blank" in run(command, h_csv="time,site,value\n1,a,2\n1,,3\n2,a,1\n").error
+    assert "no quantity 'o3'" in run(f"{command} --quantity o3", h_csv=LONG.assign(parameter="pm")).error
+    assert "in 2 cases, and their mean" in run(command, h_csv=pd.concat([LONG, LONG[:2].assign(value=21)])).err
+
+
+def grid():
+    coordinates = {"time": WIDE.index, "lat": np.float32([50.1, 51.1]), "lon": [357.0, 358, 359]}
+    return xr.Dataset({"pm10": (("time", "lat", "lon"), WIDE.to_numpy(copy=True).reshape(60, 2, 3))}, coordinates)
+
+
+@pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
+@pytest.mark.parametrize("mask", ["declared", "undeclared", "variable"])
+def test_a_masked_grid(run, engine, mask):
+    data, sea = grid(), xr.DataArray([[0, 1, 1], [1, 1, 1]], dims=["lat", "lon"])
+    data = data.assign(land=sea) if mask == "variable" else data.where(sea, np.nan if mask == "declared" else -999)
+    encoding = {"pm10": {"_FillValue": -1.0}}
+    data.transpose("lat", "time", "lon").to_netcdf("grid.nc", engine=engine, encoding=encoding)
+    done = run("select sensors grid.nc -k 2 -o plan.geojson" + " --mask land" * (mask == "variable"))
+    assert "left out 1 masked cell of 6" in done.err
+    expected = run("select sensors wide.csv -k 2", wide_csv=WIDE.iloc[:, 1:].reset_index()).table
+    features = json.loads(Path("plan.geojson").read_text())["features"]
+    assert [each["properties"]["error_after"] for each in features] == pytest.approx(expected.error_after.tolist())
+    for feature, cell in zip(features, expected.item.astype(int), strict=True):
+        lat, lon = [50.1, 51.1][cell // 3], 357 + cell % 3
+        assert feature["properties"]["item"] == f"lat={lat} lon={lon}"
+        assert feature["geometry"]["coordinates"] == pytest.approx([lon - 360, lat])
+
+
+def test_stations_in_netcdf_with_two_quantities_and_an_odd_calendar(run):
+    names = xr.Variable("station", list(WIDE), {"cf_role": "timeseries_id"})
+    time = xr.Variable("time", np.arange(60), {"units": "months since 2000-01-01", "calendar": "360_day"})
+    variables = {"pm": (("time", "station"), WIDE), "o3": (("time", "station"), WIDE[::-1]), "code": names}
+    xr.Dataset(variables, {"time": time}).to_netcdf("stations.nc", engine="h5netcdf")
+    assert run("predict sensors stations.nc").table.item[:2].tolist() == ["000/pm", "000/o3"]
+    expected = run("predict sensors wide.csv", wide_csv=WIDE.reset_index()).out
+    assert run("predict sensors stations.nc --quantity pm").out == expected
+    assert Sensors(grid().pm10).predict().estimate.tolist() == pytest.approx(WIDE.mean().tolist())
+
+
+def test_a_map_goes_round_the_loop(run):
+    run("select sensors long.csv -k 2 -o plan.geojson", long_csv=LONG)
+    plan = json.loads(Path("plan.geojson").read_text())
+    for feature in plan["features"]:
+        feature["properties"]["value"] = 23.5
+    Path("plan.geojson").write_text(json.dumps(plan))
+    table = run("predict sensors long.csv --known plan.geojson").table
+    assert set(table.query("estimate == 23.5").item) == {each["properties"]["item"] for each in plan["features"]}
+    assert "kept as plan.old-1.geojson" in run("select sensors long.csv -k 1 -o plan.geojson").err
+    run("predict sensors long.csv --readings r.csv --sd -o map.geojson", r_csv="time,002\nnoon,25\nnight,15\n")
+    night = json.loads(Path("map.geojson").read_text())["features"][8]
+    assert night["properties"] == {"time": "night", "item": "002", "estimate": 15, "sd": 0}
+    assert night["geometry"]["coordinates"] == [9.5, 50]
+    assert "needs coordinates" in run("select sensors w.csv -k 1 -o p.geojson", w_csv=WIDE.reset_index()).error
+    assert "not places" in run("backtest sensors long.csv --truth long.csv -k 1 -o b.geojson").error
