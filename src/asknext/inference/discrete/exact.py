@@ -62,8 +62,22 @@ def _least_fill(graph: FactorGraph, rng: np.random.Generator, most: float) -> tu
     return cells, order
 
 
+class Cases(NamedTuple):
+    """Further evidence: a row of `states` for those variables in each case. By default, one case of none."""
+
+    variables: tuple[int, ...] = ()
+    states: Ints = np.empty((1, 0), int)
+
+    def evidence(self, graph: FactorGraph) -> list[Ints]:
+        """Each variable's state in every case, or in all of them at once. A free variable has state 0."""
+        states = list(np.maximum(graph.evidence, 0)[:, None])
+        for variable, column in zip(self.variables, self.states.T, strict=True):
+            states[variable] = column
+        return states
+
+
 class _Conditional(NamedTuple):
-    """p(first variable | the others). The others are eliminated later, in the order listed."""
+    """p(first variable | the others), with a last axis for the cases. The others are eliminated later, in order."""
 
     variables: list[int]
     table: np.ndarray
@@ -74,10 +88,12 @@ class Chain:
     """The distribution as a product of conditionals."""
 
     graph: FactorGraph
+    cases: Cases
     conditionals: list[_Conditional]
 
     @classmethod
-    def of(cls, graph: FactorGraph, order: list[int]) -> Self:
+    def of(cls, graph: FactorGraph, order: list[int], cases: Cases | None = None) -> Self:
+        cases = cases or Cases()
         step = {v: position for position, v in enumerate(order)}
         buckets: dict[int, list[tuple[list[int], Floats]]] = {v: [] for v in order}
 
@@ -87,31 +103,36 @@ class Chain:
             if variables:
                 buckets[variables[0]].append((variables, logs - logs.max()))
 
-        fixed = np.maximum(graph.evidence, 0)
+        fixed = cases.evidence(graph)
         for batch in graph.factors:
             for scope, logs in zip(batch.scopes.tolist(), batch.logs, strict=True):
-                kept = [v for v in scope if v in step]
-                logs = np.asarray(logs[tuple(slice(None) if v in step else fixed[v] for v in scope)])
-                file(sorted(kept, key=step.__getitem__), logs.transpose(np.argsort([step[v] for v in kept])))
+                ranked = sorted(scope, key=lambda v: step.get(v, len(step)))
+                logs, given = (
+                    logs.transpose([scope.index(v) for v in ranked]),
+                    [fixed[v] for v in ranked if v not in step],
+                )
+                file(ranked[: len(ranked) - len(given)], logs[(..., *(given or [None]))])
 
         conditionals = []
         for v in order:
             parts = sorted(buckets.pop(v), key=lambda part: part[1].size)
             variables = sorted({v}.union(*(scope for scope, _ in parts)), key=step.__getitem__)
-            joint = np.zeros([graph.states[v]] + [1] * (len(variables) - 1))
+            joint = np.zeros([graph.states[v]] + [1] * len(variables))
             for scope, logs in parts:
-                joint = joint + logs.reshape([graph.states[u] if u in scope else 1 for u in variables])
+                joint = joint + logs.reshape([graph.states[u] if u in scope else 1 for u in variables] + [-1])
             peak = np.maximum(joint.max(axis=0), -1e300)
             total = np.exp(np.subtract(joint, peak, out=joint), out=joint).sum(axis=0)
             with np.errstate(divide="ignore"):
                 file(variables[1:], np.asarray(np.log(total) + peak))
             joint /= np.maximum(total, 1e-300)
             conditionals.append(_Conditional(variables, joint if joint.size < 2**16 else joint.astype(np.float32)))
-        return cls(graph, conditionals)
+        return cls(graph, cases, conditionals)
 
     def marginals(self) -> Floats:
-        """Shape (variables, most states)."""
-        marginals = np.eye(self.graph.states.max())[np.maximum(self.graph.evidence, 0)]
+        """Shape (cases, variables, most states)."""
+        states = np.tile(np.maximum(self.graph.evidence, 0), (len(self.cases.states), 1))
+        states[:, list(self.cases.variables)] = self.cases.states
+        marginals = np.eye(self.graph.states.max())[states]
         waiting: dict[int, list[list[int]]] = {}
         for variables, _ in self.conditionals:
             if len(variables) > 1:
@@ -119,7 +140,7 @@ class Chain:
         given: dict[int, Floats] = {}
         for variables, table in reversed(self.conditionals):
             joint = table * given.pop(variables[0], np.ones(()))
-            marginals[variables[0], : len(table)] = joint.reshape(len(table), -1).sum(axis=1)
+            marginals[:, variables[0], : len(table)] = joint.reshape(len(table), -1, joint.shape[-1]).sum(axis=1).T
             for child in waiting.get(variables[0], []):
                 given[child[0]] = _summed(joint, [u not in child for u in variables])
         return marginals
@@ -127,7 +148,9 @@ class Chain:
     def draws(self, count: int, rng: np.random.Generator) -> Ints:
         states = np.repeat(np.maximum(self.graph.evidence, 0).astype(np.uint8)[:, None], count, axis=1)
         for variables, table in reversed(self.conditionals):
-            below = np.cumsum(table[(slice(None), *states[variables[1:]])].reshape(len(table), -1), axis=0, dtype=float)
+            below = np.cumsum(
+                table[(slice(None), *states[variables[1:]], 0)].reshape(len(table), -1), axis=0, dtype=float
+            )
             states[variables[0]] = (below <= below[-1] * rng.random(count)).sum(axis=0)
         return np.ascontiguousarray(states.T)
 

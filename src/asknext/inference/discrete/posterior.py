@@ -8,6 +8,7 @@ import numpy as np
 
 from asknext.inference.discrete.exact import Chain, elimination_order
 from asknext.inference.discrete.factor_graph import FactorGraph
+from asknext.inference.discrete.outcomes import Outcomes
 from asknext.inference.discrete.propagation import Propagation
 from asknext.support.arrays import Floats, Ints
 from asknext.support.caching import Recomputed
@@ -54,7 +55,7 @@ class Posterior(Recomputed):
     def marginals(self) -> Floats:
         """Shape (variables, most states)."""
         if self.method == "exact":
-            return self._chain.marginals()
+            return self._chain.marginals()[0]
         if self.method == "gibbs":
             return self._sampled[1]
         graph = self.graph
@@ -77,6 +78,11 @@ class Posterior(Recomputed):
         exact = self.method == "exact"
         states = self._chain.draws(self._count, np.random.default_rng(self.seed)) if exact else self._sampled[0]
         return Draws(states, np.full(len(states), 1 / len(states)), False)
+
+    @cached_property
+    def outcomes(self) -> Outcomes | None:
+        """Where inference is exact, the start of looking ahead."""
+        return Outcomes.of(self._chain) if self.method == "exact" else None
 
     @cached_property
     def flat(self) -> "Flat":
