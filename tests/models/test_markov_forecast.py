@@ -28,13 +28,22 @@ def test_the_ceiling_is_the_linear_predictors_risk(numeric):
     # For two classes, the Brier risk is half the variance of ±1.
     expected = [floor**0.5, ceiling**0.5] if numeric else [floor / 2, ceiling / 2]
     assert [row.error_low, row.error_high] == pytest.approx(expected)
-    assert (plan.forecast_type, plan.solver) == ("bound" if numeric else "estimate", "dense")
+    assert (plan.forecast_type, plan.solver) == ("exact", "dense")
+    assert row.error_low < row.error_after <= row.error_high
+
+
+@pytest.mark.parametrize("numeric", [True, False])
+def test_where_exact_inference_is_too_dear_the_forecast_is_the_linear_predictors(numeric, monkeypatch):
+    monkeypatch.setattr("asknext.models.markov.model._MOST_WORK", 0)
+    plan, row, _ = last_row(numeric, "best-linear")
+    assert plan.forecast_type == ("bound" if numeric else "estimate")
     assert row.own_gain == pytest.approx(conditioned(SIGMA, plan.items[:1])[row["item"], row["item"]] / (2 - numeric))
 
 
 @pytest.mark.parametrize("numeric", [True, False])
 def test_without_a_covariance_the_ceiling_is_that_picks_teach_nothing(numeric, monkeypatch):
     monkeypatch.setattr("asknext.models.markov.model._MOST_LINEAR", 1)
+    monkeypatch.setattr("asknext.models.markov.model._MOST_WORK", 0)
     plan, row, floor = last_row(numeric, "residual-bound")
     ceiling = np.delete(SIGMA.diagonal(), plan.items).mean()
     assert [row.error_low, row.error_high] == pytest.approx(

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from asknext.problem.classes import Levels
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Logarithms, Numbers
+from asknext.problem.states import Levels
 
 ITEM = pd.Index(["a"])
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.classes import MOST_CLASSES, class_codes, class_key, codes_of, nearest_class, with_classes_of
-from asknext.data.naming import encode, finite_numbers, plain, reject
+from asknext.data.naming import encode, plain, reject
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Numbers, Outcome, Question, Words
+from asknext.problem.outcomes import Outcome, Question, Words
 from asknext.problem.slips import mistakable
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.errors import InputError, listing, warn
@@ -228,62 +228,3 @@ class Declared(Classes):
         widened = super().admitting(values, positions)
         reject_unlisted(values, widened.parse(values) >= self.count, widened.classes[: self.count])
         return widened
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class States(Classes):
-    """Classes that are fixed in advance. Item i can take only the first `counts[i]`."""
-
-    counts: Ints
-
-    @property
-    def question(self) -> Question:
-        return Question.among(self.classes, closed=True)
-
-    def doubts(self, counts: Ints) -> Iterator[Doubt]:
-        return iter(())
-
-    def admitting(self, values: pd.Series, positions: Ints) -> Self:
-        codes, complaint = self.parse(values), f"is not a state of its variable; the states are {listing(self.classes)}"
-        reject(values, (codes < 0) | (codes >= self.counts[positions]), complaint)
-        return self
-
-
-class OpenStates(States):
-    """The first `given` states are the classes seen so far, and the others hold places for those to come."""
-
-    @property
-    def question(self) -> Question:
-        return Question.among(self.classes[: self.given], closed=False)
-
-    def admitting(self, values: pd.Series, positions: Ints) -> Self:
-        return Classes.admitting(self, values, positions)
-
-    def doubts(self, counts: Ints) -> Iterator[Doubt]:
-        for code in range(self.counts.max(), len(self.classes)):
-            nearest = nearest_class(self.classes[code], self.classes[: self.given])
-            yield Doubt(code, f"occurs once; the nearest class is {nearest!r}", True)
-
-
-class Levels(States):
-    """States whose names are numbers, and which are judged as numbers."""
-
-    cell = "number"
-    right_or_wrong = False
-    words = Numbers.words
-
-    def losses(self, estimates: pd.Series, truth: pd.Series) -> Floats:
-        return Numbers().losses(estimates, truth)
-
-    def error(self, mean_loss: float) -> float:
-        return Numbers().error(mean_loss)
-
-    def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
-        """Each item's mean, and its 5% and 95% states."""
-        values = finite_numbers(self.classes.to_series())
-        mean = probabilities @ values
-        variance = (probabilities * (values - mean[:, None]) ** 2).sum(axis=1)
-        table = Numbers().table(items, mean, variance, replace(known, value=values[known.value.astype(int)]))
-        below = np.cumsum(probabilities[:, np.argsort(values)], axis=1)
-        table["low"], table["high"] = (np.sort(values)[(below < share).sum(axis=1)] for share in (0.05, 0.95))
-        return table

@@ -13,7 +13,7 @@ from asknext.data.places import names_of
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks, Reason
 from asknext.support.arrays import Floats, Ints, Mask, Partition
-from asknext.support.errors import InputError, listing
+from asknext.support.errors import InputError, listing, note
 
 TERMS = frozenset({"cost", "weight", "noise", "group"})
 _YES = ("1", "1.0", "true", "t", "yes", "y", "x")
@@ -102,6 +102,12 @@ class Design:
         }
         return {term for term, matters in used.items() if matters}
 
+    def narrowed(self, names: pd.Index, measurable: Mask, targeted: Mask) -> Self:
+        """To what a model lets be measured, and to what it says matters."""
+        if (clash := self.required & ~measurable).any():
+            raise InputError(f"{listing(names[clash], 3)} is required, but is not among what can be measured")
+        return replace(self, allowed=self.allowed & measurable, weight=self.weight * targeted)
+
     def per_lot(self, amounts: np.ndarray) -> Floats:
         return (np.bincount(self.lot, amounts) if self.grouped else amounts).astype(float)
 
@@ -178,6 +184,8 @@ class ItemTable:
         if (column := self.column(name)) is not None:
             given = finite_numbers(column)
             reject(column, given < 0, "is negative")
+            if (blank := np.isnan(given)).any() and name == "cost":
+                note(f"the cost is blank for {listing(names_of(self.table)[blank], 3)}, and counts as 1")
             amounts[self.positions] = np.where(np.isnan(given), amounts[self.positions], given)
         return amounts[self.sources]
 

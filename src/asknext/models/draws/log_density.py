@@ -7,9 +7,9 @@ from scipy.optimize import minimize
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import Precision, choose
+from asknext.data.roles import Patterns, matching
 from asknext.models.draws.density import Density, Function
-from asknext.models.draws.model import Draws, Patterns, sample_of
-from asknext.models.draws.table import matching
+from asknext.models.draws.model import Draws, sample_of
 from asknext.support.errors import InputError, MatrixError, warn
 from asknext.support.runtime import progress
 

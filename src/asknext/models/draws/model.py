@@ -1,6 +1,5 @@
 """Any posterior, known by its draws."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -11,19 +10,19 @@ import pandas as pd
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.items import Items
+from asknext.data.roles import Patterns, matching
 from asknext.engine.greedy import typical_picks
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.empirical import Empirical
 from asknext.models.base import BaseModel
 from asknext.models.draws.density import Density
-from asknext.models.draws.table import DrawTable, as_draw_table, matching
+from asknext.models.draws.table import DrawTable, as_draw_table
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import InputError, listing, warn
 
-Patterns = str | Iterable[str] | None
 _FEWEST_DRAWS, _MOST_FOLDS = 10, 8
 
 
@@ -71,10 +70,8 @@ class Draws(BaseModel[Numbers, Sample]):
         super().__init__(Items(sample.table.names), Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
 
     def adjusted(self, design: Design) -> Design:
-        if (clash := design.required & ~self._prior.measurable).any():
-            raise InputError(f"{listing(self.items[clash], 3)} is required, but is not among what can be measured")
-        weight, noise = design.weight * self._prior.targeted, design.noise / self._prior.unit**2
-        return replace(design, allowed=design.allowed & self._prior.measurable, weight=weight, noise=noise)
+        design = design.narrowed(self.items, self._prior.measurable, self._prior.targeted)
+        return replace(design, noise=design.noise / self._prior.unit**2)
 
     def predict(self) -> pd.DataFrame:
         """The best linear estimates, with standard deviations scaled by cross-validation."""

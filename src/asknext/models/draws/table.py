@@ -1,7 +1,6 @@
 """Posterior draws in their many containers, as one table."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -9,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.naming import find_column, number_matrix, plain, unique_names
-from asknext.support.arrays import Floats, Ints, Mask
-from asknext.support.errors import InputError, listing
+from asknext.support.arrays import Floats, Ints
+from asknext.support.errors import InputError
 
 _BOOKKEEPING = ("chain", "draw", "iteration", "")
 
@@ -67,16 +66,3 @@ def _from_arrays(arrays: Mapping[str, Any], by_chain: bool, labels: Mapping[str,
     table = np.hstack([array.reshape(chains * length, -1) for array in values.values()])
     shapes = {name: array.shape[2:] for name, array in values.items()}
     return DrawTable(unique_names(names, len(names)), table, np.repeat(np.arange(chains), length), shapes)
-
-
-def matching(names: pd.Index, patterns: str | Iterable[str] | None) -> Mask:
-    """`*` and `?` are wildcards, brackets are not, and a variable's name stands for all its elements."""
-    if patterns is None:
-        return np.ones(len(names), bool)
-    found = np.zeros(len(names), bool)
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        expression = re.compile(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".") + r"([\[.].*)?")
-        if not any(hits := [bool(expression.fullmatch(str(name))) for name in names]):
-            raise InputError(f"no parameter matches {pattern!r}; there are {listing(names)}")
-        found |= hits
-    return found

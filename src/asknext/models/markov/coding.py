@@ -57,5 +57,9 @@ class Coding:
     def risks(self, marginals: Floats) -> Floats:
         """Each variable's variance, or its Brier risk."""
         if self.values is None:
-            return np.maximum(1 - (marginals**2).sum(axis=1), 0)
-        return (marginals * (self.values - (marginals @ self.values)[:, None]) ** 2).sum(axis=1)
+            return np.maximum(1 - (marginals**2).sum(axis=-1), 0)
+        return (marginals * (self.values - (marginals @ self.values)[..., None]) ** 2).sum(axis=-1)
+
+    def features(self, marginals: Floats) -> Floats:
+        """What `risks` is the squared error of, along the last axis: the mean, or the probabilities themselves."""
+        return marginals if self.values is None else marginals @ self.values[:, None]

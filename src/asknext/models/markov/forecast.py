@@ -26,6 +26,13 @@ def bracketed(
     )
 
 
+def within_bounds(exact: Forecast, bounds: Forecast) -> Forecast:
+    """Bounds from draws carry Monte Carlo error, and give way to an exact figure."""
+    assert bounds.low is not None and bounds.high is not None
+    low, high = np.minimum(bounds.low, exact.error), np.maximum(bounds.high, exact.error)
+    return replace(exact, solver=bounds.solver, low=low, high=high)
+
+
 def _of_numbers(
     posterior: Posterior, coding: Coding, residual: Belief, linear: Belief | None, proposal: Proposal, floor: Forecast
 ) -> Forecast:

@@ -11,30 +11,38 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.data.bayes_net import as_bayes_net
 from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, unique_names
 from asknext.data.network import as_network
+from asknext.data.roles import Patterns, matching
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.inference.discrete.posterior import METHODS, Posterior
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.markov import bounds, builders, linear
 from asknext.models.markov.coding import Coding
-from asknext.models.markov.forecast import bracketed
+from asknext.models.markov.forecast import bracketed, within_bounds
+from asknext.models.markov.foresight import TargetRisk, exact_forecast
 from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
-from asknext.problem.classes import Levels, OpenStates, States
 from asknext.problem.design import Design
-from asknext.support.arrays import Ints, Seed, fixed_seed
+from asknext.problem.outcomes import Words
+from asknext.problem.states import Levels, NamedStates, OpenStates, States
+from asknext.support.arrays import Ints, Mask, Seed, fixed_seed
 from asknext.support.errors import InputError, listing, warn
 
 # With more coordinates than this, the draws that are affordable cannot estimate a covariance.
 _MOST_LINEAR = 3000
+# Each target costs a pass of exact inference for every pick. A forecast may compute this many table cells.
+_MOST_TARGETS, _MOST_WORK = 16, 1e9
 
 
 class _Prior(NamedTuple):
     distribution: Posterior
     coding: Coding
     solver: str | None
+    measurable: Mask
+    targeted: Mask
 
 
 class MarkovField(BaseModel[States, _Prior]):
@@ -50,6 +58,9 @@ class MarkovField(BaseModel[States, _Prior]):
         Names for the states, by default 0, 1, ...
     numeric
         Treat those names as numbers, and minimise squared error.
+    measure, target
+        Name patterns for the variables that can be observed, and for those that matter. By default, all. A target is
+        not itself picked.
     inference
         "exact", "gibbs" or "bp". By default exact where the tree width allows it.
     draws
@@ -70,6 +81,8 @@ class MarkovField(BaseModel[States, _Prior]):
         items: Iterable[Any] | None = None,
         classes: Iterable[Any] | None = None,
         numeric: bool = False,
+        measure: Patterns = None,
+        target: Patterns = None,
         inference: str | None = None,
         draws: int | None = None,
         solver: str | None = None,
@@ -82,10 +95,23 @@ class MarkovField(BaseModel[States, _Prior]):
         graph = factors if isinstance(factors, FactorGraph) else builders.from_tables(factors, states)
         names = unique_names(classes, int(graph.states.max()))
         coding = Coding(graph.states, finite_numbers(names.to_series(name="classes")) if numeric else None)
-        prior = _Prior(Posterior(graph, inference, draws, fixed_seed(rng)), coding, solver)
-        super().__init__(
-            Items(unique_names(items, graph.size)), (Levels if numeric else States)(names, counts=graph.states), prior
-        )
+        variables = unique_names(items, graph.size)
+        measurable, targeted = (matching(variables, each, "variable") for each in (measure, target))
+        measurable &= ~targeted | (target is None)
+        prior = _Prior(Posterior(graph, inference, draws, fixed_seed(rng)), coding, solver, measurable, targeted)
+        super().__init__(Items(variables), (Levels if numeric else States)(names, counts=graph.states), prior)
+
+    @classmethod
+    def from_network(cls, network: Any, **options: Any) -> Self:
+        """A Bayesian network from `read_network` or pyAgrum, with its own names for variables and states.
+
+        `options` go to the constructor.
+        """
+        if options.get("numeric") or {"items", "classes", "states"} & set(options):
+            raise InputError("a network names its own variables and states, and those are not numbers")
+        names, states, factors = as_bayes_net(network)
+        field, listed = cls(factors, items=names, **options), pd.DataFrame({"states": map(", ".join, states)})
+        return cls._of(Items(field.items, listed), NamedStates.of(states), field._prior)
 
     @classmethod
     def ising(cls, couplings: Any, fields: Any = 0.0, **options: Any) -> Self:
@@ -124,15 +150,38 @@ class MarkovField(BaseModel[States, _Prior]):
 
     @property
     def default_criterion(self) -> str:
-        return "best-linear" if len(self._prior.coding.owner) <= _MOST_LINEAR else "residual-bound"
+        if not self._prior.targeted.all() and self._foresees(self._prior.targeted):
+            return "bayes-optimal"
+        return "best-linear" if self._has_covariance else "residual-bound"
+
+    @property
+    def words(self) -> Words:
+        words, targets = self.outcome.words, self.items[self._prior.targeted]
+        if len(targets) == len(self.items) or not self.outcome.right_or_wrong:
+            return words
+        return words._replace(
+            subject=f"the chance of misjudging {'a target' if len(targets) > 1 else listing(targets)}",
+            meaning="The error is the chance that a target's likeliest state is not its true one, over all results.",
+        )
+
+    def adjusted(self, design: Design) -> Design:
+        return design.narrowed(self.items, self._prior.measurable, self._prior.targeted)
 
     def predict(self) -> pd.DataFrame:
         """Each variable's likeliest state and marginals; or, if numeric, its mean and its 5% and 95% states."""
         return self.outcome.table(self.items, self._posterior.marginals, self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        whole = self._linear if self.default_criterion == "best-linear" else None
-        return bracketed(self._posterior, self._prior.coding, self._residual, whole, proposal)
+        coding, outcomes = self._prior.coding, self._posterior.outcomes
+        exact = (
+            outcomes and outcomes.work(proposal.sequence) <= _MOST_WORK and exact_forecast(outcomes, coding, proposal)
+        )
+        # The bounds cost far more than the exact figure, and say little of a few targets.
+        if exact and not self._prior.targeted.all():
+            return exact
+        whole = self._linear if self._has_covariance else None
+        bounds = bracketed(self._posterior, coding, self._residual, whole, proposal)
+        return within_bounds(exact, bounds) if exact else bounds
 
     def covariance(self) -> Belief:
         if len(self._posterior.draws.states) < 2 * len(self._prior.coding.owner) and not self._posterior.draws.complete:
@@ -160,9 +209,21 @@ class MarkovField(BaseModel[States, _Prior]):
         return linear.relaxation(self._posterior.graph, self._prior.coding, self._prior.solver)
 
     def nested_risk(self, design: Design, rng: np.random.Generator) -> Callable[[list[int]], float]:
+        if self._foresees(design.weight > 0) and self._posterior.outcomes and not self._prior.targeted.all():
+            return TargetRisk(self._posterior.outcomes, self._prior.coding, design.weight)
         if self._posterior.draws.complete:
             return EnumeratedRisk(self._posterior.draws, self._prior.coding, design.weight)
         return NestedRisk(self._posterior, self._prior.coding, design.weight, rng)
+
+    @property
+    def _has_covariance(self) -> bool:
+        return len(self._prior.coding.owner) <= _MOST_LINEAR
+
+    def _foresees(self, targeted: Mask) -> bool:
+        """Whether the value of every candidate can be worked out exactly."""
+        if targeted.sum() > _MOST_TARGETS or len(self.items) > 2000:
+            return False
+        return self._posterior.outcomes is not None and self._posterior.outcomes.can_sample
 
     @cached_property
     def _posterior(self) -> Posterior:
