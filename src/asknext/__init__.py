@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from asknext.io.networks import read_network as read_network
     from asknext.models.clusters import Clusters as Clusters
     from asknext.models.draws import Draws as Draws
     from asknext.models.draws import LogDensity as LogDensity
@@ -50,6 +51,7 @@ _HOMES = {
     "RowSelection": "rows.selection",
     "Sensors": "models.sensors",
     "backtest": "selection.backtest",
+    "read_network": "io.networks",
     "risk": "selection.risk",
     "select": "selection.select",
     "select_rows": "rows.select",
