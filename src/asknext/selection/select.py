@@ -5,12 +5,12 @@ import pandas as pd
 
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits, most_gain
-from asknext.problem.design import Design
+from asknext.problem.design import Design, ItemTable
 from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.plan import Plan, plan_of
 from asknext.selection.search import Request, search
 from asknext.support.arrays import Seed, fixed_seed
-from asknext.support.errors import InputError, counted, warn
+from asknext.support.errors import InputError, counted, listing, warn
 
 
 def select(
@@ -61,7 +61,21 @@ def select(
     request = Request(name, limits, fixed_seed(rng), target_error, exchange, audit)
     proposal, forecast = search(model, design, request)
     share = _share_of_best(proposal, forecast, limits, target_error)
-    return plan_of(model, proposal, forecast, items, name, share, _notes(proposal, forecast, limits, target_error))
+    notes = _notes(proposal, forecast, limits, target_error) + _cost_notes(model, proposal, items, request)
+    return plan_of(model, proposal, forecast, items, name, share, notes)
+
+
+def _cost_notes(model: Model, proposal: Proposal, items: pd.DataFrame | None, request: Request) -> list[str]:
+    if items is None or (table := ItemTable(model.catalogue, items)).column("cost") is None:
+        return []
+    design, notes = proposal.design, []
+    if (unpriced := np.isnan(table.amounts("cost", np.nan))[proposal.items]).any():
+        names = listing(model.items[proposal.items][unpriced], 3)
+        notes.append(f"the table gives no cost for {names}, so that is 1; to rule an item out, set allowed to no")
+    costs = design.per_lot(design.cost)[design.open_lots]
+    if np.isinf(request.limits.budget) and request.target is None and len(np.unique(costs.round(9))) > 1:
+        notes.append("with k alone, costs do not sway the picks; a budget weighs each gain against its cost")
+    return notes
 
 
 def _share_of_best(proposal: Proposal, forecast: Forecast, limits: Limits, target: float | None) -> float | None:
