@@ -67,9 +67,8 @@ def test_logarithms_are_the_plain_model_of_the_logs():
         model.reconstruct(np.exp(later[["s2", "s6"]]), sd=True),
     )
     oracle = stats.lognorm(expected.s4_sd, scale=np.exp(expected.s4))
-    assert rebuilt[["s4", "s4_sd", "s4_low", "s4_high"]].to_numpy().T == pytest.approx(
-        np.array([oracle.median(), oracle.std(), *oracle.interval(0.9)])
-    )
+    found = rebuilt[["s4", "s4_sd", "s4_low", "s4_high"]].to_numpy().T
+    assert found == pytest.approx(np.array([oracle.median(), oracle.std(), *oracle.interval(0.9)]))
     errors = [backtest(*pair, 1, repeats=2).to_frame().error for pair in [(plain, later), (model, np.exp(later))]]
     assert errors[0].to_numpy() == pytest.approx(errors[1].to_numpy())
 

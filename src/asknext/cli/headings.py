@@ -20,7 +20,14 @@ def of_plan(table: pd.DataFrame, words: Words) -> pd.DataFrame:
 def of_predictions(table: pd.DataFrame) -> pd.DataFrame:
     names = {"sd": "typical\nmiss (sd)", "low": "90% interval:\nfrom", "high": "to", "source": "given by"}
     chances = {name: f"chance of\n{name[2:]}" for name in table.columns if str(name).startswith("p_")}
+    if chances and table[list(chances)].isna().any(axis=None):
+        # Where each item has states of its own, most of these columns are blank.
+        table = table.drop(columns=list(chances)).assign(chances=table[list(chances)].apply(chances_of, axis=1))
     return _headed(table, names, {"probability": "chance that\nit is right"} | chances, ".1%")
+
+
+def chances_of(row: pd.Series) -> str:
+    return ", ".join(f"{name[2:]} {chance:.1%}" for name, chance in row.filter(regex="^p_").dropna().items())
 
 
 def of_site_errors(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,20 +1,35 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from asknext.cli import headings
 from asknext.cli.job import Job, Solver, WithValues
 from asknext.cli.options import INPUT
-from asknext.cli.records import Kind
+from asknext.cli.records import Kind, Load
+from asknext.cli.terminal import progress_bars, say
+from asknext.cli.verbs import predict as predicting
+from asknext.data.roles import matching
 from asknext.io.files import about
+from asknext.io.networks import is_network, read_network
 from asknext.io.uai import read_evidence, read_uai
 from asknext.models.markov import MarkovField
+from asknext.support.errors import InputError
 
 
 def load(
     job: Job,
     /,
-    file: Annotated[Path, Argument(help="A MARKOV or BAYES model in the UAI format."), INPUT],
+    file: Annotated[
+        Path, Argument(help="A Bayesian network (.bif, .xmlbif, .net, .xdsl), or a model in the UAI format."), INPUT
+    ],
+    target: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A variable that matters, and is not itself picked. Repeatable.")
+    ] = None,
+    measure: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A variable that can be observed. Repeatable.", show_default="all"),
+    ] = None,
     evidence: Annotated[Path | None, Option(metavar="F", help="A UAI evidence file."), INPUT] = None,
     numeric: Annotated[bool, Option("--numeric", help="Treat the states as the numbers 0, 1, ...")] = False,
     inference: Annotated[
@@ -23,13 +38,27 @@ def load(
     draws: Annotated[int | None, Option(metavar="N", help="Draws from the model.", show_default="by size")] = None,
     solver: Solver = None,
 ) -> WithValues:
-    """Any discrete factor graph."""
+    """Which test to do next in a Bayesian network, or in any discrete factor graph."""
+    options: dict[str, Any] = {"numeric": numeric, "inference": inference, "draws": draws, "solver": solver}
+    options |= {"target": target or None, "measure": measure or None, "rng": job.seed}
+    if evidence and is_network(file):
+        raise InputError("--evidence goes with a UAI model; give a network's findings in --known, as item and value")
     with about(file):
-        model = MarkovField(
-            *read_uai(file), numeric=numeric, inference=inference, draws=draws, solver=solver, rng=job.seed
-        )
+        if is_network(file):
+            model = MarkovField.from_network(read_network(file), **options)
+        else:
+            model = MarkovField(*read_uai(file), **options)
     return WithValues(model, read_evidence(evidence) if evidence else None)
 
 
+def predict(job: Job, load: Load, /, show: predicting.Show = None) -> None:
+    with progress_bars():
+        table = (model := load()).predict()
+    if (target := job.own["target"]) and "probability" in table:
+        for name, row in table[matching(model.items, target)].iterrows():
+            say(f"The target {name}: {headings.chances_of(row)}.")
+    predicting.predict(job, lambda: model, show)
+
+
 ASSUMPTIONS = "The model in the file is the true distribution, and states are observed without error."
-MARKOV = Kind(load, (MarkovField,), "model.uai", ASSUMPTIONS)
+MARKOV = Kind(load, (MarkovField,), "network.bif --target disease", ASSUMPTIONS, {"predict": predict})

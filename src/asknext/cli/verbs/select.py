@@ -71,13 +71,14 @@ def select(job: Job, load: Load, /, request: Request, handout: Handout) -> None:
     hidden += ["reason"] if (table.reason == "chosen").all() else []
     hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
+    hidden += list(table.filter(["error_low", "error_high"])) if plan.forecast_type == "exact" else []
     if sheet:
         write_sheet(plan.sheet(shown_names(show)), model.outcome.question, sheet, job.seed)
     if job.output or not (sheet and sys.stdout.isatty()):
         job.deliver(table, model, lambda: headings.of_plan(table.drop(columns=hidden), model.words))
     say(plan.summary())
     if len(plan):
-        say(model.words.meaning + _RANGE * ("error_low" in table))
+        say(model.words.meaning + _RANGE * ("error_low" in table and "error_low" not in hidden))
     say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")

@@ -82,9 +82,7 @@ class Intake:
 
     def note_negative(self, limits: Floats) -> None:
         if self.usual is not None and (self.usual[0] >= 0).all() and (limits < 0).any():
-            note(
-                f"{(limits < 0).mean():.0%} of the lower limits are below 0, and no reading is; `log` keeps them positive"
-            )
+            note(f"{(limits < 0).mean():.0%} of the lower limits are negative, and no reading is; `log` prevents that")
 
     def modelled(self, values: Floats, index: Ints) -> Floats:
         return (values if self.floor is None else np.log(values)) / self.unit[index]
