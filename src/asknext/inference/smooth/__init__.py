@@ -1,0 +1,1 @@
+"""Smooth regression on posterior draws, after Strong, Oakley and Brennan (2014)."""
