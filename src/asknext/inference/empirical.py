@@ -35,12 +35,14 @@ class Spectrum(NamedTuple):
     factor: Floats
 
     @classmethod
-    def of(cls, rows: Floats, rank: int | None = None) -> "Spectrum":
+    def of(cls, rows: Floats, rank: int | None = None, weights: Floats | None = None) -> "Spectrum":
         count, size = rows.shape
         rank = min(rank or max(128, int(_FACTOR_CELLS / size)), count, size)
-        mean = np.where(np.ptp(rows, axis=0) > 0, rows.mean(axis=0), rows[0])
+        mean = np.where(np.ptp(rows, axis=0) > 0, np.average(rows, 0, weights), rows[0])
         # A large table is worked on in single precision, which is far finer than its sampling noise.
         scaled = np.subtract(rows, mean, dtype=float if rows.size < 1e7 else np.float32)
+        if weights is not None:
+            scaled *= np.sqrt(weights / weights.mean())[:, None]
         variances = np.einsum("ti,ti->i", scaled, scaled, dtype=float) / max(count - 1, 1)
         scaled *= np.sqrt(ratio(1, variances * max(count - 1, 1)))
         gram = (scaled.T @ scaled if size <= count else scaled @ scaled.T).astype(float)
@@ -91,15 +93,18 @@ class Empirical:
     block: Ints
     select: Callable[[Covariance], list[int]]
     extension: Extension | None = None
+    weights: Floats | None = None
 
     @cached_property
     def whole(self) -> Spectrum:
-        return Spectrum.of(self.rows)
+        return Spectrum.of(self.rows, weights=self.weights)
 
     @cached_property
     def _folds(self) -> list[Spectrum]:
         return [
-            Spectrum.of(self.rows[self.block != fold])
+            Spectrum.of(
+                self.rows[rest := self.block != fold], weights=None if self.weights is None else self.weights[rest]
+            )
             for fold in progress(range(self.block.max() + 1), "Fitting folds")
         ]
 
@@ -108,7 +113,7 @@ class Empirical:
         """The one whose picks, with their predictor, leave the least error on held-out rows."""
         errors = np.zeros(len(SHRINKAGES))
         for fold, spectrum in enumerate(progress(self._folds, "Choosing the shrinkage")):
-            held = self.rows[self.block == fold] - spectrum.mean
+            held = self._deviations(self.block == fold, spectrum)
             picks: list[int] = []
             for step, shrinkage in enumerate(SHRINKAGES):
                 covariance = choose(spectrum.shrunk(shrinkage))
@@ -125,11 +130,10 @@ class Empirical:
         """Each fold's rows, the covariance fitted without them, and their deviations from that fit's mean."""
         rng = np.random.default_rng(0)
         for fold, spectrum in enumerate(progress(self._folds, purpose)):
-            held = self.rows[rows := self.block == fold] - spectrum.mean
+            held = self._deviations(rows := self.block == fold, spectrum)
             yield rows, self._covariance(spectrum), self.extension.of_deviations(held, rng) if self.extension else held
 
     def forecast(self, proposal: Proposal, known: Known) -> Forecast:
-        """The mean over the folds, with the best and the worst fold as the range."""
         design, results = proposal.design, []
         settled = [*known.index, *design.pending]
         for _, prior, held in self.held_out_folds("Cross-validating"):
@@ -137,10 +141,8 @@ class Empirical:
             own = proposal.repeat(Refit(Belief.over_items(given))) if proposal.repeat else proposal.items
             own = own if len(own) == len(proposal.items) else proposal.items
             noise = np.r_[known.noise, design.noise[[*design.pending, *own]]]
-            results.append(_tally(held_out(prior, held, settled + own, noise)[len(settled) :] / len(held), own, design))
-        gain, own_gain, risk = (np.array(part) for part in zip(*results, strict=True))
-        error, low, high = np.sqrt([risk.mean(axis=0), risk.min(axis=0), risk.max(axis=0)])
-        return Forecast(gain.mean(axis=0), own_gain.mean(axis=0), error, "estimate", self.covariance.solver, low, high)
+            results.append(tally(held_out(prior, held, settled + own, noise)[len(settled) :] / len(held), own, design))
+        return over_folds(results, self.covariance.solver)
 
     def optimism(self, index: Ints, noise: Floats) -> float:
         """Held-out squared error over the variance that the covariance claims, when those coordinates are measured."""
@@ -158,6 +160,15 @@ class Empirical:
             shift = choose(spectrum.shrunk(self.shrinkage)).condition(index, np.zeros(len(index)))[1]
             yield self.block[::stride] == fold, deviations - shift(deviations[:, index].T).T
 
+    def _deviations(self, rows: Mask, spectrum: Spectrum) -> Floats:
+        """Errors are linear in these, so scaling a row weights its squared error."""
+        deviations = self.rows[rows] - spectrum.mean
+        return (
+            deviations
+            if self.weights is None
+            else deviations * np.sqrt(self.weights[rows] / self.weights[rows].mean())[:, None]
+        )
+
     def _covariance(self, spectrum: Spectrum) -> Covariance:
         shrunk = spectrum.shrunk(self.shrinkage)
         return choose(self.extension.of_covariance(shrunk) if self.extension else shrunk)
@@ -174,7 +185,15 @@ def held_out(covariance: Covariance, deviations: Floats, sequence: list[int], no
     return np.maximum(before - np.vstack([np.zeros(len(before)), np.cumsum(falls, axis=0)]), 0)
 
 
-def _tally(squared: Floats, items: list[int], design: Design) -> tuple[Floats, Floats, Floats]:
+def over_folds(tallies: list[tuple[Floats, Floats, Floats]], solver: str | None) -> Forecast:
+    """The mean over the folds, with the best and the worst fold as the range."""
+    gain, own_gain, risk = (np.array(part) for part in zip(*tallies, strict=True))
+    error, low, high = np.sqrt([risk.mean(axis=0), risk.min(axis=0), risk.max(axis=0)])
+    return Forecast(gain.mean(axis=0), own_gain.mean(axis=0), error, "estimate", solver, low, high)
+
+
+def tally(squared: Floats, items: list[int], design: Design) -> tuple[Floats, Floats, Floats]:
+    """From each item's squared error before the picks and after each, the gains, own gains and risks."""
     falls = -np.diff(squared, axis=0) * design.weight
     still_open = (design.open_weights(items[:count]) for count in range(len(squared)))
     risks = [ratio(row @ weights, weights.sum()) for row, weights in zip(squared, still_open, strict=True)]
