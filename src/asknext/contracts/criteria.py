@@ -7,7 +7,7 @@ import numpy as np
 from asknext.contracts.covariances import Belief
 from asknext.problem.design import Design
 from asknext.problem.picks import Reason
-from asknext.support.arrays import Floats, Ints
+from asknext.support.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
     from asknext.contracts.capabilities import Allocation
@@ -57,6 +57,12 @@ class KeepsRecord(Protocol):
     """An objective whose work a forecast need not repeat."""
 
     def record(self) -> Record: ...
+
+
+@runtime_checkable
+class LooksAhead(Protocol):
+    def gains_with_room(self, affordable: Mask, money: float) -> Floats:
+        """In place of `gains`, when another of those lots could follow this one."""
 
 
 @runtime_checkable

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief, Covariance
-from asknext.contracts.criteria import Objective
+from asknext.contracts.criteria import LooksAhead, Objective
 from asknext.engine.trace import TraceObjective
 from asknext.problem.design import Design
 from asknext.problem.known import Known
@@ -35,7 +35,7 @@ def greedy(
 ) -> Iterator[int]:
     """Yield lots, the required ones first, each already added to the objective. Others may draw on the same budget."""
     cost, required = design.per_lot(design.cost), design.per_lot(design.required) > 0
-    closed = ~design.open_lots
+    closed, ahead = ~design.open_lots, objective if isinstance(objective, LooksAhead) else None
     owed, left, bought = int(required.sum()), limits.spendable - cost[required].sum(), 0
     if owed > limits.lots:
         raise InputError(f"{counted(owed, 'required pick')} cannot fit into k = {limits.lots:g}")
@@ -48,7 +48,9 @@ def greedy(
             closed |= cost > left - spent_elsewhere()
         if (out := closed | ~required if bought < owed else closed).all():
             return
-        scores = objective.gains() if design.price is None else objective.gains() / design.price
+        room = owed <= bought < limits.lots - 1
+        gains = ahead.gains_with_room(~out, left) if ahead and room else objective.gains()
+        scores = gains if design.price is None else gains / design.price
         lot = best(np.where(out, -np.inf, scores))
         for item in design.lots[lot]:
             objective.add(int(item))
