@@ -58,6 +58,8 @@ INTERNAL = {
         "residual_information",
         "sample",
         "map",
+        "study",
+        "curved",
         "places",
         "later_readings",
         "scene",

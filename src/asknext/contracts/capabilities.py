@@ -15,6 +15,7 @@ from asknext.support.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
     from asknext.inference.discrete.factor_graph import FactorGraph
+    from asknext.inference.smooth.study import Study
 
 
 @runtime_checkable
@@ -42,6 +43,15 @@ class HasNestedSampler(Protocol):
 
         Every call uses the same draws, so that differences between sets are less noisy than the risks.
         """
+
+
+@runtime_checkable
+class HasRegression(Protocol):
+    def study(self, design: Design) -> "Study":
+        """Draws of the items and of what matters, given the known values."""
+
+    def curved(self) -> bool:
+        """Whether its forecasts come from that, and not from its covariance."""
 
 
 @runtime_checkable

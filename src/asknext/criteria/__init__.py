@@ -8,12 +8,14 @@ from asknext.criteria.coverage import Coverage
 from asknext.criteria.discrete import DiscreteBound, GaussianRelaxation, ResidualBound
 from asknext.criteria.information import Entropy, MutualInformation
 from asknext.criteria.sigma_optimal import SigmaOptimal
+from asknext.criteria.smooth import SmoothRegression
 from asknext.criteria.stratified import Stratified
 from asknext.criteria.trace import BestLinear, CramerRao, Laplace
 from asknext.support.errors import InputError, listing
 
 CRITERIA: dict[str, Criterion] = {
     "best-linear": BestLinear(),
+    "smooth-regression": SmoothRegression(),
     "cramer-rao": CramerRao(),
     "laplace": Laplace(),
     "discrete-bound": DiscreteBound(),

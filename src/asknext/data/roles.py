@@ -13,14 +13,22 @@ from asknext.support.errors import InputError, listing
 Patterns: TypeAlias = str | Iterable[str] | None
 
 
-def matching(names: pd.Index, patterns: Patterns, noun: str = "parameter") -> Mask:
+def as_patterns(patterns: Patterns) -> list[str] | None:
+    return None if patterns is None else list(map(str, [patterns] if isinstance(patterns, str | int) else patterns))
+
+
+def hits(names: Iterable[object], patterns: list[str]) -> Mask:
     """`*` and `?` are wildcards, brackets are not, and a variable's name stands for all its elements."""
-    if patterns is None:
+    spelt = "|".join(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".") for pattern in patterns)
+    expression = re.compile(rf"({spelt})([\[.].*)?")
+    return np.array([bool(patterns and expression.fullmatch(str(name))) for name in names], bool)
+
+
+def matching(names: pd.Index, patterns: Patterns, noun: str = "parameter") -> Mask:
+    """All of them, if there is no pattern. A pattern that matches nothing is an error."""
+    if (listed := as_patterns(patterns)) is None:
         return np.ones(len(names), bool)
-    found = np.zeros(len(names), bool)
-    for pattern in [patterns] if isinstance(patterns, str | int) else patterns:
-        expression = re.compile(re.escape(str(pattern)).replace(r"\*", ".*").replace(r"\?", ".") + r"([\[.].*)?")
-        if not any(hits := [bool(expression.fullmatch(str(name))) for name in names]):
+    for pattern in listed:
+        if not hits(names, [pattern]).any():
             raise InputError(f"no {noun} matches {pattern!r}; there are {listing(names)}")
-        found |= hits
-    return found
+    return hits(names, listed)

@@ -21,7 +21,8 @@ _ANY: Span = -np.inf, np.inf
 class Words(NamedTuple):
     """How people are told of an error: by name, on an axis, as an item's doubt, in full, as a figure, and in a plan.
 
-    A column of errors is headed by `short` and `unit`, and one of gains by `risk`.
+    A column of errors is headed by `short` and `unit`, and one of gains by `risk`. An error in `money` is an
+    expected loss, whose fall is what the picks are worth.
     """
 
     noun: str
@@ -33,6 +34,7 @@ class Words(NamedTuple):
     short: str = "error"
     unit: str = "your units"
     risk: str = "squared error"
+    money: bool = False
 
 
 class Question(NamedTuple):

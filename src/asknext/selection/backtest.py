@@ -125,6 +125,8 @@ def backtest(
     """
     require_model(model)
     limits, generator = limits_of(k, budget), np.random.default_rng(seed := fixed_seed(rng))
+    if model.words.money:
+        raise InputError("a value of information is a mean over all possible truths, and one truth cannot test it")
     if repeats is not None and repeats < 2:
         raise InputError("the spread of random picks needs at least 2 repeats")
     names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])

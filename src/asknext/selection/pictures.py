@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import HasCovariance, HasPlaces, HasScene, HasWorkers, MeasuresFigure, Scene
+from asknext.contracts.capabilities import (
+    HasCovariance,
+    HasPlaces,
+    HasRegression,
+    HasScene,
+    HasWorkers,
+    MeasuresFigure,
+    Scene,
+)
 from asknext.contracts.models import Model, Proposal
 from asknext.data.places import Places, places_of
 from asknext.engine.greedy import Limits
@@ -24,6 +32,9 @@ def pictures_of(model: Model) -> list[str]:
     if isinstance(model, MeasuresFigure):
         # No item of a sample has a gain of its own.
         del needs["gains"]
+    if isinstance(model, HasRegression) and model.curved():
+        # That picture is drawn from the covariance, which cannot see a curve.
+        del needs["picks"]
     return [name for name, capability in needs.items() if isinstance(model, capability)]
 
 

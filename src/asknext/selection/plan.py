@@ -89,6 +89,8 @@ class Plan:
             )
         else:
             sentence = f"{getting} takes {subject} {change}"
+        if words.money:
+            sentence += f" Knowing that is worth {self.error_before - self.error_after:{form}}."
         if self.share_of_best is not None:
             share = np.floor(100 * self.share_of_best + 1e-6)
             sentence += f" That is at least {share:.0f}% of what the best possible set would gain."

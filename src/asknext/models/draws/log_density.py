@@ -1,6 +1,7 @@
 """Algorithm 1 of Wang et al. on a user's own log density."""
 
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,7 +10,8 @@ from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import Precision, choose
 from asknext.data.roles import Patterns, matching
 from asknext.models.draws.density import Density, Function
-from asknext.models.draws.model import Draws, sample_of
+from asknext.models.draws.model import Draws
+from asknext.models.draws.sample import sample_of
 from asknext.support.errors import InputError, MatrixError, warn
 from asknext.support.runtime import progress
 
@@ -34,8 +36,6 @@ class LogDensity(Draws):
         As for `Draws`.
     """
 
-    default_criterion: ClassVar[str] = "cramer-rao"
-
     def __init__(
         self,
         log_density: Function,
@@ -47,20 +47,28 @@ class LogDensity(Draws):
         **options: Any,
     ) -> None:
         sample = sample_of(draws, **options)
+        if sample.table.predictive or not sample.table.whole:
+            raise InputError("a log density needs finite draws of all its parameters, and of nothing else")
         wanted = ~matching(sample.table.names, nuisance or ())
         density = Density.of(sample.table, log_density, gradient, hessian)
         self._hold(
-            sample._replace(measurable=sample.measurable & wanted, targeted=sample.targeted & wanted, density=density)
+            replace(sample, measurable=sample.measurable & wanted, targeted=sample.targeted & wanted, density=density)
         )
+
+    @property
+    def default_criterion(self) -> str:
+        return "cramer-rao"
 
     def expected_information(self) -> Belief:
         (_, slope, curvature), draws = self._density, self._prior.table.values
+        shares = self._prior.table.shares
         if curvature:
-            some = draws[:: -(-len(draws) // _MOST_HESSIANS)]
-            return self._inverse(-sum(np.asarray(curvature(x), float) for x in progress(some, "Hessians")) / len(some))
+            some = range(0, len(draws), -(-len(draws) // _MOST_HESSIANS))
+            total = sum(shares[at] * np.asarray(curvature(draws[at]), float) for at in progress(some, "Hessians"))
+            return self._inverse(-total / shares[some].sum())
         assert slope
         slopes = np.array([slope(x) for x in progress(draws, "Gradients")], float)
-        return self._inverse(slopes.T @ slopes / len(slopes))
+        return self._inverse(slopes.T * shares @ slopes)
 
     def information_at_mode(self) -> Belief:
         (value, slope, curvature), draws = self._density, self._prior.table.values

@@ -2,43 +2,44 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import Forecast, Proposal
+from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.data.items import Items
-from asknext.data.roles import Patterns, matching
-from asknext.engine.greedy import typical_picks
-from asknext.inference.diagnostics import Mixing
-from asknext.inference.empirical import Empirical
+from asknext.data.roles import Patterns
+from asknext.inference.smooth.adjustment import adjusted
+from asknext.inference.smooth.study import Study
 from asknext.models.base import BaseModel
-from asknext.models.draws.density import Density
-from asknext.models.draws.table import DrawTable, as_draw_table
+from asknext.models.draws.curves import error_forecast, value_forecast
+from asknext.models.draws.sample import FEWEST_FOR_CURVES, Sample, sample_of
 from asknext.problem.design import Design
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Numbers
-from asknext.support.arrays import Floats, Mask
-from asknext.support.errors import InputError, listing, warn
+from asknext.problem.outcomes import Numbers, Words
+from asknext.support.arrays import ratio
+from asknext.support.errors import listing, note, warn
 
-_FEWEST_DRAWS, _MOST_FOLDS = 10, 8
-
-
-class Sample(NamedTuple):
-    """The draws, their fit in units of `unit`, and what can be measured and what matters."""
-
-    table: DrawTable
-    empirical: Empirical
-    unit: Floats
-    measurable: Mask
-    targeted: Mask
-    density: Density | None = None
+# A prediction tests each parameter for a curve of its own, up to this many.
+_MOST_WATCHED, _MOST_KNOWN = 200, 30
+_REGRET = Words(
+    "expected loss from deciding in doubt",
+    "Expected loss",
+    "Standard deviation",
+    "A gain is an expected value of partial perfect information. The error is the loss still to be expected.",
+    ".3g",
+    subject="the expected loss from deciding in doubt",
+    short="expected loss",
+    unit="your money",
+    risk="expected loss",
+    money=True,
+)
 
 
 class Draws(BaseModel[Numbers, Sample]):
-    """The parameters of any Bayesian model. Predictions are linear in the measured values.
+    """The parameters of any Bayesian model. Estimates are linear, unless curves do better on held-out draws.
 
     Parameters
     ----------
@@ -46,14 +47,17 @@ class Draws(BaseModel[Numbers, Sample]):
         An ArviZ InferenceData, an xarray DataTree or Dataset, a dict of arrays with the draws first, a DataFrame with
         a column for each parameter and perhaps one named chain, or an array.
     measure, target
-        Name patterns for what can be measured, and for what matters. By default, everything.
+        Name patterns for what can be measured, and for what matters. By default, every parameter. They may also name
+        variables of ArviZ's predictive groups.
+    decision
+        In place of `target`, patterns for the net benefit of each option. Gains are then values of information.
+    weights
+        The name of the draws' weights, or an array of them. A column named log_weight is found unasked.
     standardize
         Count each error in units of its parameter's posterior standard deviation.
     by_chain
         The arrays of a dict have the shape (chains, draws, ...).
     """
-
-    default_criterion: ClassVar[str] = "best-linear"
 
     def __init__(
         self,
@@ -61,20 +65,38 @@ class Draws(BaseModel[Numbers, Sample]):
         *,
         measure: Patterns = None,
         target: Patterns = None,
+        decision: Patterns = None,
+        weights: Any = None,
         standardize: bool = False,
         by_chain: bool = False,
     ) -> None:
-        self._hold(sample_of(draws, measure, target, standardize, by_chain))
+        self._hold(sample_of(draws, measure, target, standardize, by_chain, decision, weights))
 
     def _hold(self, sample: Sample) -> None:
         super().__init__(Items(sample.table.names), Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
+
+    @property
+    def default_criterion(self) -> str:
+        return "smooth-regression" if self.curved() else "best-linear"
+
+    def curved(self) -> bool:
+        return self._prior.decision or self._known_in_curves or self._prior.curved
+
+    @property
+    def words(self) -> Words:
+        if not self._prior.decision:
+            return self.outcome.words
+        benefits = self._prior.whole.y[:, self._prior.targeted]
+        return _REGRET._replace(form=",.0f") if np.ptp(benefits, axis=1).std() > 1000 else _REGRET
 
     def adjusted(self, design: Design) -> Design:
         design = design.narrowed(self.items, self._prior.measurable, self._prior.targeted)
         return replace(design, noise=design.noise / self._prior.unit**2)
 
     def predict(self) -> pd.DataFrame:
-        """The best linear estimates, with standard deviations scaled by cross-validation."""
+        """Linear estimates with cross-validated standard deviations, or else a summary of the adjusted draws."""
+        if self._prior.decision or (len(self.known) and self.curved()):
+            return self._summary()
         known, fit = self._scaled_known, self._prior.empirical
         posterior, shift = fit.covariance.condition(known.index, known.noise)
         mean = fit.whole.mean + shift(known.value - fit.whole.mean[known.index])
@@ -82,12 +104,72 @@ class Draws(BaseModel[Numbers, Sample]):
         return self.outcome.table(self.items, mean * self._prior.unit, variances * self._prior.unit**2, self.known)
 
     def forecast(self, proposal: Proposal) -> Forecast:
+        if self._prior.decision:
+            return value_forecast(self.study(proposal.design), proposal)
+        if self.curved():
+            return error_forecast(self.study(proposal.design), np.flatnonzero(proposal.design.weight), proposal)
         return self._prior.empirical.forecast(proposal, self._scaled_known)
 
     def covariance(self) -> Belief:
         return self._belief
 
     gaussian = covariance
+
+    def study(self, design: Design) -> Study:
+        study = replace(self._given_known, noise=design.noise)
+        if not self._prior.decision:
+            return replace(study, y=study.y[:, design.weight > 0], importance=design.weight[design.weight > 0])
+        # What the options share cannot sway the choice, and would only be noise.
+        benefits = study.y[:, self._prior.targeted]
+        return replace(
+            study,
+            y=benefits - benefits.mean(axis=1, keepdims=True),
+            importance=np.ones(benefits.shape[1]),
+            options=True,
+        )
+
+    def _summary(self) -> pd.DataFrame:
+        values, weights = self._given_known.y * self._prior.unit, self._given_known.weights
+        mean = np.average(values, 0, weights)
+        table = self.outcome.table(self.items, mean, np.average((values - mean) ** 2, 0, weights), self.known)
+        ends = np.quantile(values, RANGE, axis=0, weights=weights, method="inverted_cdf")
+        table["low"], table["high"] = np.where(table.sd > 0, ends, table.estimate)
+        if self._prior.decision:
+            benefits = values[:, self._prior.targeted]
+            best = mean[self._prior.targeted].argmax()
+            chance = np.average(benefits.argmax(axis=1) == best, weights=weights)
+            name = str(self.items[self._prior.targeted][best])
+            note(f"{name!r} has the highest expected net benefit, and is the best option in {chance:.0%} of the draws")
+        return table
+
+    @cached_property
+    def _measured(self) -> Study:
+        """Every parameter as a response to the known ones, each in its own units."""
+        whole, known = self._prior.whole, self._scaled_known
+        noise = np.bincount(known.index, known.noise, len(self.items)).astype(float)
+        return replace(whole, noise=noise, importance=ratio(1, whole.y.var(axis=0)), most_watched=_MOST_WATCHED)
+
+    @cached_property
+    def _known_in_curves(self) -> bool:
+        if not 0 < len(self.known) <= _MOST_KNOWN or self._prior.whole.count < FEWEST_FOR_CURVES:
+            return False
+        study = self._measured.thinned(4000)
+        totals = np.diag(study.importance) if len(self.items) <= _MOST_WATCHED else study.importance[:, None]
+        return study.curves_help(self.known.index.tolist(), totals)
+
+    @cached_property
+    def _given_known(self) -> Study:
+        whole, known = self._prior.whole, self._scaled_known
+        if not len(known):
+            return whole
+        seen, margin = whole.x[:, known.index], 3 * np.sqrt(known.noise)
+        if (beyond := (known.value < seen.min(axis=0) - margin) | (known.value > seen.max(axis=0) + margin)).any():
+            warn(
+                f"no draw reaches the known value of {listing(self.items[known.index[beyond]], 3)}, so the results "
+                "are guesses"
+            )
+        rows, values = adjusted(self._measured, known.index.tolist(), known.value)
+        return replace(whole.among(rows), x=values, y=values)
 
     @property
     def _scaled_known(self) -> Known:
@@ -97,35 +179,3 @@ class Draws(BaseModel[Numbers, Sample]):
     @cached_property
     def _belief(self) -> Belief:
         return Belief.given(self._prior.empirical.covariance, self._scaled_known)
-
-
-def sample_of(
-    draws: Any, measure: Patterns = None, target: Patterns = None, standardize: bool = False, by_chain: bool = False
-) -> Sample:
-    table = as_draw_table(draws, by_chain)
-    (count, size), chains = table.values.shape, int(table.chain.max(initial=0)) + 1
-    if count < _FEWEST_DRAWS or not size:
-        raise InputError(f"there are {count} draws of {size} parameters; at least {_FEWEST_DRAWS} draws are needed")
-    if (broken := ~np.isfinite(table.values).all(axis=0)).any():
-        raise InputError(f"the draws of {listing(table.names[broken], 4)} are not all finite")
-    _warn_of_weak_draws(table, chains)
-    sd = table.values.std(axis=0, ddof=1)
-    unit = np.where(sd > 0, sd, 1) if standardize else np.ones(size)
-    # Draws of one chain resemble each other, so whole chains are held out where there are enough.
-    block = table.chain % _MOST_FOLDS if chains > 2 else np.argsort(np.argsort(table.chain, kind="stable")) * 6 // count
-    empirical = Empirical(table.values / unit, block, typical_picks)
-    return Sample(table, empirical, unit, matching(table.names, measure), matching(table.names, target))
-
-
-def _warn_of_weak_draws(table: DrawTable, chains: int) -> None:
-    (count, size), effective = table.values.shape, float(len(table.values))
-    if (length := np.bincount(table.chain).min()) >= 8:
-        watched = table.values[:, :: -(-size // 200)]
-        mixing = Mixing.of(np.stack([watched[table.chain == chain][:length] for chain in range(chains)]))
-        mixing.warn_if_poor("run the sampler for longer", most=1.1 + 10 / length)
-        effective = min(effective, 2 * mixing.effective_draws)
-    if effective < max(100, size):
-        warn(
-            f"{count:,} draws, worth about {effective:,.0f} independent ones, are few for {size:,} parameters; "
-            "the forecast allows for that, but more draws would give better picks"
-        )

@@ -8,33 +8,100 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.naming import find_column, number_matrix, plain, unique_names
-from asknext.support.arrays import Floats, Ints
-from asknext.support.errors import InputError
+from asknext.data.roles import hits
+from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.errors import InputError, listing, note
 
 _BOOKKEEPING = ("chain", "draw", "iteration", "")
+_PREDICTIVE = ("posterior_predictive", "predictions")
+
+
+def is_log_weight(name: object) -> bool:
+    return plain(name) in ("logweight", "logweights")
 
 
 class DrawTable(NamedTuple):
-    """`shapes` gives each variable's shape, if the draws came as named arrays."""
+    """`shapes` gives each variable's shape, if the draws came as named arrays. `predictive` names those of new data."""
 
     names: pd.Index
     values: Floats
     chain: Ints
     shapes: dict[str, tuple[int, ...]] | None = None
+    predictive: tuple[str, ...] = ()
+    weights: Floats | None = None
+    whole: bool = True
+    """Whether no parameter has been left out."""
 
-
-def as_draw_table(draws: Any, by_chain: bool) -> DrawTable:
-    if hasattr(draws, "posterior") and not isinstance(draws, pd.DataFrame):
-        draws = draws.posterior
-    if hasattr(draws, "data_vars"):
-        if not {"chain", "draw"} <= set(draws.dims):
-            raise InputError("there is no posterior with the dimensions chain and draw")
-        arrays = {
-            name: draws[name].transpose("chain", "draw", ...) for name in draws.data_vars if "draw" in draws[name].dims
-        }
-        return _from_arrays(
-            arrays, True, {name: [each[dim].values for dim in each.dims[2:]] for name, each in arrays.items()}
+    @property
+    def shares(self) -> Floats:
+        return (
+            np.full(len(self.values), 1 / len(self.values))
+            if self.weights is None
+            else self.weights / self.weights.sum()
         )
+
+    @property
+    def predicted(self) -> Mask:
+        return hits(self.names, list(self.predictive))
+
+    def without(self, dropped: Mask) -> "DrawTable":
+        shapes = self.shapes and {name: shape for name, shape in self.shapes.items() if name not in self.names[dropped]}
+        return self._replace(names=self.names[~dropped], values=self.values[:, ~dropped], shapes=shapes)
+
+    def weighted(self, weights: Any) -> "DrawTable":
+        """By an array, or by the column of that name, which holds logarithms if its name starts with log."""
+        if weights is None:
+            weights = next((name for name in self.names if is_log_weight(name) or name == ".weight"), None)
+        if weights is None:
+            if (name := find_column(self.names, ["weights", "weight"])) is not None:
+                note(f"{str(name)!r} is taken as a parameter; if it weights the draws, name it as the weights")
+            return self
+        table = self
+        if isinstance(weights, str):
+            if (name := find_column(self.names, [weights])) is None:
+                raise InputError(f"the weights {weights!r} are not among {listing(self.names)}")
+            note(f"the draws are weighted by {str(name)!r}")
+            table, column = self.without(self.names == name), self.values[:, self.names.get_loc(name)]
+            with np.errstate(invalid="ignore"):
+                weights = np.exp(column - column.max()) if plain(name).startswith("log") else column
+        weights = np.asarray(weights, float).ravel()
+        if len(weights) != len(self.values) or not (np.isfinite(weights).all() and weights.min() >= 0 < weights.max()):
+            raise InputError("the weights must be one finite number for each draw, none negative and not all zero")
+        kept = weights > 1e-100 * weights.max()
+        return table._replace(
+            values=table.values[kept], chain=pd.factorize(table.chain[kept])[0], weights=weights[kept] / weights.max()
+        )
+
+
+def _from_groups(groups: Mapping[str, Any], named: list[str]) -> DrawTable:
+    """A predictive variable can be as long as the data, so it is taken only where it is `named`."""
+    if not {"chain", "draw"} <= set((posterior := groups["posterior"]).dims):
+        raise InputError("there is no posterior with the dimensions chain and draw")
+    arrays = {name: posterior[name] for name in posterior.data_vars if "draw" in posterior[name].dims}
+    parameters, stems = len(arrays), [pattern.split("[")[0] for pattern in named]
+    unused: list[str] = []
+    for group in (each for each in _PREDICTIVE if each in groups):
+        for variable in groups[group].data_vars:
+            name = f"{group}:{variable}" if variable in [*arrays, *unused] else variable
+            if hits([name], stems)[0]:
+                arrays[name] = groups[group][variable]
+            else:
+                unused.append(name)
+    if unused:
+        note(f"left out the predictive variables {listing(unused)}; name one as measured or as a target to use it")
+    predictive, stats = tuple(arrays)[parameters:], groups.get("sample_stats", posterior)
+    arrays |= {name: stats[name] for name in stats.data_vars if is_log_weight(name)}
+    arrays = {name: each.transpose("chain", "draw", ...) for name, each in arrays.items()}
+    labels = {name: [each[dim].values for dim in each.dims[2:]] for name, each in arrays.items()}
+    return _from_arrays(arrays, True, labels)._replace(predictive=predictive)
+
+
+def as_draw_table(draws: Any, by_chain: bool, named: list[str]) -> DrawTable:
+    if hasattr(draws, "posterior") and not isinstance(draws, pd.DataFrame):
+        groups = ("posterior", "sample_stats", *_PREDICTIVE)
+        return _from_groups({name: getattr(draws, name) for name in groups if hasattr(draws, name)}, named)
+    if hasattr(draws, "data_vars"):
+        return _from_groups({"posterior": draws}, named)
     if isinstance(draws, Mapping):
         return _from_arrays(draws, by_chain, {})
     if not isinstance(draws, pd.DataFrame):
@@ -46,7 +113,8 @@ def as_draw_table(draws: Any, by_chain: bool) -> DrawTable:
     chain = find_column(draws.columns, ["chain"])
     kept = [name for name in draws.columns if not str(name).endswith("__") and plain(name) not in _BOOKKEEPING]
     chains = np.zeros(len(draws), int) if chain is None else pd.factorize(draws[chain], use_na_sentinel=False)[0]
-    values = number_matrix(draws[kept])
+    logs = draws[[name for name in kept if is_log_weight(name)]]
+    values = number_matrix(draws[kept].assign(**logs.replace(-np.inf, -1e300)))
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]
         raise InputError(f"the draw of {str(kept[column])!r} is missing", row=draws.index[row])
