@@ -229,5 +229,5 @@ def _described(
         else:
             unused.append(name)
     if unused:
-        note(f"left out the columns {listing(unused)}, which are neither readings nor facts about a site")
+        note(f"left out the columns {listing(unused)}, which vary within a site and are not modelled")
     return pd.DataFrame(columns)

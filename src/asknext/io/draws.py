@@ -2,28 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from asknext.data.naming import plain
 from asknext.io.files import FileError, parsing, read_text
 from asknext.io.grids import text_grid
+from asknext.io.netcdf import is_netcdf, opened
 from asknext.io.tables import read_table, under_header
-from asknext.support.errors import InputError, needs_extra, warn
+from asknext.support.errors import InputError, listing, warn
+
+_GROUPS = ("posterior", "posterior_predictive", "predictions", "sample_stats")
 
 
 def read_draws(paths: Sequence[Path]) -> Any:
     """Something that `Draws` takes. Each file of several holds chains of its own."""
-    if any(path.suffix.lower() in (".nc", ".netcdf", ".nc4") for path in paths):
+    if any(map(is_netcdf, paths)):
         if len(paths) > 1:
             raise InputError("give one netCDF file, with all the chains")
-        with needs_extra("netcdf", "reading netCDF"):
-            import h5netcdf  # noqa: F401
-            import xarray
-        with parsing(paths[0], "ArviZ netCDF with a posterior group"):
-            return xarray.load_dataset(paths[0], group="posterior", engine="h5netcdf")
+        with opened(paths[0], "ArviZ netCDF") as groups:
+            if "posterior" not in groups:
+                raise InputError(f"there is no group named posterior, among {listing(name or '/' for name in groups)}")
+            return SimpleNamespace(**{name: groups[name].load() for name in _GROUPS if name in groups})
     frames = [_one_file(path) for path in paths]
     for number, (path, frame) in enumerate(zip(paths, frames, strict=True)):
         if set(frame.columns) != set(frames[0].columns):
@@ -40,7 +45,11 @@ def _one_file(path: Path) -> pd.DataFrame:
         table = read_table(path).as_features()
     chain = table.find("chain")
     names = [name for name in table.columns if name and name != chain and not str(name).endswith("__")]
-    if (broken := table.frame[names].isin(["nan", "NaN", "inf", "-inf", "+inf"]).any()).any():
+    impossible = {
+        name: dict.fromkeys(["-inf", "-Inf"], "-1e300") for name in names if plain(name).startswith("logweight")
+    }
+    table = replace(table, frame=table.frame.replace(impossible)) if impossible else table
+    if (broken := table.frame[names].isin(["nan", "NaN", "inf", "-inf", "+inf", "Inf", "-Inf"]).any()).any():
         warn(
             f"{path}: left out {int(broken.sum())} quantities with draws that are not finite, such as "
             f"{broken.idxmax()!r}"

@@ -1,3 +1,4 @@
+import re
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -24,14 +25,30 @@ def load(
         list[str] | None, Option(metavar="PATTERN", help="What can be measured, such as 'y*'. Repeatable.")
     ] = None,
     target: Annotated[list[str] | None, Option(metavar="PATTERN", help="What matters. Repeatable.")] = None,
+    decision: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The net benefit of each option. Gains are then values of information."),
+    ] = None,
+    weights: Annotated[
+        str | None, Option(metavar="NAME", help="The column that weights the draws.", show_default="log_weight")
+    ] = None,
     standardize: Annotated[
         bool, Option("--standardize", help="Count errors in posterior standard deviations.")
     ] = False,
 ) -> Draws:
     """Which quantities of your own Bayesian model to measure."""
     with about(file[0]) if len(file) == 1 else nullcontext():
-        return Draws(read_draws(file), measure=measure or None, target=target or None, standardize=standardize)
+        # A comma inside brackets belongs to the name.
+        options = [name.strip() for each in decision or () for name in re.split(r",(?![^\[]*\])", each)]
+        return Draws(
+            read_draws(file),
+            measure=measure or None,
+            target=target or None,
+            decision=options or None,
+            weights=weights,
+            standardize=standardize,
+        )
 
 
-ASSUMPTIONS = "The draws represent your model, and that model is right. Estimates are linear in the measured values."
+ASSUMPTIONS = "The draws represent your model, and that model is right."
 DRAWS = Kind(load, (Draws,), "output_*.csv", ASSUMPTIONS)

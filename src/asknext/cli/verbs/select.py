@@ -70,6 +70,7 @@ def select(job: Job, load: Load, /, request: Request, handout: Handout) -> None:
     hidden = ["error_before", "forecast_type", "chance", "round", *table.filter(["drawn_with", "out_of_reach"])]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
     hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
+    hidden += ["own_gain"] * model.words.money
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
     hidden += list(table.filter(["error_low", "error_high"])) if plan.forecast_type == "exact" else []
     if sheet:
