@@ -68,3 +68,42 @@ meadow.to_csv("meadow.csv", index_label="item")
 # The settings at which a reactor could be run.
 settings = pd.MultiIndex.from_product([range(150, 201, 10), range(1, 6)], names=["heat", "hours"])
 settings.to_frame().to_csv("settings.csv", index=False)
+
+# Two pollutants at 12 stations, as an agency would ship them. One reading in fifty failed.
+stations = pd.DataFrame({"lon": rng.uniform(7, 9, 12), "lat": rng.uniform(49, 51, 12)}).round(3)
+near = np.exp(-np.hypot(*(np.subtract.outer(axis, axis) for axis in stations.to_numpy().T)) / 2)
+dust, fumes = rng.multivariate_normal(np.zeros(12), near, (2, 365)).reshape(2, -1)
+air = pd.DataFrame({"date": pd.date_range("2025-01-01", periods=365).repeat(12)})
+air = air.join(
+    stations.set_axis([f"st{n:02}" for n in range(12)])
+    .reset_index(names="station")
+    .iloc[air.index % 12]
+    .set_axis(air.index)
+)
+air["pm10"], air["no2"] = np.exp(3 + dust / 2).round(1), np.exp(2.5 + (dust + fumes) / 3).round(1)
+air.assign(pm10=air.pm10.mask(rng.random(len(air)) < 0.02, -999)).to_csv("air.csv", index=False)
+
+# The faults of a pump, their symptoms, and what it costs to look.
+Path("pump.bif").write_text("""network pump { }
+variable bearing { type discrete [ 2 ] { worn, sound }; }
+variable intake { type discrete [ 2 ] { blocked, clear }; }
+variable noise { type discrete [ 2 ] { loud, normal }; }
+variable flow { type discrete [ 2 ] { low, normal }; }
+variable heat { type discrete [ 3 ] { hot, warm, cool }; }
+variable oil { type discrete [ 2 ] { metal, clean }; }
+probability ( bearing ) { table 0.1, 0.9; }
+probability ( intake ) { table 0.2, 0.8; }
+probability ( noise | bearing, intake ) {
+  (worn, blocked) 0.95, 0.05; (worn, clear) 0.8, 0.2; (sound, blocked) 0.6, 0.4; (sound, clear) 0.03, 0.97; }
+probability ( flow | intake ) { (blocked) 0.9, 0.1; (clear) 0.05, 0.95; }
+probability ( heat | bearing ) { (worn) 0.5, 0.4, 0.1; (sound) 0.05, 0.25, 0.7; }
+probability ( oil | bearing ) { (worn) 0.9, 0.1; (sound) 0.02, 0.98; }
+""")
+Path("findings.csv").write_text("item,value\nnoise,loud\n")
+Path("tests.csv").write_text("item,cost,allowed\nflow,10,yes\nheat,25,yes\noil,200,yes\nintake,0,no\n")
+
+# The net benefit of a drug for each patient, at 30,000 for a year in good health.
+trial = pd.DataFrame({"response": rng.beta(12, 18, 5000), "years": rng.gamma(8, 0.1, 5000)})
+trial["harm"], trial["stay"] = rng.beta(2, 38, 5000), rng.normal(4000, 800, 5000)
+benefit = 30_000 * (trial.response * trial.years - trial.harm) - 7500 - trial.stay / 2
+trial.assign(usual_care=-trial.stay, new_drug=benefit - 1500).round(4).to_csv("trial.csv", index=False)

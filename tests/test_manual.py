@@ -42,6 +42,18 @@ def test_the_readme_shows_the_demos_output(run, monkeypatch):
     assert done.err.splitlines()[1] in readme
 
 
+@pytest.mark.parametrize("name", ["sensors", "markov", "draws"])
+def test_worked_examples_show_their_real_output(run, monkeypatch, name):
+    runpy.run_path(str(ROOT / "examples/simulate.py"))
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    command, shown = re.search(
+        r"(?s)asknext ([^\n]*)\n```\s+```text\n(.*?)```", (ROOT / f"docs/{name}.md").read_text()
+    ).groups()
+    done = run(command)
+    real = " ".join((STYLES.sub("", done.out) + done.err).split())
+    assert all(" ".join(line.split()) in real for line in shown.splitlines())
+
+
 def test_the_manual_names_every_option(run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     manual = " ".join(page.read_text() for page in PAGES)
