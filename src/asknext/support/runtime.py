@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import psutil
@@ -72,7 +73,20 @@ def in_parallel(work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
 
 
 def free_memory() -> int:
-    return int(psutil.virtual_memory().available)
+    """The least of what the machine, the container and the process's own limits leave."""
+    room, process = [psutil.virtual_memory().available], psutil.Process()
+    if hasattr(process, "rlimit"):
+        used = process.memory_info()
+        limits = (process.rlimit(psutil.RLIMIT_AS)[0], used.vms), (process.rlimit(psutil.RLIMIT_DATA)[0], used.data)
+        room += [limit - taken for limit, taken in (*limits, (_container_limit(), used.rss)) if limit > 0]
+    return max(0, int(min(room)))
+
+
+@cache
+def _container_limit() -> int:
+    """Of the control group, in version 2 or 1. It is 0 if there is none."""
+    files = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
+    return next((int(text) for file in files if file.exists() and (text := file.read_text().strip()).isdigit()), 0)
 
 
 def require_memory(size: float, purpose: str, way_out: str) -> None:
