@@ -2,16 +2,24 @@
 
 import filecmp
 import os
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
 import webencodings
 
+from asknext.io.formats import COMPRESSIONS, binary_format, foreign_name
 from asknext.support.errors import InputError, warn
 from asknext.support.runtime import require_memory
+
+_CODECS, _PART = dict(zip(COMPRESSIONS, ("gzip", "bz2", "zstd", "lz4"), strict=True)), 1 << 24
 
 
 class FileError(InputError):
@@ -49,12 +57,32 @@ def parsing(path: Path, form: str) -> Iterator[None]:
         raise FileError(path, f"cannot be read as {form}: {' '.join(str(error).split())[:200]}") from error
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, or whatever a byte-order mark declares."""
+def stream(path: Path) -> Any:
+    """The file's bytes, unpacked if its name says that it is compressed."""
+    return pa.input_stream(path.open("rb"), _CODECS.get(path.suffix.lower()))
+
+
+def read_bytes(path: Path) -> bytes:
     with about(path):
         require_memory(8 * path.stat().st_size, "reading this file", "split it, or use Parquet")
+    if path.suffix.lower() not in COMPRESSIONS:
+        return path.read_bytes()
+    parts: list[bytes] = []
+    with parsing(path, f"a {path.suffix} file"), stream(path) as source:
+        while part := source.read(_PART):
+            parts.append(part)
+            require_memory(8 * _PART * (len(parts) - 1), "this file, once unpacked,", "split it, or use Parquet")
+    return b"".join(parts)
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, or whatever a byte-order mark declares."""
+    if name := foreign_name(path):
+        raise FileError(path, f"this is {name}, which is not read here; save its contents as CSV, .xlsx or Parquet")
+    if name := binary_format(data := read_bytes(path)):
+        raise FileError(path, f"this is {name}, though its name does not say so; give it the right extension")
     try:
-        text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FileError(path, "the text is not UTF-8; save it as 'CSV UTF-8' or .xlsx", f"line {line}") from error
@@ -77,13 +105,27 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[str]:
+    """While it exists, SIGTERM unwinds the stack, which removes it. At other times SIGTERM ends the run at once."""
+    ours = threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with tempfile.TemporaryDirectory(dir=parent, prefix=".asknext-") as folder:
+            yield folder
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
 def replacing(path: Path, *, keep: bool = False) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once it is whole. To `keep` the old file is to rename it."""
     target = path.resolve()
     if target.exists() and not target.is_file():
         raise FileError(path, "this is not a regular file")
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".asknext-") as folder:
+        with scratch_folder(target.parent) as folder:
             yield (scratch := Path(folder, target.name))
             with scratch.open("r+b") as written:
                 os.fsync(written)

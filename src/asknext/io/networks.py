@@ -5,7 +5,6 @@ a word among the numbers of an XML table. So they get a checked copy, with plain
 """
 
 import re
-import tempfile
 import warnings
 from os import PathLike
 from pathlib import Path
@@ -14,7 +13,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from defusedxml.ElementTree import fromstring
 
 from asknext.data.bayes_net import BayesNet, as_bayes_net
-from asknext.io.files import FileError, parsing, read_text
+from asknext.io.files import FileError, parsing, read_text, scratch_folder
+from asknext.io.formats import form_of
 from asknext.support.errors import InputError, needs_extra
 
 _FORMS = {"bif": "BIF", "bifxml": "XMLBIF", "net": "Hugin's NET", "xdsl": "GeNIe's XDSL", "dsl": "GeNIe's DSL"}
@@ -22,7 +22,7 @@ _STAND_IN = re.compile(r"name(\d+)_")
 
 
 def is_network(path: Path) -> bool:
-    return path.suffix.lower()[1:] in (*_FORMS, "xml", "xmlbif", "xbif")
+    return form_of(path)[1:] in (*_FORMS, "xml", "xmlbif", "xbif")
 
 
 def read_network(path: str | PathLike[str]) -> BayesNet:
@@ -33,7 +33,7 @@ def read_network(path: str | PathLike[str]) -> BayesNet:
     with needs_extra("networks", "reading a Bayesian network"), warnings.catch_warnings(action="ignore"):
         import pyagrum
 
-    text, names, form = read_text(path), _Names(), path.suffix.lower()[1:]
+    text, names, form = read_text(path), _Names(), form_of(path)[1:]
     if form not in ("net", "dsl") and text.lstrip().startswith("<"):
         with parsing(path, "XML"):
             root = fromstring(text.lstrip())
@@ -42,7 +42,7 @@ def read_network(path: str | PathLike[str]) -> BayesNet:
         text = re.sub(r"(\bvariable\s+)([^{]+)|(\]\s*\{|\()([^(){}]*)", names.in_list, text)
     elif form == "net":
         text = re.sub(r'"([^"\n]*)"', lambda quoted: f'"{names.stand_in(quoted[1])}"', text)
-    with tempfile.TemporaryDirectory() as folder, parsing(path, _FORMS.get(form, "XMLBIF")):
+    with scratch_folder() as folder, parsing(path, _FORMS.get(form, "XMLBIF")):
         (copy := Path(folder, f"network.{form if form in _FORMS else 'bifxml'}")).write_text(text, encoding="utf-8")
         try:
             found = as_bayes_net(pyagrum.loadBN(str(copy)))
