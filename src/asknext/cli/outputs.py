@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from asknext.cli.terminal import progress_bars, show_table, transcript
 from asknext.io.files import replacing
 from asknext.io.write import as_csv, write_table
+from asknext.support.errors import InputError
 
 
 def write_report(path: Path | None, page: Callable[[Any], Any]) -> None:
@@ -29,11 +31,27 @@ def deliver(frame: pd.DataFrame, output: Path | None, for_people: Callable[[], p
     """To the file, or as CSV down a pipe, or to a terminal, which may get a version of its own."""
     if output:
         write_table(frame, output)
+    elif sys.stdout is None:
+        raise InputError("standard output is closed; name a file with -o")
     elif sys.stdout.isatty():
         show_table(for_people() if for_people else frame)
     else:
-        sys.stdout.buffer.write(as_csv(frame).encode())
+        _pipe(as_csv(frame).encode())
+
+
+def _pipe(data: bytes) -> None:
+    try:
+        # An unbuffered stream may take only a part, and say so by its count alone.
+        while data:
+            data = data[sys.stdout.buffer.write(data) :]
         sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Otherwise the interpreter would try again as it exits, and complain a second time.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise InputError(f"standard output could not be written: {error.strerror}") from error
 
 
 def free_name(stem: str, suffix: str) -> str:
