@@ -1,11 +1,8 @@
 """A file as a grid of text cells, before anything is known of its header. Empty cells are missing."""
 
 import csv
-import datetime
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Callable
 from itertools import islice
@@ -16,12 +13,14 @@ import pandas as pd
 
 from asknext.io.cells import restored
 from asknext.io.files import FileError, parsing, read_text
-from asknext.support.errors import warn
+from asknext.io.formats import other_than_table
+from asknext.support.errors import note
 from asknext.support.runtime import require_memory
 
 TEXT = pd.StringDtype("pyarrow")
 _DELIMITERS = ("\t", ";", ",", "|")
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 1 << 22
+_WIDEST = 200_000
 
 
 class Grid(NamedTuple):
@@ -39,22 +38,39 @@ def delimited_grid(path: Path) -> Grid:
     return text_grid(path, text[hint.end() :], hint[1]) if hint else text_grid(path, text, delimiter_of(text))
 
 
-def text_grid(path: Path, text: str, delimiter: str) -> Grid:
+def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Grid:
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+
     def place(row: int) -> str:
-        reader = _records(text, delimiter)
+        reader = _records(text, delimiter, quoting=quoting)
         for _ in islice(reader, row):
             pass
         return f"line {reader.line_num + 1}"
 
+    if name := other_than_table(text):
+        raise FileError(
+            path, f"this is {name}, and not a delimited table; give it the right extension, or save it as CSV"
+        )
     with parsing(path, "a delimited table"):
-        width = max(map(len, _records(text, delimiter)), default=0)
-        if not width:
+        widths = Counter(map(len, reader := _records(text, delimiter, quoting=quoting)))
+        if not (width := max(widths, default=0)):
             raise FileError(path, "the file is empty")
+        if width > _WIDEST:
+            raise FileError(
+                path, f"a line has {width:,} cells, and at most {_WIDEST:,} are read; check its line breaks"
+            )
+        if reader.line_num > widths.total() and (start := _runaway_quote(text, delimiter)) is not None:
+            if delimiter != "\t":
+                cause = "a quotation mark opens here and swallows the rows below; double it, and quote its cell"
+                raise FileError(path, cause, place(start))
+            note(f"{path}, {place(start)}: a quotation mark is not closed in its row, so all of them are taken as text")
+            return text_grid(path, text, delimiter, quoted=False)
         require_memory(16 * width * text.count("\n"), f"a table {width:,} columns wide", "check its longest line")
         try:
             cells = pd.read_csv(
                 io.BytesIO(text.encode()),
                 sep=delimiter,
+                quoting=quoting,
                 names=range(width),
                 dtype=TEXT,
                 na_filter=False,
@@ -68,9 +84,29 @@ def text_grid(path: Path, text: str, delimiter: str) -> Grid:
     return Grid(tidied(cells, restored), place, {",": ".", " ": ".", ";": ","}.get(delimiter))
 
 
-def _records(text: str, delimiter: str) -> Any:
+def _runaway_quote(text: str, delimiter: str) -> int | None:
+    """The first row with a cell whose lines are whole rows of the table."""
+    try:
+        well_formed = all(True for _ in _records(text, delimiter, strict=True))
+    except csv.Error:
+        well_formed = False
+    width = 0
+    for number, row in enumerate(_records(text, delimiter)):
+        width = max(width, len(row))
+        for cell in row:
+            if len(lines := cell.splitlines()) < 2:
+                continue
+            # Prose with commas can look like rows by chance, but hardly for long, and never with tabs.
+            suspect = delimiter == "\t" or not well_formed or (len(lines) > 2 and width > 2)
+            counts = [line.count(delimiter) for line in lines]
+            if suspect and width > 1 and {*counts[1:-1], counts[0] + counts[-1]} == {width - 1}:
+                return number
+    return None
+
+
+def _records(text: str, delimiter: str, **dialect: Any) -> Any:
     csv.field_size_limit(2**31 - 1)
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, **dialect)
 
 
 def delimiter_of(text: str) -> str:
@@ -83,35 +119,6 @@ def delimiter_of(text: str) -> str:
 
     best = max(_DELIMITERS, key=regular_rows)
     return best if regular_rows(best) else ","
-
-
-def workbook_grid(path: Path) -> Grid:
-    import openpyxl
-
-    with parsing(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-        require_memory(10 * unpacked, "this workbook", "save it as CSV")
-        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-        filled = []
-        for sheet in sheets:
-            # The size that a sheet declares can be wrong in either direction.
-            sheet.reset_dimensions()
-            if sheet.sheet_state == "visible" and any(cell is not None for row in sheet.values for cell in row):
-                filled.append(sheet)
-        if not filled:
-            raise FileError(path, "the workbook is empty")
-        cells = pd.DataFrame([[_cell_text(cell) for cell in row] for row in filled[0].values], dtype=TEXT)
-    if len(filled) > 1:
-        warn(f"{path}: only the first of its {len(filled)} sheets, {filled[0].title!r}, was read")
-    return Grid(tidied(cells), lambda row: f"row {row + 1}", ".")
-
-
-def _cell_text(cell: object) -> str | None:
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        return cell.date().isoformat()
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return str(int(cell))
-    return None if cell is None else str(cell)
 
 
 def tidied(cells: pd.DataFrame, then: Callable[[pd.Series], pd.Series] = lambda cells: cells) -> pd.DataFrame:

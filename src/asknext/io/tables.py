@@ -1,24 +1,26 @@
 """The one reader of tables: CSV and its relatives, Excel workbooks, Parquet and JSON records."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from asknext.data.classes import blanked
 from asknext.data.naming import find_column, number_matrix, plain
-from asknext.io import geojson
+from asknext.io import geojson, parquet
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import FileError, about, parsing, read_text
-from asknext.io.grids import TEXT, Grid, delimited_grid, flattened, workbook_grid
+from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
+from asknext.io.grids import TEXT, Grid, delimited_grid, flattened
+from asknext.io.spreadsheets import workbook_grid
 from asknext.support.arrays import Floats
-from asknext.support.errors import InputError, listing
-from asknext.support.runtime import require_memory
+from asknext.support.errors import InputError, counted, listing, note
 
 _HEAD_ROWS = 50
 
@@ -31,6 +33,8 @@ class Table:
     ----------
     header_row
         The index that the header would have as a row of data, or None if the format keeps its names apart.
+    labels
+        Columns that the file itself marks as no measurements, such as a stored index.
     """
 
     path: Path
@@ -38,6 +42,7 @@ class Table:
     place: Callable[[int], str]
     decimal: str | None = "."
     header_row: int | None = None
+    labels: Sequence[Hashable] = ()
 
     @property
     def columns(self) -> pd.Index:
@@ -121,6 +126,16 @@ class Table:
 
         return [name for name, cells in self.frame.items() if mostly_numbers(cells)]
 
+    def wordy_columns(self) -> list[Hashable]:
+        """Columns with words and not one number, such as remarks. Words among numbers are mistakes."""
+        cells = self.frame.loc[:, [dtype.kind not in "iufb" for dtype in self.frame.dtypes]]
+        if cells.empty:
+            return []
+        # Most columns show a number at once, and a table can have thousands.
+        cells = cells.loc[:, ~looks_numeric(flattened(cells[:5].astype(TEXT))).reshape(cells.shape[1], -1).any(axis=1)]
+        texts = ((name, column.dropna().astype(TEXT)) for name, column in cells.items())
+        return [name for name, text in texts if not looks_numeric(text).any() and not text.str.lower().isin(GAPS).all()]
+
     def as_features(self) -> "Table":
         """A first row of numbers is data, unless it counts the columns."""
         names, count = list(self.columns), len(self.columns)
@@ -142,32 +157,32 @@ class Table:
 
 def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
     """Read by the file's extension. Column names that are `expected` help to tell the header from a title."""
-    suffix = path.suffix.lower()
-    if suffix in (".parquet", ".pq", ".json", ".geojson"):
-        frame = _json_records(path) if suffix.endswith("json") else _parquet(path)
-        return Table(path, frame.rename(columns=str).reset_index(drop=True), lambda row: f"row {row + 1}")
-    if suffix in (".xls", ".ods", ".numbers"):
-        raise FileError(path, f"{suffix} files are not read; save it as .xlsx or CSV")
-    return under_header(path, workbook_grid(path) if suffix in (".xlsx", ".xlsm") else delimited_grid(path), expected)
+    form = form_of(path)
+    if form in PARQUET or path.is_dir():
+        frame, index = parquet.whole(path)
+        return Table(path, frame, lambda row: f"row {row + 1}", labels=index)
+    if form in JSON:
+        return Table(path, _json_records(path), lambda row: f"row {row + 1}")
+    return under_header(path, workbook_grid(path) if form in WORKBOOKS else delimited_grid(path), expected)
 
 
-def _parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet as pq
-
-    with parsing(path, "Parquet"), pq.ParquetFile(path) as file:
-        require_memory(16 * file.metadata.num_rows * file.metadata.num_columns, "this table", "split it")
-        frame = file.read().to_pandas()
-    return frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind != "i" else frame
+def read_json(path: Path) -> Any:
+    """JSON Lines come as a list, under whichever name."""
+    text = read_text(path)
+    with parsing(path, "JSON"):
+        if form_of(path) not in (".jsonl", ".ndjson") and not re.match(r"\s*\{.*\}\s*\n\s*\{", text):
+            return json.loads(text)
+        return json.loads("[" + re.sub(r"(?<=\S)(?=[ \t\r]*\n\s*\S)", ",", text) + "]")
 
 
 def _json_records(path: Path) -> pd.DataFrame:
-    with parsing(path, "JSON"):
-        records = json.loads(read_text(path))
-        if isinstance(records, dict) and records.get("type") == "FeatureCollection":
+    records = read_json(path)
+    if isinstance(records, dict) and records.get("type") == "FeatureCollection":
+        with parsing(path, "GeoJSON"):
             records = geojson.records(records)
     if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
-        raise FileError(path, "a JSON table must be a list of records")
-    return pd.DataFrame(records, dtype=object).map(str, na_action="ignore").astype(TEXT)
+        raise FileError(path, "a JSON table must be a list of records, or have one record on each line")
+    return pd.DataFrame(records, dtype=object).map(str, na_action="ignore").astype(TEXT).rename(columns=str)
 
 
 def under_header(path: Path, grid: Grid, expected: Sequence[str]) -> Table:
@@ -175,6 +190,9 @@ def under_header(path: Path, grid: Grid, expected: Sequence[str]) -> Table:
         if grid.cells.empty:
             raise InputError("the file is empty")
     position = _header_position(grid.cells.iloc[:_HEAD_ROWS], expected)
+    if position:
+        first = str(grid.cells.iloc[0].dropna().iloc[0])[:40]
+        note(f"{path}: left out {counted(position, 'line')} above the header, from {first!r}")
     header, body = grid.cells.iloc[position], grid.cells.iloc[position + 1 :]
     named, filled = header.notna().to_numpy(), body.notna().to_numpy()
     last = int(np.flatnonzero(named)[-1])

@@ -1,0 +1,77 @@
+"""A workbook as a grid of text, as a person sees it: with leading zeros, merged cells, and gaps for errors."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from asknext.io.files import FileError, parsing
+from asknext.io.grids import TEXT, Grid, tidied
+from asknext.support.errors import note, warn
+from asknext.support.runtime import require_memory
+
+Rows = dict[int, dict[int, str]]
+
+
+def workbook_grid(path: Path) -> Grid:
+    import openpyxl
+
+    with parsing(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        require_memory(10 * unpacked, "this workbook", "save it as CSV")
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+        filled = [(sheet, rows) for sheet in sheets if sheet.sheet_state == "visible" and (rows := _rows(path, sheet))]
+        if not filled:
+            raise FileError(path, "the workbook is empty")
+        sheet, rows = filled[0]
+        _fill_merged(sheet, rows)
+        width = len(columns := sorted({column for row in rows.values() for column in row}))
+        require_memory(24 * width * len(rows), f"a table {width:,} columns wide", "clear the cells beside it")
+        cells = pd.DataFrame([[row.get(column) for column in columns] for row in rows.values()], list(rows), dtype=TEXT)
+    if len(filled) > 1:
+        warn(f"{path}: only the first of its {len(filled)} sheets, {sheet.title!r}, was read")
+    return Grid(tidied(cells), lambda row: f"row {row + 1}", ".")
+
+
+def _rows(path: Path, sheet: Any) -> Rows:
+    """Only the cells that hold something, since a format in a far corner makes a sheet claim billions."""
+    sheet.reset_dimensions()
+    rows: Rows = {}
+    errors = []
+    for cell in (cell for row in sheet.iter_rows() for cell in row if cell.value is not None):
+        if cell.data_type == "e":
+            errors.append(cell)
+        else:
+            rows.setdefault(cell.row - 1, {})[cell.column - 1] = _shown(cell)
+    if errors:
+        note(
+            f"{path}: took errors as gaps, {len(errors):,} in all, such as {errors[0].value} in {errors[0].coordinate}"
+        )
+    return rows
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    if type(value) in (int, float) and value == int(value) and abs(value) < 1e15:
+        return str(int(value)).zfill(len(form) if set(form := cell.number_format or "") == {"0"} else 0)
+    return str(value)
+
+
+def _fill_merged(sheet: Any, rows: Rows) -> None:
+    """A cell merged downward stands for each of its rows. One merged across is a title, and is left alone."""
+    from openpyxl.utils import column_index_from_string
+
+    # In read-only mode, the only way to the merged ranges is the sheet's own XML.
+    with sheet._get_source() as source:  # noqa: SLF001
+        ranges = re.findall(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"', source.read())
+    for letters, top, bottom in ranges:
+        column = column_index_from_string(letters.decode()) - 1
+        if (text := rows.get(int(top) - 1, {}).get(column)) is not None:
+            for row in filter(rows.__contains__, range(int(top), min(int(bottom), 1 << 20))):
+                rows[row][column] = text
