@@ -12,10 +12,12 @@ import pandas as pd
 
 from asknext.data.naming import plain
 from asknext.io.files import FileError, parsing, read_text
+from asknext.io.formats import form_of
 from asknext.io.grids import text_grid
+from asknext.io.margins import without_margins
 from asknext.io.netcdf import is_netcdf, opened
 from asknext.io.tables import read_table, under_header
-from asknext.support.errors import InputError, listing, warn
+from asknext.support.errors import InputError, listing, note, warn
 
 _GROUPS = ("posterior", "posterior_predictive", "predictions", "sample_stats")
 
@@ -38,13 +40,20 @@ def read_draws(paths: Sequence[Path]) -> Any:
 
 
 def _one_file(path: Path) -> pd.DataFrame:
-    text = read_text(path) if path.suffix.lower() == ".csv" else ""
-    if re.search(r"(?m)^lp__,", text) and re.search(r"(?m)^#", text):
+    text = read_text(path) if form_of(path) == ".csv" else ""
+    if re.search(r"(?m)^#", text) and re.search(r"(?m)^(\w+__,|#\s*stan_version_major)", text):
         table = under_header(path, text_grid(path, _without_warm_up(path, text), ","), ())
     else:
-        table = read_table(path).as_features()
+        table = without_margins(read_table(path).as_features())
     chain = table.find("chain")
     names = [name for name in table.columns if name and name != chain and not str(name).endswith("__")]
+    if wordy := [
+        name
+        for name in table.wordy_columns()
+        if name in names and not table.text(name).str.contains("(?i)^[-+]?inf$").any()
+    ]:
+        note(f"{path}: left out the columns {listing(wordy)}, which hold text")
+        names = [name for name in names if name not in wordy]
     impossible = {
         name: dict.fromkeys(["-inf", "-Inf"], "-1e300") for name in names if plain(name).startswith("logweight")
     }

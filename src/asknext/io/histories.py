@@ -6,10 +6,13 @@ import pandas as pd
 
 from asknext.data.classes import blanked
 from asknext.data.histories import TIMES, Named, Recording, long_layout, pivoted
+from asknext.data.naming import plain
 from asknext.data.rasters import from_xarray
 from asknext.io.files import FileError
+from asknext.io.margins import without_margins
 from asknext.io.netcdf import is_netcdf, opened
 from asknext.io.tables import Table, read_table
+from asknext.support.errors import listing, note, warn
 
 
 def read_history(path: Path, missing: tuple[str, ...], named: Named) -> Recording:
@@ -21,6 +24,7 @@ def read_history(path: Path, missing: tuple[str, ...], named: Named) -> Recordin
         raise FileError(path, "only a netCDF file has a mask; forbid a table's sites in the table of items")
     table = read_table(path)
     table.distinct_columns()
+    table = without_margins(table)
     with table.blame():
         if layout := long_layout(table.frame, table.numeric_columns, named):
             return pivoted(
@@ -41,5 +45,16 @@ def _wide(table: Table, missing: tuple[str, ...]) -> pd.DataFrame:
     """The first column is the time, whatever it holds."""
     if len(table.columns) < 2:
         raise FileError(table.path, "a sensor table needs a column of times, and then a column for each site")
-    time, sites = table.frame.iloc[:, 0], table.columns[1:]
-    return pd.DataFrame(table.blanking(sites, missing).matrix(sites), pd.Index(time), sites, copy=False)
+    time, readings, timed = table.frame.iloc[:, 0], table.blanking(table.columns[1:], missing), set(map(plain, TIMES))
+    numbers = pd.to_numeric(time, errors="coerce") if time.dtype.kind != "M" else pd.Series()
+    ordered = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing or numbers.hasnans
+    if not ordered and plain(time.name) not in timed:
+        warn(
+            f"{table.path}: the first column, {str(time.name)!r}, is taken as the time, but its numbers are in no "
+            "order; if it is a site, put a column of times before it"
+        )
+    others = [name for name in readings.columns if plain(name) in timed] + readings.wordy_columns()
+    sites = [name for name in readings.columns if name not in others] or list(readings.columns)
+    if len(sites) < len(readings.columns):
+        note(f"{table.path}: left out the columns {listing(dict.fromkeys(others))}, which hold times or text")
+    return pd.DataFrame(readings.matrix(sites), pd.Index(time), sites, copy=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from asknext.io.grids import TEXT
+from asknext.io.margins import without_margins
 from asknext.io.tables import Table, read_table
 
 
@@ -13,6 +14,7 @@ def read_predictions(path: Path, expected: list[str], text: list[str], numeric: 
     """Names, the columns in `text` and whole-number classes stay as typed. With no names, the rows count from 0."""
     table = read_table(path, ("item", "id", *expected) if len(expected) > 1 else ())
     table.distinct_columns()
+    table = without_margins(table)
     key = table.find("item", "id")
     key = "" if key is None and "" in table.columns else key
     kept, numbers = {key, *(table.find(name) for name in text)}, table.numeric_columns()
