@@ -5,17 +5,20 @@ from typing import NamedTuple, Protocol
 
 import pandas as pd
 
+from asknext.data.identifiers import counts_rows, named_as_identifier
 from asknext.data.naming import find_column, number_matrix, plain
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, listing
 
 CHUNK_ROWS = 1 << 17
-_IDENTIFIERS = ("", "id", "item", "row", "index", "unnamed0")
 
 
 class Chunk(Protocol):
     @property
     def frame(self) -> pd.DataFrame: ...
+
+    @property
+    def labels(self) -> Sequence[Hashable]: ...
 
     def numeric_columns(self) -> list[Hashable]: ...
 
@@ -27,6 +30,7 @@ Part = Callable[[], Iterator[Chunk]]
 
 class FrameChunk(NamedTuple):
     frame: pd.DataFrame
+    labels: Sequence[Hashable] = ()
 
     def numeric_columns(self) -> list[Hashable]:
         return [name for name, dtype in self.frame.dtypes.items() if dtype.kind in "iufb"]
@@ -40,10 +44,18 @@ def frame_chunks(frame: pd.DataFrame) -> Iterator[Chunk]:
         yield FrameChunk(frame.iloc[start : start + CHUNK_ROWS])
 
 
+def _labels_rows(chunk: Chunk, name: Hashable, others: bool) -> bool:
+    if name in chunk.labels or plain(name) in ("", "id", "item", "row", "index", "unnamed0"):
+        return True
+    head = pd.to_numeric(chunk.frame[name].iloc[:2000], errors="coerce").dropna()
+    return (named_as_identifier(name) and bool((head % 1 == 0).all())) or (others and counts_rows(head))
+
+
 def feature_columns(chunk: Chunk, wanted: Sequence[Hashable] | None) -> list[Hashable]:
-    """The columns named, or else the numeric ones that are not called id or the like."""
+    """The columns named, or else the numeric ones that neither name nor count the rows."""
     if not wanted:
-        if not (found := [name for name in chunk.numeric_columns() if plain(name) not in _IDENTIFIERS]):
+        numeric = chunk.numeric_columns()
+        if not (found := [name for name in numeric if not _labels_rows(chunk, name, len(numeric) > 1)]):
             raise InputError(f"none of the columns {listing(chunk.frame.columns)} holds numbers")
         return found
     found = [name if name in chunk.frame.columns else find_column(chunk.frame.columns, [str(name)]) for name in wanted]

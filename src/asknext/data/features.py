@@ -11,12 +11,13 @@ import scipy.sparse as sp
 from pandas.api.types import infer_dtype, is_list_like
 
 from asknext.data.classes import blanked
+from asknext.data.identifiers import counts_rows, is_identifier
 from asknext.data.items import Items
 from asknext.data.naming import ITEM_NAMES, find_column, number_matrix, plain, reject, unique_names
 from asknext.data.places import LATITUDES, LONGITUDES, Places
+from asknext.support.arrays import unmasked
 from asknext.support.errors import InputError, listing, warn
 
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|row|unnamed.*|__index_level_0__|)|.*[a-z]I[dD]")
 _SPARSE_COLUMNS = 256
 
 Wanted = Callable[[Hashable], bool] | None
@@ -41,14 +42,14 @@ class FeatureTable(NamedTuple):
     @classmethod
     def of(cls, table: Any, missing: tuple[object, ...], seed: int, wanted: Wanted) -> Self:
         if sp.issparse(table):
-            table = _condensed(sp.csr_array(table, dtype=float), seed)
+            table = condensed(sp.csr_array(table, dtype=float), seed)
             return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {"the matrix": table})
-        frame = _as_frame(table)
+        frame = _checked(table)
         key = _key(frame)
         items = unique_names(frame.index if key is None else frame[key], len(frame))
         frame = frame.drop(columns=[] if key is None else key)
         lists = [name for name, cells in frame.items() if cells.dtype == object and cells.map(is_list_like).any()]
-        embeddings = {str(name): _stacked(frame[name]) for name in lists if wanted is None or wanted(name)}
+        embeddings = {str(name): stacked(frame[name]) for name in lists if wanted is None or wanted(name)}
         for name in frame.columns[frame.dtypes == "object"]:
             if name in lists and str(name) not in embeddings:
                 frame[name] = frame[name].map(_glimpse)
@@ -77,7 +78,7 @@ class FeatureTable(NamedTuple):
             if plain(name) in ("value", "truth"):
                 found[name] = "true values"
                 warn(f"column {str(name)!r} looks like the true values, so it is no feature; give those as known")
-            elif is_identifier(cells, 0.8) or (_counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1):
+            elif is_identifier(cells, 0.8) or (counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1):
                 found[name] = "identifier"
         return found
 
@@ -114,10 +115,6 @@ class FeatureTable(NamedTuple):
         return self._replace(items=items, plain=pd.concat([self.plain] * times), copies=times)
 
 
-def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
-    return bool(_IDENTIFIER.fullmatch(str(cells.name))) and cells.nunique() >= distinct * len(cells)
-
-
 def _glimpse(cell: Any) -> Any:
     """The start of a list, as text for a sheet."""
     return ", ".join(map(str, islice(cell, 10))) if is_list_like(cell) else cell
@@ -127,14 +124,9 @@ def _listed(names: Any) -> list[Any]:
     return [] if names is None else list(names) if is_list_like(names) else [names]
 
 
-def _counts_rows(cells: pd.Series) -> bool:
-    counts = cells.dtype.kind in "iuf" and len(cells) > 9 and not cells.hasnans and cells.iloc[0] in (0, 1)
-    return counts and bool((cells.diff()[1:] == 1).all())
-
-
-def _as_frame(table: Any) -> pd.DataFrame:
+def _checked(table: Any) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame | pd.Series):
-        table = np.asarray(table)
+        table = unmasked(table)
         if table.ndim not in (1, 2) or table.dtype.kind not in "iufb":
             raise InputError("the features must be a DataFrame, a sparse matrix, or an array of numbers with two axes")
     frame = pd.DataFrame(table, copy=False)
@@ -156,7 +148,7 @@ def _key(frame: pd.DataFrame) -> Hashable | None:
     return next((key for key in found if key is not None and frame[key].is_unique and not frame[key].hasnans), None)
 
 
-def _stacked(cells: pd.Series) -> np.ndarray:
+def stacked(cells: pd.Series) -> np.ndarray:
     """A blank cell is a row of gaps."""
     given = cells.notna().to_numpy()
     sizes = cells[given].map(np.size).to_numpy()
@@ -176,7 +168,7 @@ def _stacked(cells: pd.Series) -> np.ndarray:
     return values
 
 
-def _condensed(matrix: sp.csr_array, seed: int) -> np.ndarray:
+def condensed(matrix: sp.csr_array, seed: int) -> np.ndarray:
     """A wide matrix is turned to its leading directions, by two steps of a randomised range finder."""
     if not np.isfinite(matrix.data).all():
         raise InputError("the matrix holds a gap, or a number that is not finite")
@@ -188,3 +180,14 @@ def _condensed(matrix: sp.csr_array, seed: int) -> np.ndarray:
         sketch = matrix @ np.linalg.qr(matrix.T @ sketch)[0]
     # A rotation changes no distance, and keeps the leading direction from passing for a column in other units.
     return np.asarray(sketch @ np.linalg.qr(rng.standard_normal((sketch.shape[1],) * 2))[0])
+
+
+def as_frame(features: Any) -> pd.DataFrame:
+    """A DataFrame as it is, or one of an array, a masked array or a sparse matrix."""
+    if isinstance(features, pd.DataFrame):
+        return features
+    values = condensed(sp.csr_array(features, dtype=float), 0) if sp.issparse(features) else unmasked(features)
+    try:
+        return pd.DataFrame(np.asarray(values, float) if values.dtype.names is None else values)
+    except (TypeError, ValueError):
+        raise InputError("the features must be a DataFrame, a sparse matrix, or an array of numbers") from None

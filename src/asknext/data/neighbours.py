@@ -7,6 +7,9 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.spatial import KDTree
 
+from asknext.data.features import as_frame
+from asknext.data.identifiers import warn_of_identifiers
+from asknext.data.naming import number_matrix
 from asknext.data.network import Network, as_network
 from asknext.support.arrays import Floats, Ints, ratio
 from asknext.support.errors import InputError
@@ -18,8 +21,9 @@ _TREE_DIMENSIONS = 12
 
 def neighbour_network(features: Any, count: int) -> Network:
     """Link each point to its nearest, with Gaussian weights on the scale of its own neighbourhood."""
-    points = np.asarray(features, float)
-    if points.ndim != 2 or not points.size or not np.isfinite(points).all():
+    points = number_matrix(frame := as_frame(features))
+    warn_of_identifiers(frame, "make it the index, or leave it out of the columns")
+    if np.ndim(features) != 2 or not points.size or not np.isfinite(points).all():
         raise InputError("the features must be a table of numbers with no gaps")
     if count < 1:
         raise InputError("each row needs at least one neighbour")
@@ -31,6 +35,7 @@ def neighbour_network(features: Any, count: int) -> Network:
         squared, nearest = _by_products(points - points.mean(axis=0), count)
     weight = np.exp(-4 * ratio(squared, squared.max(axis=1, keepdims=True)))
     links = sp.csr_array((weight.ravel(), nearest.ravel(), np.arange(size + 1) * count), shape=(size, size))
+    links = links - sp.diags_array(links.diagonal())
     return as_network((links + links.T) / 2, features.index if isinstance(features, pd.DataFrame) else None)
 
 

@@ -1,5 +1,7 @@
 """Square matrices from Matrix Market, NumPy and table files."""
 
+import io
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -10,35 +12,51 @@ import scipy.io
 import scipy.sparse as sp
 
 from asknext.io.cells import looks_numeric
-from asknext.io.files import FileError, parsing
+from asknext.io.files import FileError, parsing, read_bytes
+from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
 from asknext.support.errors import InputError, listing
 from asknext.support.runtime import require_memory
 
 _BYTES_PER_ROW, _BYTES_PER_ENTRY = 400, 48
+MATRICES = (".mtx", ".mm", ".npy", ".npz")
 
 
-def read_matrix(path: Path) -> Any:
+def read_matrix(path: Path, *, patterns: bool = False) -> Any:
     """An array, a sparse array, or a DataFrame if the file names its rows. Unnamed rows count from 0."""
-    name = path.name.lower()
-    if name.endswith((".mtx", ".mtx.gz", ".mm")):
+    if (form := form_of(path)) in (".mtx", ".mm"):
         with parsing(path, "Matrix Market"):
-            path.stat()
-            rows, _, entries, _, field, _ = scipy.io.mminfo(path)
-            require_room(rows, entries)
-            if field == "pattern":
-                raise InputError("this file holds a pattern and no values; for a network, use the kind graph")
-            return scipy.io.mmread(path, spmatrix=False)
-    if name.endswith(".npy"):
+            return _matrix_market(path, patterns)
+    if form == ".npy":
         with parsing(path, "a NumPy array"):
             mapped = np.load(path, mmap_mode="r")
             require_room(0, mapped.size)
             return np.array(mapped)
-    if name.endswith(".npz"):
+    if form == ".npz":
         with parsing(path, "a NumPy archive"):
             return _archive(path)
-    return _from_table(read_table(path))
+    return from_table(read_table(path))
+
+
+def _matrix_market(path: Path, patterns: bool) -> Any:
+    """SciPy stops reading a number at the first odd character, without a word, so those are dealt with first."""
+    data = read_bytes(path)
+    rows, _, entries, _, field, _ = scipy.io.mminfo(io.BytesIO(data))
+    require_room(rows, entries)
+    if field == "pattern" and not patterns:
+        raise InputError("this file holds a pattern and no values; for a network, use the kind graph")
+    if field == "complex":
+        raise InputError("its entries are complex, and only real ones are read")
+    start = re.search(rb"(?m)^[ \t]*\d", data).start()  # type: ignore[union-attr]
+    allowed = b"0123456789+- \t\r\n" + b".eEdD" * (field != "integer")
+    if odd := data[start:].translate(None, allowed):
+        line = data.count(b"\n", 0, data.index(odd[:1], start)) + 1
+        raise FileError(path, f"{odd[:1].decode('latin-1')!r} has no place among {field} numbers", f"line {line}")
+    # Fortran writes D for E.
+    return scipy.io.mmread(
+        io.BytesIO(data[:start] + data[start:].translate(bytes.maketrans(b"dD", b"ee"))), spmatrix=False
+    )
 
 
 def require_room(rows: int, entries: int) -> None:
@@ -61,7 +79,7 @@ def _archive(path: Path) -> Any:
         return arrays[arrays.files[0]]
 
 
-def _from_table(table: Table) -> Any:
+def from_table(table: Table) -> Any:
     """The shape tells the layout, since names can look like numbers."""
     rows, columns = table.frame.shape
     numeric_header = looks_numeric(pd.Series(table.columns, dtype=TEXT))

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.data.features import Wanted, is_identifier
+from asknext.data.features import Wanted
+from asknext.data.identifiers import is_identifier
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import about
+from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
-from asknext.io.matrices import read_matrix
+from asknext.io.margins import without_margins
+from asknext.io.matrices import MATRICES, read_matrix
 from asknext.io.tables import Table, read_table
 from asknext.support.errors import warn
 
@@ -27,11 +30,11 @@ _FEW_LEVELS = 12
 @contextmanager
 def read_mixed(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Iterator[tuple[Any, Hashable | None]]:
     """The table or a matrix, and the column that names its rows. An error about one of the rows names the line."""
-    if path.suffix.lower() in (".npy", ".npz", ".mtx"):
+    if form_of(path) in MATRICES:
         with about(path):
             yield read_matrix(path), None
         return
-    table = read_table(path).as_features()
+    table = without_margins(read_table(path).as_features())
     texts = [name for name, dtype in table.frame.dtypes.items() if dtype == TEXT and (wanted is None or wanted(name))]
     cleaned = replace(table, frame=table.frame.assign(**{name: _cleaned(table.frame[name]) for name in texts}))
     key = _naming_column(cleaned)
@@ -48,6 +51,8 @@ def _naming_column(table: Table) -> Hashable | None:
     """One called item, or an identifier, or a first column of short and distinct text."""
     if (key := table.find("item")) is not None:
         return key
+    if len(table.labels) == 1 and table.frame[table.labels[0]].is_unique:
+        return table.labels[0]
     cells = table.frame.loc[:, table.frame.dtypes != "object"]
     for name, column in cells.items():
         if is_identifier(column) or (plain(name) in ITEM_NAMES and column.is_unique and not column.hasnans):
@@ -64,13 +69,26 @@ def _cleaned(cells: pd.Series) -> pd.Series:
     if (given := cells[~gaps].dropna()).empty or is_identifier(cells) or plain(cells.name) in ITEM_NAMES:
         return cells
     cells = cells.mask(gaps)
-    if given[:100].str.fullmatch(_LIST).all() and given.str.fullmatch(_LIST).all():
-        return cells.astype(object).map(lambda text: np.array(text[1:-1].replace(",", " ").split(), float), "ignore")
+    if (lists := number_lists(cells)) is not None:
+        return lists
     for sign in set(_SIGNS) & set("".join(given[:100])):
         bare = cells.str.replace(sign, "", regex=False).str.strip()
         if looks_numeric(bare[given.index]).mean() > 0.5:
             return bare
     return cells
+
+
+def number_lists(cells: pd.Series) -> pd.Series | None:
+    """A column whose cells are all lists of numbers, whether or not they are written out as text."""
+    if (given := cells.dropna()).empty:
+        return None
+    if cells.dtype == object:
+        return cells if isinstance(first := given.iloc[0], np.ndarray) and first.dtype.kind in "iuf" else None
+    if isinstance(cells.dtype, pd.StringDtype) and all(
+        each.str.fullmatch(_LIST).all() for each in (given[:100], given)
+    ):
+        return cells.astype(object).map(lambda text: np.array(text[1:-1].replace(",", " ").split(), float), "ignore")
+    return None
 
 
 def _graded(cells: pd.Series) -> bool:

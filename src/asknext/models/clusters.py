@@ -14,6 +14,8 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
 from asknext.data.classes import blanked
+from asknext.data.features import as_frame
+from asknext.data.identifiers import warn_of_identifiers
 from asknext.data.items import Items
 from asknext.data.naming import number_matrix, unique_names
 from asknext.engine.forecast import class_forecast
@@ -68,7 +70,8 @@ class Clusters(BaseModel[Classes, _Prior]):
         rng: Seed = 0,
     ) -> None:
         outcome = open_or_declared(classes, missing)
-        frame = blanked(pd.DataFrame(features), outcome.missing)
+        frame = blanked(as_frame(features), outcome.missing)
+        warn_of_identifiers(frame, "make it the index, or leave it out of the columns")
         values = number_matrix(frame.select_dtypes(["number", "bool"]))
         scaling, seed = Scaling.of(values), fixed_seed(rng)
         rows, generator = scaling.apply(values), np.random.default_rng(seed)

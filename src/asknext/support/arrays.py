@@ -18,6 +18,11 @@ def ratio(numerator: Any, denominator: Any) -> Floats:
     return np.divide(numerator, denominator, out=quotient, where=np.greater(denominator, 0))
 
 
+def unmasked(values: Any) -> np.ndarray:
+    """As an array, with NaN where a masked array has its mask."""
+    return np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+
+
 def unit_columns(size: int, positions: Any) -> Floats:
     """Those columns of the identity matrix."""
     columns = np.zeros((size, len(positions)))

@@ -8,6 +8,7 @@ from asknext.cli.job import Classes, Job
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
+from asknext.cli.terminal import say
 from asknext.io.features import read_features
 from asknext.io.files import about
 from asknext.models.clusters import Clusters
@@ -27,7 +28,9 @@ def load(
     """Which rows of a table to label, so that all of it is classified best."""
     counts = counts_in(components)
     with about(file):
-        table = pd.concat(read_features(file, names_in(columns)), axis=1)
+        numbers, others, summary = read_features(file, names_in(columns))
+        say(f"Read {summary}.")
+        table = pd.concat([numbers, others], axis=1)
         return Clusters(
             table, components=counts, covariance=covariance, classes=names_in(classes), missing=job.codes, rng=job.seed
         )

@@ -13,6 +13,7 @@ from asknext.data.classes import codes_of
 from asknext.data.encoding import embedding_columns, encoded
 from asknext.data.features import FeatureTable, wanted_by
 from asknext.data.formula import model_matrix
+from asknext.data.identifiers import warn_of_identifiers
 from asknext.data.places import Places
 from asknext.models.base import BaseModel
 from asknext.models.features.classes import ClassFit
@@ -167,6 +168,8 @@ def _process(rows: FeatureTable, columns: Any, coordinates: Any, numeric: bool, 
     offered = rows.only(name for name in everything if name not in left_out)
     places, axes = (offered if coordinates is None else rows).places(coordinates) or (None, [])
     kept = offered.only(name for name in everything if name not in axes)
+    if wanted is None:
+        warn_of_identifiers(kept.plain, "name the columns to use")
     features = encoded(kept.plain, kept.embeddings)
     left_out = {name: why for name, why in (left_out | features.left_out).items() if name not in axes}
     if not features.names and not places:

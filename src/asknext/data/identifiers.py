@@ -1,0 +1,38 @@
+"""Columns of numbers that name or count the rows, and would ruin any distance between them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from asknext.support.errors import warn
+
+_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|idx|uid|uuid|key|sku)|id[\W_].*|index|row|unnamed.*|__index_level_0__|level_0|)|.*[a-z]I[dD]"
+    r"|(?i:(row|sample|record|serial|case|subject|patient|order|item|doc|user|customer)[\W_]?(id|no|nr|num|number)\.?)"
+)
+
+
+def named_as_identifier(name: object) -> bool:
+    return bool(_NAME.fullmatch(str(name)))
+
+
+def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
+    return named_as_identifier(cells.name) and cells.nunique() >= distinct * len(cells)
+
+
+def counts_rows(cells: pd.Series) -> bool:
+    counts = cells.dtype.kind in "iuf" and len(cells) > 9 and not cells.hasnans and cells.iloc[0] in (0, 1)
+    return counts and bool((cells.diff()[1:] == 1).all())
+
+
+def warn_of_identifiers(features: pd.DataFrame, remedy: str) -> None:
+    """Of features that may be none: by their name, or as the only column of whole numbers, all different."""
+    head = features.iloc[:2000].select_dtypes("number")
+    if head.shape[1] < 2 or len(head) < 10:
+        return
+    values = head.to_numpy(float, na_value=np.nan)
+    whole = (values == np.round(values)).all(axis=0)
+    for name, cells in head.loc[:, whole].items():
+        if is_identifier(cells) or counts_rows(cells) or (whole.sum() == 1 and len(cells) >= 30 and cells.is_unique):
+            warn(f"column {str(name)!r} looks like an identifier, and is used as a feature; if it is one, {remedy}")
