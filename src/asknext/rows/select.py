@@ -8,17 +8,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from asknext.data.chunks import Part, feature_columns, frame_chunks
+from asknext.data.features import as_frame
+from asknext.data.identifiers import warn_of_identifiers
 from asknext.inference.mixture.fitting import listed
 from asknext.io.files import about
 from asknext.io.pools import file_parts
 from asknext.rows.selection import RowSelection, RowSettings, choose_rows
 from asknext.rows.source import Pool
 from asknext.support.arrays import Seed, fixed_seed
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, listing, note
 
 
 def select_rows(
@@ -42,7 +43,8 @@ def select_rows(
     Parameters
     ----------
     pool
-        A DataFrame, an array, or the paths of CSV or Parquet files or of folders of them. Files are streamed.
+        A pandas or Dask DataFrame, an array, or the paths of CSV or Parquet files or of folders of them.
+        Files are streamed.
     criterion
         "herding" gives rows that stand for the pool. With fewer rows than the mixture has parameters it gives way to
         "covering", which spreads them over the pool. "disagreement" (eq. 2.5), "batch-disagreement" (eq. 2.6) and
@@ -63,12 +65,20 @@ def select_rows(
     settings = RowSettings(criterion, listed(components), covariance, pilot, batch, stop_entropy, sweeps, modes)
     given = pool if isinstance(pool, list | tuple) else [pool]
     paths = [Path(each) for each in given if isinstance(each, str | PathLike)]
-    parts: list[Part] = file_parts(paths) if paths else [partial(frame_chunks, _as_frame(pool))]
+    parts: list[Part] = file_parts(paths) if paths else _parts_in_memory(pool)
     with about(paths[0]) if len(paths) == 1 else nullcontext():
         if (first := next((chunk for part in parts for chunk in part() if len(chunk.frame)), None)) is None:
             raise InputError("the pool has no rows")
-        return choose_rows(Pool(parts, feature_columns(first, columns), client), k, settings, fixed_seed(rng))
+        used = feature_columns(first, columns)
+        if carried := [name for name in first.frame.columns if name not in used]:
+            note(f"the columns {listing(carried, 6)} are carried along, and play no part in the choice")
+        if not columns:
+            warn_of_identifiers(pd.DataFrame(first.matrix(used), columns=used), "name the columns to use")
+        return choose_rows(Pool(parts, used, client), k, settings, fixed_seed(rng))
 
 
-def _as_frame(pool: Any) -> pd.DataFrame:
-    return pool if isinstance(pool, pd.DataFrame) else pd.DataFrame(np.asarray(pool, float))
+def _parts_in_memory(pool: Any) -> list[Part]:
+    """A Dask frame is computed a partition at a time, and its rows are drawn as those of the whole frame would be."""
+    if hasattr(pool, "to_delayed") and hasattr(pool, "columns"):
+        return [lambda: (chunk for each in pool.to_delayed() for chunk in frame_chunks(each.compute(scheduler="sync")))]
+    return [partial(frame_chunks, as_frame(pool))]
