@@ -13,7 +13,7 @@ from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
 from asknext.data import neighbours
 from asknext.engine.forecast import replayed_losses
-from asknext.io.graphs import read_network
+from asknext.io.graphs import read_graph
 from asknext.models.graph.forecast import blindness
 from asknext.problem.design import Design
 from asknext.problem.known import Known
@@ -128,7 +128,7 @@ GML = (
 )
 def test_graph_files_give_the_simple_graph(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    nodes, adjacency, _ = read_network(tmp_path / name)
+    nodes, adjacency, _ = read_graph(tmp_path / name)[0]
     order = nodes.get_indexer(["01", "2", "3"])
     assert (len(nodes), adjacency.toarray()[np.ix_(order, order)].tolist()) == (3, [[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 

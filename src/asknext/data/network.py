@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from asknext.data.naming import encode, find_column, finite_numbers, locate, reject, unique_names
+from asknext.data.naming import encode, find_column, finite_numbers, locate, number_matrix, reject, unique_names
 from asknext.support.arrays import Floats, Ints
-from asknext.support.errors import InputError, warn
+from asknext.support.errors import InputError, counted, note, warn
 
 SOURCES = ("source", "from", "src", "node1", "node_1", "from_node_id", "id1", "start")
 TARGETS = ("target", "to", "dst", "node2", "node_2", "to_node_id", "id2", "end")
@@ -40,6 +40,10 @@ def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool =
         rows = [*graph.edges(data="weight", default=1.0), *((node, None, 1.0) for node in graph.nodes)]
         edges = pd.DataFrame(rows, columns=["source", "target", "weight"], dtype=object)
         return as_network(edges, names, signed=signed).described_by(graph.nodes)
+    if isinstance(graph, pd.DataFrame) and _is_labelled_matrix(graph):
+        return as_network(
+            np.nan_to_num(number_matrix(graph[graph.index])), graph.index if names is None else names, signed=signed
+        )
     if isinstance(graph, pd.DataFrame):
         if names is not None:
             raise InputError("an edge list names its own nodes; items is for a matrix")
@@ -53,10 +57,23 @@ def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool =
     return Network(nodes, _simple(matrix.row, matrix.col, matrix.data, len(nodes)))
 
 
+def is_adjacency(square: np.ndarray) -> bool:
+    """With up to four columns, a square table of numbers could as well be a short edge list, unless it is symmetric."""
+    return len(square) > 4 or (len(square) > 2 and np.array_equal(square, square.T))
+
+
+def _is_labelled_matrix(table: pd.DataFrame) -> bool:
+    if len(table) != table.shape[1] or not len(table) or set(table.index) != set(table.columns):
+        return False
+    return table.columns.dtype.kind not in "iu" or is_adjacency(table.to_numpy())
+
+
 def _from_edges(edges: pd.DataFrame, signed: bool) -> Network:
     if edges.shape[1] < 2 or edges.empty:
         raise InputError("an edge list needs at least one row, with the two ends of an edge")
     ends = find_column(edges.columns, SOURCES), find_column(edges.columns, TARGETS)
+    if None in ends and edges.shape[1] > 2 and edges.columns[0] == "Unnamed: 0":
+        edges = edges.iloc[:, 1:]
     source, target = (edges.iloc[:, 0], edges.iloc[:, 1]) if None in ends else (edges[end] for end in ends)
     if (blank := source.isna().to_numpy()).any():
         raise InputError("the edge has no source", row=edges.index[blank.argmax()])
@@ -70,6 +87,8 @@ def _from_edges(edges: pd.DataFrame, signed: bool) -> Network:
 
 def _simple(one: Ints, other: Ints, weight: Floats, size: int) -> sp.csr_array:
     kept = (one != other) & (weight != 0)
+    if not kept.all():
+        note(f"left out {counted(int((~kept).sum()), 'edge')} from a node to itself or of weight 0")
     pair, weight = (np.minimum(one, other).astype(np.int64) * size + np.maximum(one, other))[kept], weight[kept]
     order = np.argsort(pair) if np.all(weight == weight[:1]) else np.lexsort((weight, pair))
     pair, weight = pair[order], weight[order]

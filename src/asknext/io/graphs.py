@@ -1,55 +1,45 @@
-"""Edge lists, GraphML, GML, Matrix Market, and tables of features."""
+"""Graphs from edge lists, adjacency matrices and the formats of graph tools."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import scipy.io
 
 from asknext.data.naming import find_column
-from asknext.data.network import SOURCES, TARGETS, WEIGHTS, Network, as_network
+from asknext.data.network import SOURCES, TARGETS, WEIGHTS, Network, as_network, is_adjacency
 from asknext.io.cells import looks_numeric
-from asknext.io.files import FileError, parsing, read_text
+from asknext.io.files import FileError, about, parsing, read_text
+from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
 from asknext.io.grids import TEXT, delimiter_of, text_grid
-from asknext.io.matrices import require_room
-from asknext.io.tables import Table, read_table, under_header
-from asknext.support.errors import listing, warn
+from asknext.io.matrices import MATRICES, from_table, read_matrix
+from asknext.io.tables import Table, read_json, read_table, under_header
+from asknext.support.errors import InputError, listing, note, warn
 
 _NAMES = (*SOURCES, *TARGETS, *WEIGHTS)
+_TOOLS = (".graphml", ".xml", ".gexf", ".gml", ".net", ".paj", ".adjlist")
 
 
-def read_network(path: Path) -> Network:
-    suffix = path.suffix.lower()
-    if suffix in (".graphml", ".xml", ".gml"):
-        with parsing(path, "GML" if suffix == ".gml" else "GraphML"):
-            return _named(_gml(path) if suffix == ".gml" else _graphml(path))
-    if suffix == ".mtx":
-        with parsing(path, "Matrix Market"):
-            require_room(*scipy.io.mminfo(path)[:3:2])
-            return as_network(scipy.io.mmread(path, spmatrix=False))
-    table = _edge_table(path)
+def read_graph(path: Path) -> tuple[Network, str]:
+    """The network, and what it was read as."""
+    if (form := form_of(path)) in MATRICES:
+        with about(path):
+            return as_network(read_matrix(path, patterns=True)), "an adjacency matrix"
+    if form in _TOOLS or (form == ".json" and isinstance(data := read_json(path), dict) and "nodes" in data):
+        from asknext.io.graph_formats import READERS, node_link
+
+        name, read = READERS.get(form, ("node-link JSON", lambda _: node_link(data)))
+        with parsing(path, name):
+            return _named(read(path)), name
+    table = _table(path)
     with table.blame():
-        return as_network(table.frame)
-
-
-def _graphml(path: Path) -> Any:
-    import networkx
-    from defusedxml import ElementTree
-
-    # NetworkX would expand entities, so it only sees what the safe parser has accepted.
-    return networkx.parse_graphml(
-        ElementTree.tostring(ElementTree.parse(path).getroot(), "unicode"), force_multigraph=True
-    )
-
-
-def _gml(path: Path) -> Any:
-    import networkx
-
-    # Real files repeat edges without declaring it.
-    text = re.sub(r"\bmultigraph\s+[01]\b", "", read_text(path))
-    return networkx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1), label="id")
+        if (matrix := _as_matrix(table)) is not None:
+            return as_network(matrix), "an adjacency matrix"
+        edges, columns = _edges(table)
+    with edges.blame():
+        return as_network(edges.frame), columns
 
 
 def _named(graph: Any) -> Network:
@@ -59,34 +49,80 @@ def _named(graph: Any) -> Network:
         given = {node: str(name) for node, name in graph.nodes(data=attribute) if name is not None}
         names = given if len(set(given.values())) == len(names) else names
     rows = [(names[a], names[b], data.get(find_column(data, WEIGHTS), 1.0)) for a, b, data in graph.edges(data=True)]
+    if spare := {key for *_, data in graph.edges(data=True) for key in data if key != find_column(data, WEIGHTS)} - {
+        "id"
+    }:
+        note(f"left out the edges' {listing(sorted(map(str, spare)))}; only one named 'weight' is used")
     alone = [(name, None, 1.0) for name in names.values()]
     network = as_network(pd.DataFrame([*rows, *alone], columns=["source", "target", "weight"]))
     return network.described_by({names[node]: attributes for node, attributes in graph.nodes(data=True)})
 
 
-def _edge_table(path: Path) -> Table:
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".parquet", ".pq", ".json"):
-        table = read_table(path, _NAMES)
-    else:
-        text = re.sub(r"(?m)^(?:#(?=\s|#|$)|%).*", "", read_text(path))
-        if (delimiter := delimiter_of(text)) not in text[:100_000]:
-            delimiter = " "
-        table = under_header(path, text_grid(path, text, delimiter), _NAMES)
+def _table(path: Path) -> Table:
+    if form_of(path) in (*WORKBOOKS, *PARQUET, *JSON) or path.is_dir():
+        return read_table(path, _NAMES)
+    text = read_text(path)
+    if text.startswith("%%MatrixMarket"):
+        raise FileError(path, "this is Matrix Market; end its name in .mtx")
+    text = re.sub(r"(?m)^(?:#(?=\s|#|$)|%).*", "", text)
+    if re.search(r"(?m)[ \t,]\{(\}|'.*\})\r?$", text[:10_000]):
+        text = re.sub(r"(?m)\{(|'.*)\}(?=\r?$)", _weight_in, text)
+    if (delimiter := delimiter_of(text)) not in text[:100_000]:
+        delimiter = " "
+    grid = text_grid(path, text, delimiter)
+    if delimiter == " " and len(set(grid.cells.count(axis=1)) - {1}) > 2:
+        raise FileError(path, "its lines differ in length; if it is an adjacency list, end its name in .adjlist")
+    return under_header(path, grid, _NAMES)
+
+
+def _weight_in(attributes: re.Match[str]) -> str:
+    """NetworkX ends each line with the edge's attributes."""
+    if others := set(re.findall(r"'([^']*)':", attributes[1])) - {"weight"}:
+        note(f"left out the edges' {listing(sorted(others))}; only one named 'weight' is used")
+    return found[1] if (found := re.search(r"'weight': (?:np\.\w+\()?([^,)]+)", attributes[1])) else "1"
+
+
+def _as_matrix(table: Table) -> Any:
+    rows, columns = table.frame.shape
+    if columns < 3 or not 0 <= columns - rows <= 2 or None not in (table.find(*SOURCES), table.find(*TARGETS)):
+        return None
+    try:
+        matrix = from_table(table)
+    except InputError:
+        return None
+    # A header that is not repeated down the side may be that of a short edge list.
+    labelled = isinstance(matrix, pd.DataFrame) and columns == rows + 1
+    return matrix if labelled or is_adjacency(np.asarray(matrix)) else None
+
+
+def _edges(table: Table) -> tuple[Table, str]:
+    if headed := table.columns[0] in ("", "Unnamed: 0", *table.labels) and len(table.columns) > 2:
+        headed = table.find(*SOURCES) != table.columns[0] and table.frame.iloc[:, 0].is_unique
+        table = replace(table, frame=table.frame.iloc[:, int(headed) :])
     if len(table.columns) < 2:
-        raise FileError(path, "an edge list needs two columns, for the two ends of each edge")
+        raise FileError(table.path, "an edge list needs two columns, for the two ends of each edge")
     source, target, weight = table.find(*SOURCES), table.find(*TARGETS), table.find(*WEIGHTS)
     if source is None or target is None:
-        if table.header_row is not None and _starts_with_an_edge(table):
-            table = table.headless(["source", "target", "weight", *range(3, len(table.columns))][: len(table.columns)])
-            weight = table.find("weight")
+        if not headed and table.header_row is not None and _starts_with_an_edge(table):
+            table = table.headless(
+                ["source", "target", "weight", *range(4, len(table.columns) + 1)][: len(table.columns)]
+            )
+            if (weight := table.find("weight")) and (table.frame.weight.isna() & table.frame.target.notna()).any():
+                warn(
+                    f"{table.path}: only some lines have a third cell, which is taken as a weight; if it is a second "
+                    "neighbour, end the file's name in .adjlist"
+                )
         table.distinct_columns()
         source, target = table.columns[:2]
-    columns = {"source": table.text(source), "target": table.text(target)}
-    if weight is not None and weight not in (source, target):
-        columns["weight"] = table.numbers(weight)
-    elif spare := [name for name in table.columns if name and name not in (source, target)]:
-        warn(f"{path}: ignored the columns {listing(spare)}; name a column 'weight' to use it as the edges' weights")
-    return replace(table, frame=pd.DataFrame(columns))
+    columns, used = {"source": table.text(source), "target": table.text(target)}, [source, target]
+    if weight is not None and weight not in used:
+        columns["weight"], used = table.numbers(weight), [*used, weight]
+    if spare := [name for name in table.columns if name and name not in used]:
+        if "weight" in columns:
+            note(f"{table.path}: left out the columns {listing(spare)}")
+        else:
+            warn(f"{table.path}: ignored the columns {listing(spare)}; only one named 'weight' is used")
+    return replace(table, frame=pd.DataFrame(columns)), f"the columns {listing(used)}"
 
 
 def _starts_with_an_edge(table: Table) -> bool:

@@ -6,31 +6,34 @@ import numpy as np
 from typer import Argument, Option
 
 from asknext.cli.job import Job, Solver
-from asknext.cli.mixture_options import classes_in
+from asknext.cli.mixture_options import Columns, classes_in, names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
+from asknext.cli.terminal import say
 from asknext.data.classes import MOST_CLASSES
 from asknext.data.naming import locate
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import Network
 from asknext.io.features import read_features
-from asknext.io.graphs import read_network
+from asknext.io.files import about
+from asknext.io.graphs import read_graph
 from asknext.io.known import joined, read_values
 from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
 from asknext.problem.classes import open_or_declared
 from asknext.problem.known import Known
-from asknext.support.errors import AsknextWarning, InputError
+from asknext.support.errors import AsknextWarning, InputError, counted
 
 
 def load(
     job: Job,
     /,
-    file: Annotated[Path, Argument(help="An edge list, or a .graphml, .gml or .mtx file."), INPUT],
+    file: Annotated[Path, Argument(help="An edge list, an adjacency matrix, or GraphML, GEXF, GML or Pajek."), INPUT],
     numeric: Annotated[bool, Option("--numeric", help="Predict a number for each node, not a class.")] = False,
     classes: Annotated[str | None, Option(metavar="A,B", help="The classes, or how many there are.")] = None,
     features: Annotated[bool, Option("--features", help="FILE is a table of embeddings: link near rows.")] = False,
     neighbors: Annotated[int, Option(min=1, metavar="N", help="Links from each row, with --features.")] = 10,
+    columns: Columns = None,
     model: Annotated[Literal["gaussian", "potts"], Option(help="potts is the paper's discrete model.")] = "gaussian",
     coupling: Annotated[
         float | None,
@@ -43,7 +46,9 @@ def load(
         raise InputError("--model potts is for classes, and does not go with --numeric")
     if model != "potts" and coupling is not None:
         raise InputError("--coupling needs --model potts")
-    network = _linked(file, neighbors) if features else read_network(file)
+    if not features and (columns or neighbors != 10):
+        raise InputError("--columns and --neighbors need --features")
+    network = _linked(file, neighbors, names_in(columns)) if features else _read(file)
     declared = classes_in(classes)
     if model == "gaussian":
         return Graph(network, numeric=numeric, classes=declared, solver=solver)
@@ -58,9 +63,17 @@ def load(
     return field if outcome.question.closed else field.with_open_classes(len(outcome.classes))
 
 
-def _linked(file: Path, neighbors: int) -> Network:
-    numbers, others = read_features(file, gaps=False)
-    return neighbour_network(numbers, neighbors)._replace(columns=others.reset_index(drop=True))
+def _read(file: Path) -> Network:
+    network, source = read_graph(file)
+    say(f"Read {counted(len(network.nodes), 'node')} and {counted(network.adjacency.nnz // 2, 'edge')}, from {source}.")
+    return network
+
+
+def _linked(file: Path, neighbors: int, columns: list[str] | None) -> Network:
+    numbers, others, summary = read_features(file, columns, gaps=False)
+    say(f"Read {summary}.")
+    with about(file):
+        return neighbour_network(numbers, neighbors)._replace(columns=others.reset_index(drop=True))
 
 
 ASSUMPTIONS = (
