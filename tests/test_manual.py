@@ -39,7 +39,7 @@ def test_the_readme_shows_the_demos_output(run, monkeypatch):
     done = run("select ratings examples/polls_2016/answers.csv -k 5")
     readme = " ".join((ROOT / "README.md").read_text().split())
     assert " ".join(STYLES.sub("", done.out).split()) in readme
-    assert done.err.splitlines()[1] in readme
+    assert done.err.splitlines()[2] in readme
 
 
 @pytest.mark.parametrize("name", ["sensors", "markov", "draws"])

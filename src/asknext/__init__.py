@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from asknext.io.crowds import read_answers as read_answers
     from asknext.io.networks import read_network as read_network
     from asknext.models.clusters import Clusters as Clusters
     from asknext.models.draws import Draws as Draws
@@ -51,6 +52,7 @@ _HOMES = {
     "RowSelection": "rows.selection",
     "Sensors": "models.sensors",
     "backtest": "selection.backtest",
+    "read_answers": "io.crowds",
     "read_network": "io.networks",
     "risk": "selection.risk",
     "select": "selection.select",

@@ -21,10 +21,10 @@ from asknext.io.item_tables import read_items
 from asknext.io.known import joined, read_values
 from asknext.io.tables import Table
 from asknext.io.write import write_map
-from asknext.problem.design import Design
+from asknext.problem.design import Design, is_term
 from asknext.problem.known import Known, Noise
 from asknext.selection.pictures import places_for
-from asknext.support.errors import InputError, counted
+from asknext.support.errors import InputError, counted, listing
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]
 Count = Annotated[int | None, Option("-k", metavar="N", help="How many true values you can afford.")]
@@ -48,7 +48,7 @@ class WithValues(NamedTuple):
     """A model, and true values that came with its input."""
 
     model: Model
-    values: Table | None
+    values: Sequence[Table]
 
 
 @dataclass(frozen=True)
@@ -137,11 +137,15 @@ class Job:
         return "-k", str(len(set(design.lot[last])) or 20)
 
     def conditioned(self, loaded: Model | WithValues) -> Model:
-        model, own = loaded if isinstance(loaded, WithValues) else (loaded, None)
+        model, own = loaded if isinstance(loaded, WithValues) else (loaded, [])
         if table := self.item_table:
             with table.blame():
                 Design.of(model.catalogue, model.known, table.frame)
-        if not (tables := [*filter(None, [own]), *(self.values(path, model) for path in self.known or ())]):
+            terms = [name for name in table.columns[1:] if is_term(name) or name in ("x", "y", "z", "lon", "lat")]
+            others = table.columns[1:].drop(terms)
+            rest = f" Only shown: {listing(others, 6)}." if len(others) else ""
+            say(f"Read the terms of {counted(len(table.frame), 'item')}: {listing(terms) or 'none'}.{rest}")
+        if not (tables := [*own, *(self.values(path, model) for path in self.known or ())]):
             return model
         with joined(tables) as values:
             known = (model := model.condition(values, self.noise)).known

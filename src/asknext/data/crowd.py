@@ -1,6 +1,6 @@
 """Who answered what: the table that numeric and categorical crowds share."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,19 +8,12 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from asknext.data.classes import class_codes
+from asknext.data.exports import USUAL_NAMES, Columns, crowd_column, is_export, plain_answers
 from asknext.data.items import Items
-from asknext.data.naming import encode, find_column, require_frame
+from asknext.data.naming import encode, require_frame
+from asknext.data.structures import joined_ticks, unpacked
 from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, counted, listing, warn
-
-# Earlier names win. The platforms' own come last.
-USUAL_NAMES = {
-    "item": ("item", "task", "question", "item_id", "task_id", "question_id", "HITId", "ASSIGNMENT:task_id"),
-    "worker": ("worker", "annotator", "rater", "worker_id", "annotator_id", "rater_id", "ASSIGNMENT:worker_id"),
-    "answer": ("answer", "label", "rating", "response", "estimate", "score"),
-}
-_ANSWER_PREFIXES = ("Answer.", "OUTPUT:")
-_RENAME = "rename one of {candidates} to '{role}', or melt a table that has a column for each worker"
 
 
 class Answers(NamedTuple):
@@ -37,27 +30,19 @@ class Answers(NamedTuple):
         return self.catalogue.names
 
 
-def crowd_column(columns: pd.Index, role: str, name: str | None = None, remedy: str = _RENAME) -> Hashable:
-    """The column that plays `role`: the one named, or else the one with a usual name.
-
-    `remedy` is what to advise if there is none, with places for the {role} and the {candidates}.
-    """
-    if (found := find_column(columns, [name] if name else USUAL_NAMES[role])) is not None:
-        return found
-    candidates = [c for c in columns if role == "answer" and str(c).startswith(_ANSWER_PREFIXES)]
-    if len(candidates) == 1 and not name:
-        return candidates[0]
-    wanted = f"no column is named {name!r}" if name else f"cannot tell which column holds the {role}"
-    raise InputError(f"{wanted}; {remedy.format(role=role, candidates=listing(candidates or columns, 30))}")
-
-
-def read_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[object]]) -> Answers:
-    """Take a frame with the usual column names. An item with no answer stays an item.
+def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[object]], tags: bool = False) -> Answers:
+    """Take a frame with the usual column names, or a platform's export. An item with no answer stays an item.
 
     Given the answers, `missing` says which codes stand for none.
     """
     require_frame(table, "the answers", "the columns item, worker and answer")
+    if is_export(table):
+        table, _, gold = plain_answers(table, Columns(), tags)
+        if gold is not None and gold.notna().any():
+            warn("the export's gold answers are not used; read_answers returns them, for `condition`")
     item, worker, answer = (table[crowd_column(table.columns, role)] for role in USUAL_NAMES)
+    if isinstance(answer.dtype, pd.StringDtype) and (answer := unpacked(answer)).dtype == object and not tags:
+        answer = answer.map(joined_ticks)
     if answer.dtype == object:
         answer = answer.map(lambda cell: tuple(cell) if is_list_like(cell) else cell)
     empty = answer.isna().to_numpy()

@@ -10,8 +10,8 @@ import pandas as pd
 
 import asknext
 from asknext.experiments.runner import Experiment, Point, curve
-from asknext.io.crowds import read_crowd
-from asknext.io.graphs import read_network
+from asknext.io.crowds import read_answers
+from asknext.io.graphs import read_graph
 from asknext.io.known import read_values
 from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats
@@ -76,9 +76,7 @@ def _toy_crowd(rng: Generator, _: None) -> Iterator[Point]:
 def _real_crowds(rng: Generator, data: Path) -> Iterator[Point]:
     """Each trial keeps a random four fifths of the workers."""
     for name, original in _STAND_INS.items():
-        table = read_crowd(
-            _inside(data, name) / "answers.csv", "number", wide=False, item=None, worker=None, answer=None
-        ).answers.frame
+        table = read_answers(_inside(data, name) / "answers.csv", numeric=True)[0]
         workers = table.worker.unique().tolist()
         table = table[table.worker.isin(rng.choice(workers, 4 * len(workers) // 5, replace=False))]
         truth = read_values(_inside(data, name) / "truth.csv", pd.Index([]), Numbers()).frame.set_index("item").value
@@ -118,7 +116,7 @@ def _simulated_ising(rng: Generator, _: None) -> Iterator[Point]:
 
 
 def _pubmed(rng: Generator, data: Path) -> Iterator[Point]:
-    links = read_network(_inside(data, "pubmed_paper93") / "edges.csv").adjacency
+    links = read_graph(_inside(data, "pubmed_paper93") / "edges.csv")[0].adjacency
     return _ising("PubMed, 93 nodes", 0.05 * links, rng.normal(0, 0.01, links.shape[0]), 8, rng, bound=False)
 
 

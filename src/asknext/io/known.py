@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.naming import ITEM_NAMES
+from asknext.data.structures import joined_ticks, unpacked
+from asknext.data.tags import NO_TAG
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
-from asknext.io.label_studio import Export, unpacked
+from asknext.io.label_studio import Export, with_plain_values
 from asknext.io.tables import Table, read_table
 from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import DRAWN, PROVENANCE, Reason, spelt_reasons
@@ -28,7 +30,9 @@ _NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN, "cost": (Reason.SAMPLED.valu
 def read_sheet(path: Path) -> Table:
     """Any file of true values as it stands."""
     export = Export.read(path)
-    return export.sheet() if export else unpacked(read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason")))
+    return (
+        export.sheet() if export else with_plain_values(read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason")))
+    )
 
 
 def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
@@ -57,7 +61,11 @@ def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
 
 
 def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:
-    table = table.blanking([column], outcome.missing)
+    with table.blame():
+        if (cells := unpacked(table.frame[column])).dtype == object:
+            empty = NO_TAG if outcome.question.form == "tags" else None
+            cells = cells.map(lambda cell: empty if cell == () else joined_ticks(cell))
+    table = replace(table, frame=cells.to_frame()).blanking([column], outcome.missing)
     if not (untold := cannot_tell(text := table.text(column), outcome.classes)).any():
         return table.typed(column, outcome.cell)
     told = replace(table, frame=table.frame[~untold]).typed(column, outcome.cell)
@@ -80,8 +88,8 @@ def _by_position(table: Table, items: pd.Index, outcome: Outcome) -> Table:
 
 
 @contextmanager
-def joined(tables: Sequence[Table]) -> Iterator[pd.DataFrame]:
-    """The rounds as one frame. An error about its rows names their files and lines."""
+def joined(tables: Sequence[Table], *, typed: bool = False) -> Iterator[pd.DataFrame]:
+    """The files as one frame, of objects unless they are `typed` alike. An error about a row names its line."""
     starts = np.cumsum([0, *(len(table.frame) for table in tables)])
 
     def origin(row: Any) -> tuple[Path, str]:
@@ -89,7 +97,7 @@ def joined(tables: Sequence[Table]) -> Iterator[pd.DataFrame]:
         return table.path, table.place(int(table.frame.index[row - starts[number]]))
 
     try:
-        yield pd.concat([table.frame.astype(object) for table in tables], ignore_index=True)
+        yield pd.concat([table.frame if typed else table.frame.astype(object) for table in tables], ignore_index=True)
     except InputError as error:
         if not isinstance(error.row, int | np.integer):
             raise InputError(f"{', '.join(str(table.path) for table in tables)}: {error}") from error

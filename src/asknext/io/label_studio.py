@@ -1,23 +1,24 @@
 """Label Studio's JSON exports: a crowd's answers, and an expert's."""
 
-import ast
-import json
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
-from asknext.io.files import FileError, parsing, read_text
+from asknext.data.exports import Columns
+from asknext.data.naming import find_column
+from asknext.data.structures import answer_in, joined_ticks, unpacked
+from asknext.io.files import FileError, parsing
+from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
-from asknext.io.tables import Table
+from asknext.io.tables import Table, read_json
 from asknext.problem.slips import CANNOT_TELL
-from asknext.support.errors import InputError, listing
+from asknext.support.errors import InputError, listing, note, warn
 
 # The controls of our own config. The second holds what the first cannot: a new class, or "cannot tell" for a number.
 VALUE, INSTEAD = "value", "instead"
-_WHOLE_ITEM_ANSWERS = ("choices", "rating", "number")
+_WHOLE_ITEM_ANSWERS = ("choices", "taxonomy", "pairwise", "rating", "number")
 Record = dict[str, Any]
 
 
@@ -29,19 +30,25 @@ class Export:
     @classmethod
     def read(cls, path: Path) -> Self | None:
         """None if the file is something else. Tasks that were never imported are an export with no annotation."""
-        if path.suffix.lower() != ".json":
+        if form_of(path) not in (".json", ".jsonl"):
             return None
-        with parsing(path, "JSON"):
-            tasks = json.loads(read_text(path))
+        tasks = read_json(path)
+        tasks = [tasks] if isinstance(tasks, dict) and "annotations" in tasks else tasks
         first = tasks[0] if isinstance(tasks, list) and tasks and isinstance(tasks[0], dict) else {}
         return (
             cls(path, tasks) if tasks == [] or "annotations" in first or isinstance(first.get("data"), dict) else None
         )
 
-    def crowd(self, question: str | None) -> tuple[Table, Table]:
-        """The answers to one question, and those that are marked as ground truth. Several ticks are a tuple."""
+    def crowd(self, named: Columns) -> tuple[Table, Table | None, str]:
+        """The answers to one question, those marked as ground truth, and what was read. Several ticks are a tuple."""
+        if named.worker:
+            raise FileError(self.path, "a Label Studio export names its own annotators, and has no worker column")
         with parsing(self.path, "a Label Studio export"):
-            control = self._question(question)
+            control = self._question(named.answer)
+            if others := [name for name in self._controls() if name != control]:
+                note(f"{self.path}: left out the annotations of {listing(others)}")
+            if any(task.get("predictions") for task in self.tasks):
+                note(f"{self.path}: left out the models' predictions")
             rows = [
                 (number, _author(annotation), _answer(annotation, control), bool(annotation.get("ground_truth")))
                 for number, task in enumerate(self.tasks)
@@ -49,14 +56,22 @@ class Export:
             ]
             if not rows:
                 raise FileError(self.path, "there are no annotations")
-            names = pd.Series([str(task["id"]) for task in self.tasks], dtype=TEXT, name="item")
+            names = self._names(named.item)
         answers = pd.DataFrame(rows, columns=["task", "worker", "answer", "gold"], dtype=object).set_index("task")
         gold = answers.pop("gold").to_numpy(bool)
         # A true value that also voted would vouch for itself.
         votes = names.to_frame().join(answers if gold.all() else answers[~gold])
         own = self._data().loc[:, lambda data: ~data.columns.isin(votes.columns)]
         values = names.to_frame().join(answers.answer[gold].dropna().rename("value"), how="inner")
-        return self._table(votes.join(own)), self._table(values)
+        return self._table(votes.join(own)), self._table(values), f"Label Studio's control {control!r}"
+
+    def _names(self, field: str | None) -> pd.Series:
+        data = self._data()
+        if field is None or (field == "id" and "id" not in data):
+            return pd.Series([str(task["id"]) for task in self.tasks], dtype=TEXT, name="item")
+        if (found := find_column(data.columns, [field.removeprefix("data.")])) is None:
+            raise InputError(f"the tasks' data have no field {field!r}; they have {listing(data.columns)}")
+        return data[found].map(str, na_action="ignore").astype(TEXT).rename("item")
 
     def sheet(self) -> Table:
         """Each task's data with the expert's answer as `value`. A task that was skipped could not be told."""
@@ -81,7 +96,7 @@ class Export:
 
     def _controls(self) -> dict[str, str]:
         results = (result for task in self.tasks for each in _submitted(task) for result in each["result"])
-        return {result.get("from_name"): result["type"] for result in results}
+        return {result.get("from_name") or result["type"]: result["type"] for result in results}
 
     def _question(self, name: str | None) -> str:
         controls = self._controls()
@@ -100,23 +115,14 @@ class Export:
         return name or next(iter(usable), VALUE)
 
 
-def unpacked(table: Table) -> Table:
+def with_plain_values(table: Table) -> Table:
     """A sheet's answers as plain values, if it is one of the short exports: CSV, TSV or JSON-MIN."""
     if "annotation_id" not in table.columns or table.columns.intersection([VALUE, INSTEAD]).empty:
         return table
-
-    def plain(cell: str) -> object:
-        if not re.match(r"""\[?\{["'](choices|number|text)["']""", cell):
-            return cell
-        found = json.loads(cell) if cell.lstrip("[{").startswith('"') else ast.literal_eval(cell)
-        (value,) = (found[0] if isinstance(found, list) else found).values()
-        return joined_ticks(tuple(value)) if isinstance(value, list) else str(value)
-
-    with parsing(table.path, "a Label Studio export"):
-        answers = (
-            table.frame.reindex(columns=[VALUE, INSTEAD]).astype(object).map(plain, na_action="ignore").astype(TEXT)
-        )
-    return replace(table, frame=table.frame.assign(value=answers[INSTEAD].fillna(answers[VALUE])), decimal=".")
+    with table.blame():
+        cells = table.frame.reindex(columns=[VALUE, INSTEAD]).astype(TEXT)
+        value, instead = (unpacked(cells[name]).astype(object).map(joined_ticks).astype(TEXT) for name in cells)
+    return replace(table, frame=table.frame.assign(value=instead.fillna(value)), decimal=".")
 
 
 def _submitted(task: Record) -> list[Record]:
@@ -124,24 +130,21 @@ def _submitted(task: Record) -> list[Record]:
 
 
 def _author(annotation: Record) -> str:
-    author = annotation["completed_by"]
+    if (author := annotation.get("completed_by")) is None:
+        warn("some annotations do not say who made them, and count as those of one worker, '(unknown)'")
+        return "(unknown)"
     return str(author.get("email") or author["id"] if isinstance(author, dict) else author)
 
 
 def _answer(annotation: Record, control: str) -> str | tuple[str, ...]:
     """Nothing ticked is an empty tuple."""
-    for result in annotation["result"]:
-        if result.get("from_name") == control:
-            if {"x", "start", "points"} & set(result["value"]):
-                raise InputError("its choices belong to boxes or spans; only a choice for each task can be used")
-            value = result["value"]["text" if result["type"] == "textarea" else result["type"]]
-            return tuple(map(str, value)) if isinstance(value, list) else str(value)
-    return ()
-
-
-def joined_ticks(answer: object) -> object:
-    """Several ticks as one class."""
-    return "+".join(sorted(answer)) or None if isinstance(answer, tuple) else answer
+    results = [result for result in annotation["result"] if result.get("from_name") == control]
+    if any("item_index" in result for result in results):
+        raise InputError(f"{control!r} is asked of each item in a task's list; make each of those a task of its own")
+    try:
+        return answer_in([result["value"] for result in results])
+    except InputError as error:
+        raise InputError(f"{control!r} {error}") from None
 
 
 def _verdicts(task: Record, controls: list[str]) -> list[object]:

@@ -14,7 +14,7 @@ from asknext.io.files import about
 from asknext.io.networks import is_network, read_network
 from asknext.io.uai import read_evidence, read_uai
 from asknext.models.markov import MarkovField
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, counted, listing
 
 
 def load(
@@ -48,7 +48,8 @@ def load(
             model = MarkovField.from_network(read_network(file), **options)
         else:
             model = MarkovField(*read_uai(file), **options)
-    return WithValues(model, read_evidence(evidence) if evidence else None)
+    say(f"Read {counted(len(model.items), 'variable')}: {listing(model.items, 6)}.")
+    return WithValues(model, [read_evidence(evidence)] if evidence else [])
 
 
 def predict(job: Job, load: Load, /, show: predicting.Show = None) -> None:

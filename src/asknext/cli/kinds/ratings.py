@@ -1,36 +1,33 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from asknext.cli.crowd_options import AnswerColumn, ItemColumn, Wide, WorkerColumn, predict_with_workers
+from asknext.cli.crowd_options import Layout, predict_with_workers
 from asknext.cli.job import Job, WithValues
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
-from asknext.io.crowds import read_crowd
 from asknext.models.ratings import Ratings
 
 
 def load(
     job: Job,
     /,
-    file: Annotated[Path, Argument(help="A table of item, worker and number."), INPUT],
+    file: Annotated[
+        list[Path],
+        Argument(help="Tables of item, worker and number, a platform's export, or a file for each worker."),
+        INPUT,
+    ],
+    layout: Layout,
     errors: Annotated[
         Literal["shared", "independent"], Option(help="Whether workers may err together. The paper's are independent.")
     ] = "shared",
     log: Annotated[bool, Option("--log", help="Model the logarithms: for prices, counts and sizes.")] = False,
     draws: Annotated[int | None, Option(metavar="N", help="Gibbs draws in each chain.", show_default="by size")] = None,
-    wide: Wide = False,
-    item_column: ItemColumn = None,
-    worker_column: WorkerColumn = None,
-    answer_column: AnswerColumn = None,
 ) -> WithValues:
     """Numeric answers from a crowd."""
-    table, gold = read_crowd(
-        file, "number", wide=wide, item=item_column, worker=worker_column, answer=answer_column, missing=job.codes
-    )
-    with table.blame():
-        return WithValues(Ratings(table.frame, errors=errors, log=log, draws=draws, rng=job.seed), gold)
+    return layout.load(file, "number", job, partial(Ratings, errors=errors, log=log, draws=draws, rng=job.seed))
 
 
 ASSUMPTIONS = (

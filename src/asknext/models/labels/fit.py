@@ -8,7 +8,7 @@ import pandas as pd
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.blocks import class_belief
-from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
+from asknext.data.classes import MOST_CLASSES, class_codes, class_key, with_classes_of
 from asknext.data.crowd import Answers, warn_of_repeats
 from asknext.inference.calibration import Calibration, Curve, doubts
 from asknext.models.labels import confusion, constants, rivals, subtypes
@@ -24,6 +24,9 @@ from asknext.support.runtime import require_memory
 _UNUSED_CLASS = "(other)"
 _LINE = constants.INTERCEPT, constants.SLOPE, constants.INTERCEPT_SD, constants.SLOPE_SD
 CURVE = Curve(*_LINE, constants.CURVE_CORRELATION, constants.WIGGLE)
+
+# A scale in tenths is still a set of classes.
+_MOST_FRACTIONS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,12 @@ class Ballot:
 def class_ballot(table: Answers, declared: pd.Index, seed: int) -> tuple[Ballot, Classes]:
     refuse_lists(table.answer)
     classes = with_classes_of(declared, table.answer) if declared.empty else declared
+    fractions = [name for name in classes if isinstance(key := class_key(name), float) and 0 < key < 1]
+    if declared.empty and len(fractions) > _MOST_FRACTIONS:
+        raise InputError(
+            f"answers such as {listing(fractions, 3)} look like probabilities; round them to classes, or use the kind "
+            "predictions, or ratings"
+        )
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"the answers hold {len(classes):,} classes, over the limit of {MOST_CLASSES}; for numbers, use ratings"

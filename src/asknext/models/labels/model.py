@@ -13,7 +13,7 @@ from scipy.special import betaincinv
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
-from asknext.data.crowd import read_answers
+from asknext.data.crowd import as_answers
 from asknext.engine.forecast import class_forecast
 from asknext.models.base import BaseModel
 from asknext.models.labels.fit import ClassFit, class_ballot
@@ -69,7 +69,7 @@ class Labels(BaseModel[Classes, _Crowd]):
         rng: Seed = 0,
     ) -> None:
         declared = pd.Index([]) if classes is None else Declared.listed(classes)
-        table = read_answers(answers, lambda said: codes_for_no_answer(said, declared, codes_of(missing)))
+        table = as_answers(answers, lambda said: codes_for_no_answer(said, declared, codes_of(missing)), multi)
         ballots, outcome = (tag_ballots if multi else class_ballot)(table, declared, fixed_seed(rng))
         super().__init__(table.catalogue, replace(outcome, missing=codes_of(missing)), _Crowd(table.workers, ballots))
 

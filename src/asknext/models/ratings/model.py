@@ -12,7 +12,7 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.data.classes import codes_of
-from asknext.data.crowd import Answers, read_answers, warn_of_repeats
+from asknext.data.crowd import Answers, as_answers, warn_of_repeats
 from asknext.engine.forecast import linear_forecast, realised_range
 from asknext.inference.diagnostics import Mixing
 from asknext.models.base import BaseModel
@@ -70,7 +70,7 @@ class Ratings(BaseModel[Numbers, _Prior]):
         if draws is not None and draws < 8:
             raise InputError(f"each chain needs at least 8 draws, not {draws}")
         outcome = (Logarithms if log else Numbers)(missing=codes_of(missing))
-        table, seed = read_answers(answers, lambda _: outcome.missing), fixed_seed(rng)
+        table, seed = as_answers(answers, lambda _: outcome.missing), fixed_seed(rng)
         layout = _layout(table, outcome.parse(table.answer))
         crowd = CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), seed)
         super().__init__(table.catalogue, outcome, _Prior(table.workers, crowd, seed))
