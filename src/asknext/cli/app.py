@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from asknext.cli.terminal import say, talking
+from asknext.cli.usage import Command, check_quickly
 from asknext.cli.verbs import VERBS
 from asknext.support.errors import InputError
 
@@ -37,6 +38,8 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) not in COMMANDS:
             return super().resolve_command(ctx, args)
+        if name == "rows":
+            check_quickly(name, args[1:])
         from asknext.cli.options import Options
 
         module = import_module(f"asknext.cli.{name}")
@@ -65,12 +68,17 @@ def _root(
 
 def as_command(function: Callable[..., None], name: str, **settings: Any) -> Any:
     single = typer.Typer(add_completion=False)
-    single.command(name, no_args_is_help=True, **settings)(function)
+    single.command(name, cls=Command, no_args_is_help=True, **settings)(function)
     return typer.main.get_command(single)
 
 
 class _Kinds(TyperGroup):
     """A verb's subcommands, one for each kind."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in KINDS:
+            check_quickly(str(self.name), args[1:])
+        return super().resolve_command(ctx, args)
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(KINDS)
