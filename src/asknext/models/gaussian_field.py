@@ -1,6 +1,7 @@
 """A multivariate normal, for which every forecast is exact."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -16,12 +17,13 @@ from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, locate, reject, unique_names
 from asknext.engine.forecast import linear_forecast
 from asknext.inference.gaussian_mixture import MixtureRisk
+from asknext.inference.surprise import check_known
 from asknext.models.base import BaseModel
 from asknext.problem.design import Design
 from asknext.problem.known import as_table
 from asknext.problem.outcomes import Numbers
 from asknext.support.arrays import Floats
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, MatrixError
 from asknext.support.runtime import require_memory
 
 
@@ -96,6 +98,10 @@ class GaussianField(BaseModel[Numbers, _Normal]):
     def _posterior(self) -> Conditioned:
         if not len(self.known):
             return Conditioned(self._prior.covariance, lambda _: np.zeros(self._prior.covariance.size))
+        # A precision that is singular by itself holds no value impossible.
+        with suppress(MatrixError):
+            if self._prior.covariance.solver == "dense":
+                check_known(self._prior.covariance, self._prior.mean, self.known, self.items)
         return self._prior.covariance.condition(self.known.index, self.known.noise)
 
     @cached_property
