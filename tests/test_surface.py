@@ -58,6 +58,7 @@ INTERNAL = {
         "residual_information",
         "sample",
         "map",
+        "count",
         "study",
         "curved",
         "places",

@@ -114,3 +114,21 @@ def test_predictive_groups_are_measured_when_named(run):
     assert "left out 'z'" in done.err
     assert "predictive variables 'y'" in run("predict draws fit.h5").err
     assert "'z' are not all finite" in run("select draws fit.h5 --target z -k 1").error
+
+
+def test_a_rare_state_and_a_skewed_outcome_are_read_off_their_own_draws():
+    draws = normals(4, names="xz")
+    rare = draws.assign(x=1.0 * (draws.x > 1.7), y=5 * (draws.x > 1.7) * draws.z, none=0.0)
+    plan = select(Draws(rare, decision=["none", "y"]).condition({"x": 1}), 1)
+    assert (plan.items, plan.to_frame().gain[0]) == (["z"], pytest.approx(5 * stats.norm.pdf(0), rel=0.2))
+    skewed = Draws(draws.assign(y=np.exp(1.5 * draws.x + 0.5 * draws.z)), target="y").condition({"x": -2}).predict()
+    oracle = stats.lognorm(0.5, scale=np.exp(-3))
+    assert skewed.loc["y", ["estimate", "sd"]].tolist() == pytest.approx([oracle.mean(), oracle.std()], abs=0.012)
+
+
+def test_a_parameter_named_like_a_weight():
+    draws = normals(5, 500, "a").rename(columns={"e0": "log_weight"})
+    with pytest.warns(AsknextWarning, match="is taken to weight the draws"):
+        assert Draws(draws).items.tolist() == ["a"]
+    for options in {"weights": "none"}, {"target": "log_weight"}:
+        assert Draws(draws, **options).predict().estimate.to_numpy() == pytest.approx(draws.mean().to_numpy())

@@ -13,6 +13,7 @@ from asknext.data.items import Items
 from asknext.data.roles import Patterns
 from asknext.inference.smooth.adjustment import adjusted
 from asknext.inference.smooth.study import Study
+from asknext.inference.surprise import check_known
 from asknext.models.base import BaseModel
 from asknext.models.draws.curves import error_forecast, value_forecast
 from asknext.models.draws.sample import FEWEST_FOR_CURVES, Sample, sample_of
@@ -52,7 +53,7 @@ class Draws(BaseModel[Numbers, Sample]):
     decision
         In place of `target`, patterns for the net benefit of each option. Gains are then values of information.
     weights
-        The name of the draws' weights, or an array of them. A column named log_weight is found unasked.
+        The name of the draws' weights, or an array of them. log_weight is found unasked, unless this is "none".
     standardize
         Count each error in units of its parameter's posterior standard deviation.
     by_chain
@@ -74,6 +75,10 @@ class Draws(BaseModel[Numbers, Sample]):
 
     def _hold(self, sample: Sample) -> None:
         super().__init__(Items(sample.table.names), Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
+
+    @property
+    def count(self) -> int:
+        return len(self._prior.table.values)
 
     @property
     def default_criterion(self) -> str:
@@ -98,6 +103,7 @@ class Draws(BaseModel[Numbers, Sample]):
         if self._prior.decision or (len(self.known) and self.curved()):
             return self._summary()
         known, fit = self._scaled_known, self._prior.empirical
+        check_known(fit.covariance, fit.whole.mean, known, self.items)
         posterior, shift = fit.covariance.condition(known.index, known.noise)
         mean = fit.whole.mean + shift(known.value - fit.whole.mean[known.index])
         variances = posterior.variances() * (fit.optimism(known.index, known.noise) if len(known) else 1)
@@ -151,7 +157,7 @@ class Draws(BaseModel[Numbers, Sample]):
 
     @cached_property
     def _known_in_curves(self) -> bool:
-        if not 0 < len(self.known) <= _MOST_KNOWN or self._prior.whole.count < FEWEST_FOR_CURVES:
+        if not 0 < len(self.known) <= _MOST_KNOWN or self._prior.effective < FEWEST_FOR_CURVES:
             return False
         study = self._measured.thinned(4000)
         totals = np.diag(study.importance) if len(self.items) <= _MOST_WATCHED else study.importance[:, None]
@@ -168,8 +174,10 @@ class Draws(BaseModel[Numbers, Sample]):
                 f"no draw reaches the known value of {listing(self.items[known.index[beyond]], 3)}, so the results "
                 "are guesses"
             )
-        rows, values = adjusted(self._measured, known.index.tolist(), known.value)
-        return replace(whole.among(rows), x=values, y=values)
+        rows, values = adjusted(self._measured, known.index, known.value)
+        if len(rows) < min(FEWEST_FOR_CURVES, len(whole.x)):
+            warn(f"only {len(rows)} draws agree with the known values, so the results are rough; give more draws")
+        return replace(whole.among(rows), x=values, y=values, block=np.arange(len(rows)) * 6 // len(rows))
 
     @property
     def _scaled_known(self) -> Known:

@@ -24,7 +24,10 @@ FEWEST_FOR_CURVES, _MOST_PAIRS = 100, 250_000
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`empirical` holds the draws in units of `unit`. If it is a `decision`, the targets are the options."""
+    """`empirical` holds the draws in units of `unit`. If it is a `decision`, the targets are the options.
+
+    The draws are worth `effective` independent ones.
+    """
 
     table: DrawTable
     empirical: Empirical
@@ -32,6 +35,7 @@ class Sample:
     measurable: Mask
     targeted: Mask
     decision: bool
+    effective: float
     density: Density | None = None
 
     @cached_property
@@ -42,10 +46,11 @@ class Sample:
 
     @cached_property
     def curved(self) -> bool:
-        if self.whole.count < FEWEST_FOR_CURVES or not (self.measurable.any() and self.targeted.any()):
+        if self.effective < FEWEST_FOR_CURVES or not (self.measurable.any() and self.targeted.any()):
             return False
         study = replace(self.whole, y=self.whole.y[:, self.targeted], importance=np.ones(self.targeted.sum()))
-        curved = is_curved(study, self.measurable)
+        # A target that can be measured would explain itself, and hide how it depends on the rest.
+        curved = is_curved(study, others if (others := self.measurable & ~self.targeted).any() else self.measurable)
         if curved and self.measurable.sum() * self.targeted.sum() > _MOST_PAIRS:
             warn("the draws depend on each other in curves, which are ignored among so many; name fewer targets")
             return False
@@ -67,11 +72,11 @@ def sample_of(
         )
     measure, target = as_patterns(measure), as_patterns(target if decision is None else decision)
     named = [*(measure or ()), *(target or ())]
-    table = _finite(as_draw_table(draws, by_chain, named).weighted(weights), named)
+    table = _finite(as_draw_table(draws, by_chain, named).weighted(weights, named), named)
     (count, size), chains = table.values.shape, int(table.chain.max(initial=0)) + 1
     if count < _FEWEST_DRAWS or not size:
         raise InputError(f"there are {count} draws of {size} parameters; at least {_FEWEST_DRAWS} draws are needed")
-    _warn_of_weak_draws(table, chains)
+    effective = _worth(table, chains)
     measurable, targeted = matching(table.names, measure), matching(table.names, target)
     targeted &= ~table.predicted | (target is not None)
     if decision is not None and targeted.sum() < 2:
@@ -85,7 +90,7 @@ def sample_of(
     # Draws of one chain resemble each other, so whole chains are held out where there are enough.
     block = table.chain % _MOST_FOLDS if chains > 2 else np.argsort(np.argsort(table.chain, kind="stable")) * 6 // count
     empirical = Empirical(table.values / unit, block, typical_picks, weights=table.weights)
-    return Sample(table, empirical, unit, measurable, targeted, decision is not None)
+    return Sample(table, empirical, unit, measurable, targeted, decision is not None, effective)
 
 
 def _finite(table: DrawTable, named: list[str]) -> DrawTable:
@@ -99,7 +104,8 @@ def _finite(table: DrawTable, named: list[str]) -> DrawTable:
     return table.without(broken)._replace(whole=False)
 
 
-def _warn_of_weak_draws(table: DrawTable, chains: int) -> None:
+def _worth(table: DrawTable, chains: int) -> float:
+    """In independent draws, with a warning if that is few."""
     (count, size), effective = table.values.shape, float(len(table.values))
     if (length := np.bincount(table.chain).min()) >= 8:
         watched = table.values[:, :: -(-size // 200)]
@@ -117,3 +123,4 @@ def _warn_of_weak_draws(table: DrawTable, chains: int) -> None:
             f"{count:,} draws, worth about {effective:,.0f} independent ones, are few for {size:,} parameters; "
             "the forecast allows for that, but more draws would give better picks"
         )
+    return effective

@@ -10,7 +10,7 @@ import pandas as pd
 from asknext.data.naming import find_column, number_matrix, plain, unique_names
 from asknext.data.roles import hits
 from asknext.support.arrays import Floats, Ints, Mask
-from asknext.support.errors import InputError, listing, note
+from asknext.support.errors import InputError, listing, note, warn
 
 _BOOKKEEPING = ("chain", "draw", "iteration", "")
 _PREDICTIVE = ("posterior_predictive", "predictions")
@@ -48,10 +48,14 @@ class DrawTable(NamedTuple):
         shapes = self.shapes and {name: shape for name, shape in self.shapes.items() if name not in self.names[dropped]}
         return self._replace(names=self.names[~dropped], values=self.values[:, ~dropped], shapes=shapes)
 
-    def weighted(self, weights: Any) -> "DrawTable":
+    def weighted(self, weights: Any, named: list[str]) -> "DrawTable":
         """By an array, or by the column of that name, which holds logarithms if its name starts with log."""
+        if isinstance(weights, str) and weights == "none":
+            return self
         if weights is None:
-            weights = next((name for name in self.names if is_log_weight(name) or name == ".weight"), None)
+            usual = (name for name in self.names if is_log_weight(name) or name == ".weight")
+            if (weights := next((name for name in usual if name not in named), None)) and not weights.startswith("."):
+                warn(f"{weights!r} is taken to weight the draws; if it is a parameter, give the weights as 'none'")
         if weights is None:
             if (name := find_column(self.names, ["weights", "weight"])) is not None:
                 note(f"{str(name)!r} is taken as a parameter; if it weights the draws, name it as the weights")
