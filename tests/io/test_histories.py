@@ -26,6 +26,9 @@ SHAPES = {
     "flags": (LONG.rename(columns={"value": "PM10"}).assign(qc_flag=DAYS.dt.day % 2, height=3), ""),
     "parameters": (pd.concat([LONG.assign(parameter="pm10"), LONG.assign(parameter="o3", value=1)]), "--quantity PM10"),
     "named": (LONG.set_axis(list("abcde"), axis=1).iloc[:, ::-1], "--time-column a --site-column b --value-column c"),
+    "two spellings": (LONG.assign(time=LONG.time.where(LONG.site < "003", LONG.time + "T01:00:00+01:00")), ""),
+    "day of the year": (LONG.rename(columns={"value": "PM10"}).assign(doy=DAYS.dt.day_of_year), ""),
+    "shared names": (LONG.rename(columns={"site": "location_id"}).assign(location="High Street"), ""),
     "repeated": (pd.concat([LONG, LONG[:5]]), ""),
 }
 
@@ -46,6 +49,27 @@ def test_long_readings_and_truth(run):
     backtests = [run(f"backtest sensors wide.csv --truth {name}.csv -k 1 --repeats 2") for name in ("long", "wide")]
     assert backtests[0].table.equals(backtests[1].table)
     assert Sensors(LONG).predict().equals(Sensors(WIDE).predict())
+
+
+@pytest.mark.parametrize("extra", [{"hr": np.arange(60) % 4}, {}])
+def test_a_wide_table_with_repeated_dates_stays_wide(run, extra):
+    expected = run("predict sensors w.csv", w_csv=WIDE.reset_index()).table.estimate
+    table = pd.concat([pd.DataFrame({"date": np.arange(60) // 4} | extra), WIDE.reset_index(drop=True)], axis=1)
+    assert run("predict sensors w.csv", w_csv=table.rename(columns={"002": "gauge"})).table.estimate.equals(expected)
+
+
+def test_later_readings_are_matched_to_the_historys_quantities(run):
+    history = LONG.rename(columns={"value": "pm"}).assign(rain=LONG.value[::-1].to_numpy())
+    later = "time,site,pm,rain\n1,002,20,19\n2,002,21,19\n"
+    assert run("predict sensors h.csv --readings r.csv", h_csv=history, r_csv=later).table["002/rain"].tolist() == [
+        19,
+        19,
+    ]
+    assert "2 pending" in run("select sensors h.csv --known k.csv -k 1", k_csv="site,value\n002,\n").err
+    wrong = run(
+        "predict sensors h.csv --readings r.csv", h_csv=history.drop(columns="rain"), r_csv="time,site,no2\n1,002,7\n"
+    )
+    assert "readings are of 'no2', and the history is of 'pm'" in wrong.error
 
 
 def test_what_a_long_table_cannot_mean(run):

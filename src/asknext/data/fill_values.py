@@ -25,7 +25,7 @@ def usual_span(readings: Floats, coded: Mask) -> Floats:
 def fill_values(readings: Floats, usual: Floats | None = None) -> Mask:
     """The codes that lie well apart from their column's other readings, and from its `usual` span.
 
-    >>> fill_values(np.array([[12, 1004], [999, 999], [15, -999]])).tolist()
+    >>> fill_values(np.array([[12.0, 1004], [999, 999], [15, -999]])).tolist()
     [[False, False], [True, False], [False, True]]
     """
     if not (coded := is_code(readings)).any():

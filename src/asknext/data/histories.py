@@ -20,6 +20,7 @@ _PLACES = (
     "location",
     "sensor",
     "monitor",
+    "air quality station",
     "sampling point",
     "gauge",
     "device",
@@ -27,12 +28,24 @@ _PLACES = (
     "node",
     "stn",
 )
-_SITES = (*(f"{place}{end}" for place in _PLACES for end in ("", " id", " code", " no", " name")), "item", "id")
-_STAMPS = ("timestamp", "datetime", "datetime utc", "datetime local", "start")
-_TIME_PARTS = ("year", "month", "week", "date", "date local", "day", "time", "time local", "hour", "minute")
-_QUANTITIES = ("quantity", "parameter name", "parameter", "pollutant", "variable", "element", "species", "metric")
-_VALUES = ("value", "reading", "measurement", "concentration", "result")
-_FLAGS = re.compile(r"flag|^q[ac]|q[ac]$|quality|valid|verif|status|attributes")
+# Two stations may share a name, so a code comes first.
+_SITES = (*(f"{place}{end}" for end in (" id", " code", " no", "", " name") for place in _PLACES), "item", "id")
+_EPA_SITE = ("state code", "county code", "site num")
+_STAMPS = ("timestamp", "datetime", "datetime utc", "datetime local", "datetime begin", "start")
+_TIME_PARTS = ("year", "month", "week", "date", "date local", "day", "time", "time local", "hour", "hr", "minute")
+_QUANTITIES = (
+    "quantity",
+    "parameter name",
+    "parameter",
+    "pollutant",
+    "air pollutant",
+    "variable",
+    "element",
+    "species",
+    "metric",
+)
+VALUES = ("value", "reading", "measurement", "concentration", "result", "arithmetic mean")
+FLAGS = re.compile(r"flag|^q[ac]|q[ac]$|quality|valid|verif|status|attributes|aqi|^poc$|count$|code$|complete$")
 TIMES = (*_STAMPS, *_TIME_PARTS)
 
 
@@ -54,6 +67,9 @@ class Named(NamedTuple):
     value: Sequence[str] = ()
     quantities: Sequence[str] = ()
     mask: str | None = None
+    wide: bool = False
+    expected: Sequence[Hashable] = ()
+    """Quantities of the history, which count in later readings even where they do not vary."""
 
 
 class Layout(NamedTuple):
@@ -67,6 +83,8 @@ class Layout(NamedTuple):
 
 def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], named: Named) -> Layout | None:
     """None for a wide table. `numeric` lists the columns of numbers."""
+    if named.wide:
+        return None
     columns = table.columns
     time, site = _columns(columns, named.time), _columns(columns, named.site)
     stamp = find_column(columns, _STAMPS)
@@ -75,15 +93,17 @@ def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], name
         if named.time or named.value or named.quantities:
             raise InputError(f"name the column of sites too; the columns are {listing(columns)}")
         return None
-    quantity, value = find_column(columns, _QUANTITIES), find_column(columns, _VALUES)
+    quantity, value = find_column(columns, _QUANTITIES), find_column(columns, VALUES)
     if not (time := time or [name for name in columns if name not in (*site, quantity, value)][:1]):
         raise InputError("a long table needs a column of times, one of sites and one of values")
     values = _columns(columns, named.value or (named.quantities if quantity is None and value is None else ()))
     if not (values := values or ([] if value is None else [value])):
-        rest = [name for name in numeric() if name not in (*time, *site, quantity) and not _FLAGS.search(plain(name))]
+        rest = [name for name in numeric() if name not in (*time, *site, quantity) and not FLAGS.search(plain(name))]
         rest = [name for name in rest if not _is_coordinate(name)]
-        by_site = table.groupby(site, sort=False)
-        values = [name for name in rest if by_site[name].nunique().max() > 1] or rest
+        # What is the same at every time describes the site, and what is the same at every site describes the time.
+        groups = [group for key in (site, time) if (group := table.groupby(key, sort=False)).size().max() > 1]
+        varied = [name for name in rest if all(group[name].nunique().max() > 1 for group in groups)]
+        values = [name for name in rest if name in varied or name in named.expected] or rest
     if not values or (quantity is not None and len(values) > 1):
         raise InputError(f"name the column of values, among {listing(values or columns)}")
     return Layout(time, site, quantity, values)
@@ -100,16 +120,27 @@ def _site_column(table: pd.DataFrame, time: list[Hashable], numeric: Callable[[]
     """One with a usual name, or else one that with the time lays the rows out as a grid."""
     if table.shape[1] < 3 or table.empty:
         return []
+    if None not in (parts := [find_column(table.columns, [name]) for name in _EPA_SITE]):
+        return parts
     if (site := find_column(table.columns, _SITES)) is not None:
-        when = table[time or [name for name in table.columns if name != site][:1]]
-        is_key = table[site].nunique() == 1 or when.duplicated().mean() > 0.25 or site not in numeric()
+        when, cells = table[time or [name for name in table.columns if name != site][:1]], table[site].dropna()
+        codes = cells.nunique() == 1 and (table.shape[1] <= 4 or any(map(_is_coordinate, table.columns)))
+        codes |= when.duplicated().mean() > 0.25 and (
+            cells.nunique() <= len(cells) / 2 or len(when.drop_duplicates()) == 1
+        )
+        whole = cells.astype(str).str.fullmatch(r"\d+(\.0)?").all()
+        is_key = site not in numeric() or (codes and whole) or find_column(table.columns, VALUES) is not None
         # The first column of a wide table may be called anything.
         if is_key and (time or site != table.columns[0] or table[site].duplicated().any()):
             return [site]
     for when, where in [(time, [name]) for name in table.columns[:4]] if time else _first_pairs(table):
         times, sites = (len(table[key].drop_duplicates()) for key in (when, where))
         grid = min(times, sites) > 1 and 2 * max(times, sites) <= len(table) and times * sites <= 3 * len(table)
-        if grid and where[0] not in when and table.duplicated([*when, *where]).mean() < 0.01:
+        # In a wide table, a date and an hour make a grid as well.
+        plausible = table.shape[1] == 3 or not (
+            where[0] in numeric() or table[where[0]].astype(str).str.match(r"\d+:\d").all()
+        )
+        if grid and plausible and where[0] not in when and table.duplicated([*when, *where]).mean() < 0.01:
             return where
     return []
 
@@ -166,7 +197,7 @@ def _quantities(kinds: pd.Index, wanted: Sequence[str]) -> list[Hashable]:
 
 
 def _check_units(table: pd.DataFrame, kind: Ints, wanted: np.ndarray) -> None:
-    if (name := find_column(table.columns, ["unit", "units", "units of measure"])) is not None:
+    if (name := find_column(table.columns, ["unit", "units", "units of measure", "unit of measurement"])) is not None:
         units = table[name].where(wanted)
         other = units.notna() & (units != units.groupby(kind).transform("first"))
         reject(units, other.to_numpy(bool), "is not the unit of this quantity's earlier rows; convert them to one")
@@ -195,8 +226,10 @@ def _in_order(parts: pd.DataFrame) -> tuple[Ints, pd.Index]:
     """Each row's time as a rank, and the times as they were typed."""
     codes, times = pd.factorize(typed := _joined(parts, " "))
     distinct = parts.iloc[np.unique(codes, return_index=True)[1]]
-    order = np.lexsort([_ranks(column) for _, column in distinct.items()][::-1])
-    return np.argsort(order)[codes], pd.Index(times[order], name=typed.name)
+    # One instant may be spelt in two ways.
+    ranks = np.column_stack([_ranks(column) for _, column in distinct.items()])
+    _, first, rank = np.unique(ranks, axis=0, return_index=True, return_inverse=True)
+    return rank.ravel()[codes], pd.Index(times[first], name=typed.name)
 
 
 def _ranks(typed: pd.Series) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.fill_values import fill_values
-from asknext.data.histories import Named, Recording
+from asknext.data.histories import FLAGS, Named, Recording
 from asknext.data.naming import find_column, plain
 from asknext.data.places import LATITUDES, LONGITUDES
 from asknext.support.errors import InputError, counted, listing, note, warn
@@ -25,6 +25,9 @@ def from_xarray(data: Any, named: Named) -> Recording:
     """Each variable over time and the same other dimensions is a quantity. Cells with no reading are masked."""
     data = data if hasattr(data, "data_vars") else data.to_dataset(name=data.name or "value")
     time = _time_dimension(data, named)
+    # Some archives repeat a mask at every time.
+    masks = [name for name in data.data_vars if time in data[name].dims and (_is_mask(name) or name == named.mask)]
+    data = data.assign({name: data[name].isel({time: 0}, drop=True) for name in masks})
     quantities, across = _quantities(data, time, named)
     require_memory(40 * len(quantities) * data[quantities[0]].size, "these readings", "take a region or a period")
     readings = np.stack([data[name].transpose(time, *across).to_numpy() for name in quantities], -1, dtype=float)
@@ -63,6 +66,7 @@ def _quantities(data: Any, time: Hashable, named: Named) -> tuple[list[Hashable]
         if time in each.dims and each.ndim > 1 and each.dtype.kind in "iuf" and name not in bounds
     ]
     timed = [name for name in timed if not {"flag_values", "flag_masks"} & set(data[name].attrs)]
+    timed = [name for name in timed if not FLAGS.search(plain(name)) or name in named.quantities] or timed
     asked = [*named.quantities, *named.value]
     wanted = [find_column(timed, [name]) for name in asked] or timed
     if None in wanted or not wanted:
@@ -84,9 +88,13 @@ def _has_readings(readings: np.ndarray) -> np.ndarray:
     return np.asarray((~np.isnan(low) & ~filled).any(axis=1))
 
 
+def _is_mask(name: Hashable) -> bool:
+    return "mask" in plain(name) or plain(name) == "lsm"
+
+
 def _inside(facts: dict[Hashable, np.ndarray], mask: str | None) -> np.ndarray | bool:
     if mask is None:
-        if masks := [name for name in facts if "mask" in plain(name) or plain(name) == "lsm"]:
+        if masks := [name for name in facts if _is_mask(name)]:
             warn(f"{listing(masks)} is not applied; name it as the mask to keep only the cells where it is not 0")
         return True
     if (name := find_column(facts, [mask])) is None:
@@ -98,7 +106,7 @@ def _names(data: Any, across: list[Hashable], facts: dict[Hashable, np.ndarray])
     """A station has its own name, and a cell is named by its coordinates, as in "lat=48.5 lon=7"."""
     varying = [name for name in across if data.sizes[name] > 1] or across[:1]
     if len(varying) == 1 and _usual_name(data[varying[0]]) not in ("lon", "lat", "x", "y"):
-        texts = [name for name, values in facts.items() if values.dtype.kind in "OSU"]
+        texts = [name for name, values in facts.items() if values.dtype.kind in "OSU" and pd.Index(values).is_unique]
         roles = [name for name in facts if data[name].attrs.get("cf_role") == "timeseries_id"]
         key = next(iter([*roles, *(name for name in varying if name in facts), *texts]), None)
         return pd.Index([_spelt(each) for each in (data[varying[0]].to_numpy() if key is None else facts[key])])

@@ -53,6 +53,10 @@ def _wide(table: Table, missing: tuple[str, ...]) -> pd.DataFrame:
             f"{table.path}: the first column, {str(time.name)!r}, is taken as the time, but its numbers are in no "
             "order; if it is a site, put a column of times before it"
         )
+    if time.duplicated().mean() > 0.5 and not timed & set(map(plain, readings.columns)):
+        warn(
+            f"{table.path}: most times are repeated; if each row is about one site, name its column with --site-column"
+        )
     others = [name for name in readings.columns if plain(name) in timed] + readings.wordy_columns()
     sites = [name for name in readings.columns if name not in others] or list(readings.columns)
     if len(sites) < len(readings.columns):

@@ -1,3 +1,4 @@
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -45,9 +46,13 @@ class Shape:
         None
     )
 
-    def read(self, path: Path, job: Job) -> Recording:
+    wide: Annotated[bool, Option("--wide", help="Each column after the first is a site, whatever its name.")] = False
+
+    def read(self, path: Path, job: Job, expected: Sequence[Hashable] = ()) -> Recording:
         time, site, value = (names_in(each) or [] for each in (self.time_column, self.site_column, self.value_column))
-        recording = read_history(path, job.codes, Named(time, site, value, self.quantity or (), self.mask))
+        recording = read_history(
+            path, job.codes, Named(time, site, value, self.quantity or (), self.mask, self.wide, expected)
+        )
         times, columns = recording.readings.axes
         quantities = f" of {listing(columns.unique(1))}" if columns.nlevels > 1 else ""
         say(f"Read {counted(len(times), 'time')}{quantities} at {counted(len(columns.unique(0)), 'site')} from {path}.")
@@ -85,6 +90,8 @@ def load(
     """Where to put sensors, and which to close."""
     if field != Field() and None in (field.kernel, field.length):
         raise InputError("--kernel and --range go together, and --mean and --scale need them")
+    if field.kernel and cleaned:
+        raise InputError("with --kernel there is no history, so --cleaned has nothing to list")
     if field.kernel and field.length is not None:
         with (table := read_items(file)).blame():
             model = Sensors.from_kernel(
@@ -137,7 +144,7 @@ def select(
     else:
         answer = f"Closing the sites that are not kept leaves a typical error of {plan.error_after:.3g} there"
         answer += f" ({plan.forecast_type}, in {model.words.unit}). The costliest loss comes first."
-    say(answer)
+    say(answer := f"{answer} Each row is in {'log units' if job.own['log'] else 'the units of its readings'}.")
     return write_report(job.report, lambda pages: pages.of_site_errors(table, answer, ASSUMPTIONS))
 
 
@@ -162,7 +169,7 @@ def predict(
     with progress_bars():
         job.check_places(model := load())
         with about(readings):
-            table = model.reconstruct(given := job.own["shape"].read(readings, job), job.noise, sd=sd)
+            table = model.reconstruct(given := job.own["shape"].read(readings, job, model.quantities), job.noise, sd=sd)
     job.deliver(_by_site(table, model.items) if job.maps else table.reset_index(), model)
     measured = len(given.readings.columns.unique(0))
     return write_report(job.report, lambda pages: pages.of_readings(table, model.items, measured, ASSUMPTIONS))
@@ -178,7 +185,9 @@ def _by_site(table: pd.DataFrame, sites: pd.Index) -> pd.DataFrame:
 def backtest(job: Job, load: Load, /, replay: backtesting.Replay) -> None:
     def later(path: Path, model: Sensors) -> Recording | None:
         shape = job.own["shape"]
-        return shape.read(path, job) if shape != Shape() or holds_readings(path, model.items) else None
+        return (
+            shape.read(path, job, model.quantities) if shape != Shape() or holds_readings(path, model.items) else None
+        )
 
     backtesting.backtest(job, load, replay, later)
 

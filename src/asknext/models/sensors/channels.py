@@ -1,19 +1,20 @@
 """An item is one quantity at one site. With a single quantity, it goes by the site's name alone."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from asknext.data.classes import blanked
-from asknext.data.histories import Named, Recording, long_layout, pivoted
-from asknext.data.naming import find_column, number_matrix, unique_names
+from asknext.data.histories import VALUES, Named, Recording, long_layout, pivoted
+from asknext.data.naming import find_column, number_matrix, plain, unique_names
 from asknext.data.rasters import from_xarray, is_xarray
 from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, listing
 
 
-def as_recording(data: Any, missing: tuple[object, ...]) -> Recording:
+def as_recording(data: Any, missing: tuple[object, ...], expected: Sequence[Hashable] = ()) -> Recording:
     """From a wide or a long table, or from xarray."""
     readings, sites = (
         data if isinstance(data, Recording) else from_xarray(data, Named()) if is_xarray(data) else (data, None)
@@ -24,7 +25,7 @@ def as_recording(data: Any, missing: tuple[object, ...]) -> Recording:
         def numeric() -> list[Any]:
             return [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"]
 
-        if _may_be_long(table) and (layout := long_layout(table, numeric, Named())):
+        if _may_be_long(table) and (layout := long_layout(table, numeric, Named(expected=expected))):
             return pivoted(table, layout, lambda names: number_matrix(blanked(table[names], missing)))
     return Recording(blanked(table, missing), sites)
 
@@ -68,9 +69,11 @@ def by_item(readings: pd.DataFrame, quantities: pd.Index) -> pd.DataFrame:
             .pipe(lambda t: t.set_axis(_paired(t.columns), axis=1))
         )
     given = readings.columns.unique(1)
-    own = given[0] if len(given) == 1 else find_column(given, list(map(str, quantities)))
+    unnamed = not len(quantities) or any(plain(name) in VALUES for name in (*given, *quantities))
+    own = find_column(given, list(map(str, quantities))) or (given[0] if len(given) == 1 and unnamed else None)
     if own is None:
-        raise InputError(f"the readings have the quantities {listing(given)}; give only the one that is modelled")
+        modelled = f"the history is of {listing(quantities)}" if len(quantities) else "only one is modelled"
+        raise InputError(f"the readings are of {listing(given)}, and {modelled}")
     return readings.xs(own, axis=1, level=1)
 
 

@@ -1,6 +1,6 @@
 """The public face of the sensors model."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -83,9 +83,16 @@ class Sensors(BaseModel[Numbers, priors.Prior]):
         items, prior = priors.of_kernel(sites, kernel, range, sd, mean, log, clean)
         return cls._of(items, Logarithms() if log else Numbers(), prior)
 
+    @property
+    def quantities(self) -> list[Hashable]:
+        """As the history names them. A wide one does not."""
+        return list(self._prior.quantities)
+
     def condition(self, values: Values, noise: Noise = 0.0) -> Self:
-        """As for any model. A fill value counts as a blank."""
+        """As for any model. A fill value counts as a blank, and a blank for a site stands for all its quantities."""
         table = as_table(values)
+        if self.catalogue.families is not None and (installed := table["value"].isna()).any():
+            table = pd.concat([table[~installed], self.catalogue.by_item(table[installed])])
         numbers = pd.to_numeric(blanked(table[["value"]], self.outcome.missing)["value"], errors="coerce")
         numbers = numbers.to_numpy(float, na_value=np.nan)
         finite = np.where(np.isfinite(numbers), numbers, np.nan)
@@ -196,7 +203,7 @@ class Sensors(BaseModel[Numbers, priors.Prior]):
     def _given(self, readings: Any) -> pd.DataFrame:
         if not (isinstance(readings, Recording) or is_xarray(readings)):
             require_frame(readings, "the readings", "a column for each measured site")
-        return by_item(as_recording(readings, self.outcome.missing).readings, self._prior.quantities)
+        return by_item(as_recording(readings, self.outcome.missing, self.quantities).readings, self._prior.quantities)
 
     def _positions(self, given: pd.DataFrame) -> Ints:
         return locate(self.items, pd.Series(given.columns, [None] * given.shape[1]), "site")
