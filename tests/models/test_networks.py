@@ -87,8 +87,8 @@ def test_every_format_gives_the_librarys_posteriors(run, form):
 
 
 BIF = """network n { }
-variable Größe { type discrete [ 2 ] { <5, 5-12/é }; } // (a remark)
-variable test { type discrete [ 2 ] { None, TRUE }; }
+variable Größe { type discrete [ 2 ] { <5, 5-12/é }; } // this variable is (a remark)
+variable test { type discrete [ 2 ] { None, TRUE }; property "position = (1, 2)"; }
 probability ( Größe ) { table 0.3, 0.7; }
 probability ( test | Größe ) { (<5) 0.9, 0.1; (5-12/é) 0.2, 0.8; }
 """

@@ -39,6 +39,8 @@ def read_network(path: str | PathLike[str]) -> BayesNet:
             root = fromstring(text.lstrip())
             form, text = "xdsl" if root.tag == "smile" else "bifxml", _checked_xml(root)
     elif form == "bif":
+        remarks = r'(?<=[;{])\s*property\b("[^"]*"|[^;"])*;|(?<![^\s;{}])//.*|/\*[\s\S]*?\*/'
+        text = re.sub(remarks, lambda remark: "\n" * remark[0].count("\n"), text)
         text = re.sub(r"(\bvariable\s+)([^{]+)|(\]\s*\{|\()([^(){}]*)", names.in_list, text)
     elif form == "net":
         text = re.sub(r'"([^"\n]*)"', lambda quoted: f'"{names.stand_in(quoted[1])}"', text)
