@@ -45,6 +45,7 @@ def _rows(path: Path, sheet: Any) -> Rows:
     for cell in (cell for row in sheet.iter_rows() for cell in row if cell.value is not None):
         if cell.data_type == "e":
             errors.append(cell)
+            rows.setdefault(cell.row - 1, {})
         else:
             rows.setdefault(cell.row - 1, {})[cell.column - 1] = _shown(cell)
     if errors:

@@ -69,7 +69,7 @@ def _cost_notes(model: Model, proposal: Proposal, items: pd.DataFrame | None, re
     if items is None or (table := ItemTable(model.catalogue, items)).column("cost") is None:
         return []
     design, notes = proposal.design, []
-    if (unpriced := np.isnan(table.amounts("cost", np.nan))[proposal.items]).any():
+    if (unpriced := ~np.isin(table.sources[proposal.items], table.positions)).any():
         names = listing(model.items[proposal.items][unpriced], 3)
         notes.append(f"the table gives no cost for {names}, so that is 1; to rule an item out, set allowed to no")
     costs = design.per_lot(design.cost)[design.open_lots]

@@ -8,9 +8,11 @@ from typer import Argument, Option
 from asknext.cli.job import Job
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
+from asknext.cli.terminal import say
 from asknext.io.draws import read_draws
 from asknext.io.files import about
 from asknext.models.draws import Draws
+from asknext.support.errors import counted, listing
 
 
 def load(
@@ -40,7 +42,7 @@ def load(
     with about(file[0]) if len(file) == 1 else nullcontext():
         # A comma inside brackets belongs to the name.
         options = [name.strip() for each in decision or () for name in re.split(r",(?![^\[]*\])", each)]
-        return Draws(
+        model = Draws(
             read_draws(file),
             measure=measure or None,
             target=target or None,
@@ -48,6 +50,8 @@ def load(
             weights=weights,
             standardize=standardize,
         )
+    say(f"Read {counted(len(model.items), 'parameter')}, in {counted(model.count, 'draw')}: {listing(model.items, 6)}.")
+    return model
 
 
 ASSUMPTIONS = "The draws represent your model, and that model is right."

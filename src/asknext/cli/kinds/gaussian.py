@@ -6,9 +6,11 @@ from typer import Argument, Option
 from asknext.cli.job import Job, Solver
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
+from asknext.cli.terminal import say
 from asknext.io.files import about
 from asknext.io.matrices import read_matrix
 from asknext.models.gaussian_field import GaussianField
+from asknext.support.errors import counted, listing
 
 Matrix = Annotated[
     Path, Argument(help="A square matrix: .mtx, .npy, .npz or a table. Unnamed rows count from 0."), INPUT
@@ -31,6 +33,7 @@ def load_covariance(job: Job, /, file: Matrix, mean: Mean = None) -> GaussianFie
 
 
 def _with_mean(job: Job, field: GaussianField, mean: Path | None) -> GaussianField:
+    say(f"Read a matrix of {counted(len(field.items), 'item')}: {listing(field.items, 4)}.")
     if not mean:
         return field
     table = job.values(mean, field)
