@@ -178,7 +178,7 @@ def test_matrix_formats(run, name):
         ("m_csv", "1,2\n2,1\n", "indefinite"),
         ("m_csv", "1,0.5\n0,1\n", "asymmetric"),
         ("m_mtx", "%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 1\n1 1 1\n", "GB"),
-        ("m_mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 x\n", "Line 3"),
+        ("m_mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 x\n", "line 3"),
         ("m_npy", binary(lambda f: np.save(f, np.array([{}]))), "cannot be read"),
         ("m_xlsx", "not a workbook", "cannot be read"),
     ],
