@@ -153,6 +153,15 @@ def test_each_sites_own_error(keep):
         assert table.error[history.columns].to_numpy() == pytest.approx(expected, rel=tolerance)
         assert table.error.is_monotonic_decreasing
         assert table.spread.to_numpy() == pytest.approx(2, rel=tolerance)
+    noisy = pd.DataFrame({"noise": 2.0}, history.columns)
+    errors = [
+        model.site_errors(names, items=noisy).error[history.columns].to_numpy() for model in (kernel, Sensors(history))
+    ]
+    seen = [j for j in kept if j != 4]
+    left = sigma[4, 4] - sigma[4, seen] @ np.linalg.solve(
+        sigma[np.ix_(seen, seen)] + 4 * np.eye(len(seen)), sigma[seen, 4]
+    )
+    assert (errors[0][4] ** 2, errors[1]) == (pytest.approx(left), pytest.approx(errors[0], rel=0.04))
     assert kernel.site_errors(names, items=pd.DataFrame({"weight": [99]}, ["s2"])).index[0] == "s2"
 
 

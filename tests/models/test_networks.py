@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asknext import InputError, MarkovField, read_network, select
+from asknext import InputError, MarkovField, read_network, risk, select
 from asknext.inference.discrete.outcomes import _thinned
 
 with warnings.catch_warnings(action="ignore"):
@@ -54,6 +54,17 @@ def test_each_test_is_the_best_next_one_and_its_forecast_is_exact(seed):
             [losses(picks)[0] - left[row.item][0], left[row.item][1] / 2]
         )
         picks.append(row.item)
+
+
+def test_the_risk_itself_and_the_weights_of_targets():
+    net, others = network(2, 9), ["v0", "v1", "v2", "v3", "v5", "v6", "v7"]
+    model = MarkovField.from_network(net, target=["v4", "v8"])
+    left = np.array([[expected_losses(net, [name], target, {})[0] for target in ("v4", "v8")] for name in others])
+    assert [risk(model, [name], "bayes-optimal")[1] for name in others] == pytest.approx(left.sum(axis=1))
+    weights = [[100, 1], [1, 100]]
+    picks = [select(model, 1, items=pd.DataFrame({"weight": each}, ["v4", "v8"])).items[0] for each in weights]
+    assert picks == [others[(left @ each).argmin()] for each in weights]
+    assert picks[0] != picks[1]
 
 
 def test_without_a_target_every_open_variable_counts():
