@@ -47,6 +47,8 @@ def frame_chunks(frame: pd.DataFrame) -> Iterator[Chunk]:
 def _labels_rows(chunk: Chunk, name: Hashable, others: bool) -> bool:
     if name in chunk.labels or plain(name) in ("", "id", "item", "row", "index", "unnamed0"):
         return True
+    if not named_as_identifier(name) and not {*map(str, chunk.frame[name].array[:1])} & {"0", "1", "0.0", "1.0"}:
+        return False
     head = pd.to_numeric(chunk.frame[name].iloc[:2000], errors="coerce").dropna()
     return (named_as_identifier(name) and bool((head % 1 == 0).all())) or (others and counts_rows(head))
 

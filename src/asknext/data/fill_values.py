@@ -1,8 +1,10 @@
 """The numbers that loggers and agencies write where they have no reading."""
 
 import numpy as np
+import pandas as pd
 
 from asknext.support.arrays import Floats, Mask
+from asknext.support.errors import counted, listing, warn
 
 _NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999)
 _CODES = np.array([-99, -32768, -32767, 32767, 65535, *_NINES, *(-code for code in _NINES)])
@@ -40,3 +42,16 @@ def fill_values(readings: Floats, usual: Floats | None = None) -> Mask:
     apart = np.maximum(low - code, code - high) > np.maximum((high - low) / 2, np.abs(code) / 4)
     coded[coded] = apart | ((code < 0) & ~(low < code / 2)) | (np.abs(code) >= _HUGE)
     return coded
+
+
+def without_fill_values(table: pd.DataFrame) -> pd.DataFrame:
+    """For numbers other than a sensor's, among which 999 is too likely to be real. Only negative and huge codes go."""
+    values = table.to_numpy(float, na_value=np.nan)
+    if not (found := fill_values(values) & ((values < 0) | (values >= _HUGE))).any():
+        return table
+    codes = ", ".join(f"{code:g}" for code in np.unique(values[found])[:4])
+    warn(
+        f"took {codes} for a gap, {counted(int(found.sum()), 'time')}, "
+        f"in {listing(table.columns[found.any(axis=0)], 4)}"
+    )
+    return table.mask(found)

@@ -18,7 +18,10 @@ def named_as_identifier(name: object) -> bool:
 
 
 def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
-    return named_as_identifier(cells.name) and cells.nunique() >= distinct * len(cells)
+    """A measurement such as refractive_idx has fractions."""
+    if not named_as_identifier(cells.name) or cells.nunique() < distinct * len(cells):
+        return False
+    return not (pd.to_numeric(cells[:2000], errors="coerce").astype(float) % 1 > 0).any()
 
 
 def counts_rows(cells: pd.Series) -> bool:
@@ -27,12 +30,13 @@ def counts_rows(cells: pd.Series) -> bool:
 
 
 def warn_of_identifiers(features: pd.DataFrame, remedy: str) -> None:
-    """Of features that may be none: by their name, or as the only column of whole numbers, all different."""
+    """Of features that may be none: by their name, or as whole numbers that all differ and look like a code."""
     head = features.iloc[:2000].select_dtypes("number")
     if head.shape[1] < 2 or len(head) < 10:
         return
     values = head.to_numpy(float, na_value=np.nan)
     whole = (values == np.round(values)).all(axis=0)
     for name, cells in head.loc[:, whole].items():
-        if is_identifier(cells) or counts_rows(cells) or (whole.sum() == 1 and len(cells) >= 30 and cells.is_unique):
+        stands_out = whole.sum() == 1 or (cells.min() >= 10_000 and cells.astype(str).str.len().nunique() == 1)
+        if is_identifier(cells) or counts_rows(cells) or (stands_out and len(cells) >= 30 and cells.is_unique):
             warn(f"column {str(name)!r} looks like an identifier, and is used as a feature; if it is one, {remedy}")

@@ -9,7 +9,8 @@ import pandas as pd
 
 from asknext.data.chunks import feature_columns
 from asknext.data.features import as_frame, stacked
-from asknext.data.identifiers import is_identifier
+from asknext.data.fill_values import without_fill_values
+from asknext.data.identifiers import is_identifier, named_as_identifier
 from asknext.data.naming import ITEM_NAMES, reject
 from asknext.io.files import FileError, about
 from asknext.io.formats import form_of
@@ -17,7 +18,7 @@ from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
 from asknext.io.mixed import number_lists
 from asknext.io.tables import Table, read_table
-from asknext.support.errors import counted, listing
+from asknext.support.errors import counted, listing, warn
 
 
 class Features(NamedTuple):
@@ -28,8 +29,13 @@ class Features(NamedTuple):
     summary: str
 
 
-def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> Features:
-    """A column of lists, such as an embedding, is as many features as the lists are long."""
+def read_features(
+    path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True, matched: bool = False
+) -> Features:
+    """A column of lists, such as an embedding, is as many features as the lists are long.
+
+    If known values are to be `matched` to the rows, names that could be taken for positions get a warning.
+    """
     if form_of(path) in MATRICES:
         if columns:
             raise FileError(path, "a matrix has no named columns to choose from")
@@ -39,7 +45,7 @@ def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: boo
             numbers, numbers[[]], f"{counted(len(numbers), 'row')} of {counted(numbers.shape[1], 'feature')}"
         )
     table = without_margins(read_table(path).as_features())
-    key, numeric = _naming_column(table), table.numeric_columns()
+    key, numeric = _naming_column(table, not columns), table.numeric_columns()
     with table.blame():
         lists = {
             name: each for name in table.columns.drop(numeric) if (each := number_lists(table.frame[name])) is not None
@@ -54,7 +60,14 @@ def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: boo
         parts += [
             pd.DataFrame(stacked(lists[name]), dtype=float).add_prefix(f"{name} ") for name in used if name in lists
         ]
-    numbers = pd.concat(parts, axis=1)
+    numbers = without_fill_values(pd.concat(parts, axis=1))
+    if (matched and key in numeric and key and not table.find(*ITEM_NAMES, "id")) and names.isin(
+        list(map(str, range(len(names))))
+    ).any():
+        warn(
+            f"{path}: the items are the values of {str(key)!r}; "
+            "if yours count the rows from 0, name the features with --columns"
+        )
     if not gaps and (blank := numbers.isna().to_numpy()).any():
         row, column = np.argwhere(blank)[0]
         raise FileError(path, f"column {numbers.columns[column]!r} is blank", table.place(int(table.frame.index[row])))
@@ -65,12 +78,19 @@ def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: boo
     return Features(numbers, others, summary)
 
 
-def _naming_column(table: Table) -> Hashable | None:
-    """One called item, node or id; a stored index; a first column of distinct text; or an identifier."""
+def _naming_column(table: Table, by_number: bool) -> Hashable | None:
+    """One called item, node or id; a stored index; a first column of distinct text; or an identifier.
+
+    Where the features are named, saved plans count such rows from 0, so a number does not name them `by_number`.
+    """
     if (key := table.find(*ITEM_NAMES, "id")) is not None:
         return key
     cells = table.frame.loc[:, table.frame.dtypes != "object"]
     first, numeric = table.columns[0], table.numeric_columns()
-    if not first or (first in cells and (first in table.labels or first not in numeric) and cells[first].is_unique):
+    if not first or (
+        first in cells and (first not in numeric or (by_number and first in table.labels)) and cells[first].is_unique
+    ):
         return None if first and number_lists(cells[first]) is not None else first
-    return next((name for name in numeric if is_identifier(cells[name])), None)
+    return next(
+        (name for name in numeric if by_number and named_as_identifier(name) and is_identifier(cells[name])), None
+    )

@@ -24,7 +24,7 @@ def read_history(path: Path, missing: tuple[str, ...], named: Named) -> Recordin
         raise FileError(path, "only a netCDF file has a mask; forbid a table's sites in the table of items")
     table = read_table(path)
     table.distinct_columns()
-    table = without_margins(table)
+    table = without_margins(table, missing)
     with table.blame():
         if layout := long_layout(table.frame, table.numeric_columns, named):
             return pivoted(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.features import Wanted
+from asknext.data.fill_values import without_fill_values
 from asknext.data.identifiers import is_identifier
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.io.cells import GAPS, looks_numeric
@@ -34,14 +35,14 @@ def read_mixed(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Iterator
         with about(path):
             yield read_matrix(path), None
         return
-    table = without_margins(read_table(path).as_features())
+    table = without_margins(read_table(path).as_features(), missing)
     texts = [name for name, dtype in table.frame.dtypes.items() if dtype == TEXT and (wanted is None or wanted(name))]
     cleaned = replace(table, frame=table.frame.assign(**{name: _cleaned(table.frame[name]) for name in texts}))
     key = _naming_column(cleaned)
     rest = cleaned.blanking([name for name in table.columns if name != key or (wanted and wanted(name))], missing)
     frame = rest.frame
     if typed := [name for name in rest.numeric_columns() if name in texts and not _graded(frame[name])]:
-        numbers = pd.DataFrame(rest.matrix(typed), frame.index, typed)
+        numbers = without_fill_values(pd.DataFrame(rest.matrix(typed), frame.index, typed))
         frame = pd.concat([frame.drop(columns=typed), numbers], axis=1)[rest.columns]
     with table.blame():
         yield frame.assign(item=range(len(frame)) if key is None else table.text(key)), key

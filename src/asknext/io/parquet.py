@@ -14,6 +14,7 @@ from asknext.io.formats import PARQUET, form_of
 from asknext.support.errors import listing, note
 from asknext.support.runtime import require_memory
 
+_DROPPED = "{}: left out its unnamed index of whole numbers, and rows count from 0; name it to keep it"
 _UNNAMED = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
@@ -34,7 +35,21 @@ def whole(path: Path) -> tuple[pd.DataFrame, list[str]]:
     with parsing(path, "Parquet"):
         data = _dataset(files_in(path, PARQUET) if path.is_dir() else [path], path)
         require_memory(16 * data.count_rows() * len(data.schema), "this table", "split it")
-        return _as_frame(data.to_table(), data.schema, path)
+        table = data.to_table()
+        if opaque := [name for name in table.column_names if _is_opaque(table[name])]:
+            note(f"{path}: left out the columns {listing(opaque)}, which hold bytes")
+        return _as_frame(table.drop_columns(opaque), data.schema, path)
+
+
+def _is_opaque(cells: pa.ChunkedArray) -> bool:
+    """Some writers store text as bytes, too."""
+    if cells.type not in (pa.binary(), pa.large_binary()):
+        return False
+    try:
+        cells.cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return True
+    return False
 
 
 def in_batches(path: Path, root: Path, rows: int) -> Iterator[tuple[pd.DataFrame, list[str]]]:
@@ -44,8 +59,10 @@ def in_batches(path: Path, root: Path, rows: int) -> Iterator[tuple[pd.DataFrame
 
     with parsing(path, "Parquet"), pq.ParquetFile(path, buffer_size=1 << 20) as file:
         partition = ds.get_partition_keys(next(_dataset([path], root).get_fragments()).partition_expression)
+        first = 0
         for batch in file.iter_batches(rows):
-            frame, index = _as_frame(pa.Table.from_batches([batch]), file.schema_arrow, root)
+            frame, index = _as_frame(pa.Table.from_batches([batch]), file.schema_arrow, root, first)
+            first += len(frame)
             # A partition labels its rows, and is no more a measurement than an index is.
             yield frame.assign(**partition), [*index, *partition]
 
@@ -67,7 +84,7 @@ def _plain(kind: pa.DataType, cells: pa.ChunkedArray) -> pa.DataType:
     return pa.float64() if kind.scale else pa.int64() if (pc.max(pc.abs(cells)).as_py() or 0) < 2**63 else pa.string()
 
 
-def _as_frame(table: pa.Table, schema: pa.Schema, source: Path) -> tuple[pd.DataFrame, list[str]]:
+def _as_frame(table: pa.Table, schema: pa.Schema, source: Path, first: int = 0) -> tuple[pd.DataFrame, list[str]]:
     stored, index = (schema.pandas_metadata or {}).get("index_columns", []), []
     table = table.cast(pa.schema(each.with_type(_plain(each.type, table[n])) for n, each in enumerate(table.schema)))
     frame = table.to_pandas(ignore_metadata=True)
@@ -80,11 +97,11 @@ def _as_frame(table: pa.Table, schema: pa.Schema, source: Path) -> tuple[pd.Data
             if each["name"] and len(span := range(each["start"], each["stop"], each["step"])) == len(frame):
                 frame.insert(0, each["name"], span)
                 index.append(each["name"])
+            elif (each["start"], each["step"]) != (0, 1) and not source.is_dir():
+                note(_DROPPED.format(source))
         elif _UNNAMED.fullmatch(each) and frame[each].dtype.kind == "i":
-            if (frame.pop(each).diff()[1:] != 1).any():
-                note(
-                    f"{source}: left out its unnamed index of whole numbers, and rows count from 0; name it to keep it"
-                )
+            if (frame.pop(each).to_numpy() != range(first, first + len(frame))).any() and not source.is_dir():
+                note(_DROPPED.format(source))
         else:
             name = "index" if _UNNAMED.fullmatch(each) and "index" not in frame else each
             frame.insert(len(index), name, frame.pop(each))

@@ -14,8 +14,9 @@ def read_predictions(path: Path, expected: list[str], text: list[str], numeric: 
     """Names, the columns in `text` and whole-number classes stay as typed. With no names, the rows count from 0."""
     table = read_table(path, ("item", "id", *expected) if len(expected) > 1 else ())
     table.distinct_columns()
-    table = without_margins(table)
+    table = without_margins(table, units=numeric)
     key = table.find("item", "id")
+    key = table.labels[0] if key is None and len(table.labels) == 1 and table.frame[table.labels[0]].is_unique else key
     key = "" if key is None and "" in table.columns else key
     kept, numbers = {key, *(table.find(name) for name in text)}, table.numeric_columns()
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -115,16 +116,19 @@ class Table:
 
     def numeric_columns(self) -> list[Hashable]:
         """Columns that are mostly numbers. A few words among them are mistakes, which `matrix` will name."""
+        return list(self._numeric)
 
-        def mostly_numbers(cells: pd.Series) -> bool:
-            if cells.dtype != TEXT:
-                return cells.dtype.kind in "iufb"
-            given = cells.dropna()[:1000]
-            given = given[~given.str.lower().isin(GAPS)]
-            # Leading zeros mark a code, such as a postcode.
-            return bool(len(given) and looks_numeric(given).mean() > 0.5 and not given.str.fullmatch(r"0\d+").any())
-
-        return [name for name, cells in self.frame.items() if mostly_numbers(cells)]
+    @cached_property
+    def _numeric(self) -> list[Hashable]:
+        kinds = self.frame.dtypes
+        found, text = np.array([kind.kind in "iufb" for kind in kinds], bool), np.flatnonzero(kinds == TEXT)
+        if len(text) and len(self.frame):
+            head = self.frame.iloc[:1000, text]
+            found[text], given = _mostly_numbers(flattened(head), len(text))
+            # A sparse column is judged by its first cells, wherever they are.
+            for column in text[(given < 20) & (len(self.frame) > len(head))]:
+                found[column] = _mostly_numbers(self.frame.iloc[:, column].dropna()[:1000], 1)[0][0]
+        return list(self.columns[found])
 
     def wordy_columns(self) -> list[Hashable]:
         """Columns with words and not one number, such as remarks. Words among numbers are mistakes."""
@@ -153,6 +157,17 @@ class Table:
             raise FileError(self.path, f"column {list(self.columns).index('', 1) + 1} has values but no name")
         if self.columns.has_duplicates:
             raise FileError(self.path, f"two columns are named {self.columns[self.columns.duplicated()][0]!r}")
+
+
+def _mostly_numbers(cells: pd.Series, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the columns that `cells` holds end to end: whether it is, and how many cells it has."""
+    given = (cells.notna() & ~cells.str.lower().isin(GAPS)).to_numpy(bool)
+    # Leading zeros mark a code, such as a postcode.
+    codes = cells.str.fullmatch(r"0\d+").fillna(False).to_numpy(bool)
+    given, numbers, codes = (
+        np.reshape(each, (columns, -1)).sum(axis=1) for each in (given, looks_numeric(cells), codes)
+    )
+    return (numbers > given / 2) & (codes == 0), given
 
 
 def read_table(path: Path, expected: Sequence[str] = ()) -> Table:

@@ -28,7 +28,7 @@ def load(
     """Which rows of a table to label, so that all of it is classified best."""
     counts = counts_in(components)
     with about(file):
-        numbers, others, summary = read_features(file, names_in(columns))
+        numbers, others, summary = read_features(file, names_in(columns), matched=bool(job.value_files))
         say(f"Read {summary}.")
         table = pd.concat([numbers, others], axis=1)
         return Clusters(

@@ -48,7 +48,7 @@ def load(
         raise InputError("--coupling needs --model potts")
     if not features and (columns or neighbors != 10):
         raise InputError("--columns and --neighbors need --features")
-    network = _linked(file, neighbors, names_in(columns)) if features else _read(file)
+    network = _linked(job, file, neighbors, names_in(columns)) if features else _read(file)
     declared = classes_in(classes)
     if model == "gaussian":
         return Graph(network, numeric=numeric, classes=declared, solver=solver)
@@ -69,8 +69,8 @@ def _read(file: Path) -> Network:
     return network
 
 
-def _linked(file: Path, neighbors: int, columns: list[str] | None) -> Network:
-    numbers, others, summary = read_features(file, columns, gaps=False)
+def _linked(job: Job, file: Path, neighbors: int, columns: list[str] | None) -> Network:
+    numbers, others, summary = read_features(file, columns, gaps=False, matched=bool(job.value_files))
     say(f"Read {summary}.")
     with about(file):
         return neighbour_network(numbers, neighbors)._replace(columns=others.reset_index(drop=True))
