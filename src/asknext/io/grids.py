@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ import pandas as pd
 from asknext.io.cells import restored
 from asknext.io.files import FileError, parsing, read_text
 from asknext.io.formats import other_than_table
-from asknext.support.errors import note
+from asknext.support.errors import note, warn
 from asknext.support.runtime import require_memory
 
 TEXT = pd.StringDtype("pyarrow")
@@ -59,12 +60,19 @@ def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Gri
             raise FileError(
                 path, f"a line has {width:,} cells, and at most {_WIDEST:,} are read; check its line breaks"
             )
-        if reader.line_num > widths.total() and (start := _runaway_quote(text, delimiter)) is not None:
-            if delimiter != "\t":
+        if reader.line_num > widths.total() and (runaway := _runaway_quote(text, delimiter)):
+            start, certain = runaway
+            if not certain:
+                warn(
+                    f"{path}, {place(start)}: a quoted cell holds what look like rows of the table; "
+                    "is a quotation mark astray?"
+                )
+            elif delimiter == "\t":
+                note(f"{path}, {place(start)}: a quotation mark is not closed in its row, so all are taken as text")
+                return text_grid(path, text, delimiter, quoted=False)
+            else:
                 cause = "a quotation mark opens here and swallows the rows below; double it, and quote its cell"
                 raise FileError(path, cause, place(start))
-            note(f"{path}, {place(start)}: a quotation mark is not closed in its row, so all of them are taken as text")
-            return text_grid(path, text, delimiter, quoted=False)
         require_memory(16 * width * text.count("\n"), f"a table {width:,} columns wide", "check its longest line")
         try:
             cells = pd.read_csv(
@@ -84,24 +92,32 @@ def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Gri
     return Grid(tidied(cells, restored), place, {",": ".", " ": ".", ";": ","}.get(delimiter))
 
 
-def _runaway_quote(text: str, delimiter: str) -> int | None:
-    """The first row with a cell whose lines are whole rows of the table."""
-    try:
-        well_formed = all(True for _ in _records(text, delimiter, strict=True))
-    except csv.Error:
-        well_formed = False
-    width = 0
+def _runaway_quote(text: str, delimiter: str) -> tuple[int, bool] | None:
+    """The first row with a cell whose lines are whole rows of the table, and whether that is beyond doubt."""
+    width, well_formed = 0, cache(lambda: _well_formed(text, delimiter))
     for number, row in enumerate(_records(text, delimiter)):
         width = max(width, len(row))
-        for cell in row:
-            if len(lines := cell.splitlines()) < 2:
+        for column, cell in enumerate(row):
+            if delimiter not in cell or len(lines := cell.splitlines()) < 2:
                 continue
-            # Prose with commas can look like rows by chance, but hardly for long, and never with tabs.
-            suspect = delimiter == "\t" or not well_formed or (len(lines) > 2 and width > 2)
             counts = [line.count(delimiter) for line in lines]
-            if suspect and width > 1 and {*counts[1:-1], counts[0] + counts[-1]} == {width - 1}:
-                return number
+            if counts != [width - 1 - column, *[width - 1] * (len(lines) - 2), column]:
+                continue
+            if not well_formed():
+                return number, True
+            # Prose with commas and indented code can look like rows by chance.
+            if (delimiter == "\t" or min(len(lines), width) > 2) and not any(
+                line[:1] == delimiter for line in lines[1:]
+            ):
+                return number, delimiter == "\t"
     return None
+
+
+def _well_formed(text: str, delimiter: str) -> bool:
+    try:
+        return all(True for _ in _records(text, delimiter, strict=True))
+    except csv.Error:
+        return False
 
 
 def _records(text: str, delimiter: str, **dialect: Any) -> Any:
