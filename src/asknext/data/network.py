@@ -58,8 +58,8 @@ def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool =
 
 
 def is_adjacency(square: np.ndarray) -> bool:
-    """With up to four columns, a square table of numbers could as well be a short edge list, unless it is symmetric."""
-    return len(square) > 4 or (len(square) > 2 and np.array_equal(square, square.T))
+    """A small square table of numbers could as well be a short edge list, unless its diagonal is all 0 or all 1."""
+    return len(square) > 8 or (len(square) > 2 and set(square.diagonal()) in ({0}, {1}))
 
 
 def _is_labelled_matrix(table: pd.DataFrame) -> bool:

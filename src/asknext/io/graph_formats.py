@@ -60,8 +60,20 @@ def _adjacency_list(path: Path) -> Any:
 
 
 def node_link(data: dict[str, Any]) -> Any:
-    data = data | {"multigraph": True, "edges": data.get("edges", data.get("links"))}
-    return networkx.node_link_graph(data, edges="edges")
+    """D3 lets a link give its ends by id, by name or by position."""
+    nodes, links = data["nodes"], data["edges" if "edges" in data else "links"]
+    ends = {str(link[end]) for link in links for end in ("source", "target")}
+    for keys in *([node.get(key) for node in nodes] for key in ("id", "name")), range(len(nodes)):
+        if ends <= (names := set(map(str, keys))) and len(names) == len(nodes):
+            graph = networkx.MultiGraph()
+            for key, node in zip(keys, nodes, strict=True):
+                label = {"label": node["id"]} if node.get("id", key) != key else {}
+                graph.add_nodes_from([(str(key), label | {name: node[name] for name in node if name != "id"})])
+            for link in links:
+                own = {name: link[name] for name in link if name not in ("source", "target", "key")}
+                graph.add_edges_from([(str(link["source"]), str(link["target"]), own)])
+            return graph
+    raise ValueError("its links name nodes that it does not list")
 
 
 READERS: dict[str, tuple[str, Callable[[Path], Any]]] = {

@@ -64,11 +64,14 @@ def _table(path: Path) -> Table:
     text = read_text(path)
     if text.startswith("%%MatrixMarket"):
         raise FileError(path, "this is Matrix Market; end its name in .mtx")
-    text = re.sub(r"(?m)^(?:#(?=\s|#|$)|%).*", "", text)
+    text = re.sub(r"(?m)\A(%.*\n)+|^[#%](?=\s|[#%]|$).*", lambda remarks: "\n" * remarks[0].count("\n"), text)
     if re.search(r"(?m)[ \t,]\{(\}|'.*\})\r?$", text[:10_000]):
         text = re.sub(r"(?m)\{(|'.*)\}(?=\r?$)", _weight_in, text)
     if (delimiter := delimiter_of(text)) not in text[:100_000]:
         delimiter = " "
+    if delimiter == "\t":
+        # Even SNAP's files have the odd line with a space for its tab.
+        text = re.sub(r"(?m)^\d+ +\d+( +[\d.]+)?(?= *\r?$)", lambda line: "\t".join(line[0].split()), text)
     grid = text_grid(path, text, delimiter)
     if delimiter == " " and len(set(grid.cells.count(axis=1)) - {1}) > 2:
         raise FileError(path, "its lines differ in length; if it is an adjacency list, end its name in .adjlist")
@@ -91,14 +94,20 @@ def _as_matrix(table: Table) -> Any:
     except InputError:
         return None
     # A header that is not repeated down the side may be that of a short edge list.
-    labelled = isinstance(matrix, pd.DataFrame) and columns == rows + 1
+    labelled = (
+        isinstance(matrix, pd.DataFrame)
+        and columns == rows + 1
+        and not looks_numeric(pd.Series(table.columns[:1], dtype=TEXT))[0]
+    )
     return matrix if labelled or is_adjacency(np.asarray(matrix)) else None
 
 
 def _edges(table: Table) -> tuple[Table, str]:
-    if headed := table.columns[0] in ("", "Unnamed: 0", *table.labels) and len(table.columns) > 2:
-        headed = table.find(*SOURCES) != table.columns[0] and table.frame.iloc[:, 0].is_unique
-        table = replace(table, frame=table.frame.iloc[:, int(headed) :])
+    first = table.columns[0]
+    ends = [name for name in table.columns if find_column([name], WEIGHTS) is None]
+    stored = first in ("", "Unnamed: 0", *table.labels) and len(ends) > 2 and not find_column([first], _NAMES)
+    if headed := stored and table.frame.iloc[:, 0].is_unique:
+        table = replace(table, frame=table.frame.iloc[:, 1:])
     if len(table.columns) < 2:
         raise FileError(table.path, "an edge list needs two columns, for the two ends of each edge")
     source, target, weight = table.find(*SOURCES), table.find(*TARGETS), table.find(*WEIGHTS)
@@ -117,6 +126,9 @@ def _edges(table: Table) -> tuple[Table, str]:
     columns, used = {"source": table.text(source), "target": table.text(target)}, [source, target]
     if weight is not None and weight not in used:
         columns["weight"], used = table.numbers(weight), [*used, weight]
+    alone = columns["source"][columns["target"].isna()].dropna()
+    if len(odd := alone[alone.str.contains(r"\S[\s,;|]+\S")]):
+        warn(f"{table.path}, {table.place(int(odd.index[0]))}: {odd.iloc[0]!r} is taken as one node with no edge")
     if spare := [name for name in table.columns if name and name not in used]:
         if "weight" in columns:
             note(f"{table.path}: left out the columns {listing(spare)}")

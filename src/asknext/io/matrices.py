@@ -49,10 +49,13 @@ def _matrix_market(path: Path, patterns: bool) -> Any:
     if field == "complex":
         raise InputError("its entries are complex, and only real ones are read")
     start = re.search(rb"(?m)^[ \t]*\d", data).start()  # type: ignore[union-attr]
-    allowed = b"0123456789+- \t\r\n" + b".eEdD" * (field != "integer")
-    if odd := data[start:].translate(None, allowed):
-        line = data.count(b"\n", 0, data.index(odd[:1], start)) + 1
-        raise FileError(path, f"{odd[:1].decode('latin-1')!r} has no place among {field} numbers", f"line {line}")
+    allowed = b"0123456789+- \t\r\n.eEdD"
+    shapes = data[start:].translate(bytes.maketrans(b"123456789+", b"000000000-"))
+    stray = data[start:].translate(None, allowed)[:1]
+    if (at := data.index(stray, start) if stray else start + shapes.find(b"0-") + 1) > start:
+        line = data.count(b"\n", 0, at) + 1
+        raise FileError(path, f"{chr(data[at])!r} has no place in a number", f"line {line}")
+    data, start = (head := re.sub(rb"(?i)\binteger\b", b"real", data[:start], count=1)) + data[start:], len(head)
     # Fortran writes D for E.
     return scipy.io.mmread(
         io.BytesIO(data[:start] + data[start:].translate(bytes.maketrans(b"dD", b"ee"))), spmatrix=False
