@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import pickle
 import signal
@@ -29,6 +30,7 @@ NAMED = POINTS.rename("r{}".format).rename_axis("name").to_csv()
 MARGINS = {
     "a total": (NAMED + "Total,1,2\n", "summary (Total"),
     "several summaries": (NAMED + "\nMean,1,2\nSD,1,2\n", "summary (Mean"),
+    "a subtotal": (NAMED.replace("r9,", "Subtotal,1,2\nr9,"), "summary (Subtotal"),
     "a bare sum": (NAMED + f",{POINTS.a.sum():.2f},{POINTS.b.sum():.2f}\n", "line 62: left out as a summary"),
     "units": (NAMED.replace("\n", "\n,mg/l,1/s\n", 1), "units (mg/l"),
     "a title": ("Site visit\n" + NAMED, "'Site visit'"),
@@ -43,6 +45,40 @@ def test_rows_round_a_table(run, command, margin):
     text, remark = MARGINS[margin]
     expected, done = run(command, t_csv=NAMED).out, run(command, t_csv=text)
     assert (done.out, remark in done.err) == (expected, True), done.err
+
+
+def test_what_only_looks_like_a_margin_or_an_identifier_stays(run):
+    text = NAMED.replace("r59,", "Max,").replace(",b\n", ",refractive_idx\nfirst,-.5,-.25\n")
+    done = run("predict sensors t.csv", t_csv=text)
+    assert "Read 61 times at 2 sites" in done.err
+    assert "61 rows, named by 'name'. Features: 'a', 'refractive_idx'." in run("select clusters t.csv -k 1").err
+
+
+def test_saved_positions_still_name_the_rows_where_the_features_are_named(run):
+    files = {"t_csv": POINTS.assign(row_id=range(59, -1, -1)), "k_csv": "item,value\n0,x\n1,y\n"}
+    command = "predict clusters t.csv --known k.csv --components 2"
+    assert run(f"{command} --columns a,b", **files).table.estimate.tolist() == ["x", "y"] * 30
+    assert "if yours count the rows from 0" in run(command).err
+
+
+def test_a_fill_value_among_features_or_ratings_is_a_gap(run):
+    holed, command = POINTS.mask(POINTS > 6.5), "select clusters t.csv -k 2 --components 2"
+    assert run(command, t_csv=holed.fillna(-9999)).table.equals(run(command, t_csv=holed).table)
+    ratings = "item,worker,answer\na,u,2\na,v,{}\nb,u,4\nb,v,3\n"
+    outputs = [run("predict ratings t.csv --draws 8", t_csv=ratings.format(cell)).table for cell in ("-999", "")]
+    assert outputs[0].equals(outputs[1])
+
+
+def test_graphs_that_look_like_something_else(tmp_path):
+    (tmp_path / "g.txt").write_text("%made by hand\n0 1 2\n1 2 3\n2 3 4\n")
+    pd.DataFrame({"u": list("012"), "v": list("123"), "weight": [2, 3, 4]}).set_index("u").to_parquet(
+        tmp_path / "g.parquet"
+    )
+    (tmp_path / "g.tsv").write_text("0\t1\t2\n1 2 3\n2\t3\t4\n")
+    links = [{"source": n, "target": n + 1, "value": n + 2} for n in range(3)]
+    (tmp_path / "g.json").write_text(json.dumps({"nodes": [{"id": name} for name in "abcd"], "links": links}))
+    for path in tmp_path.iterdir():
+        assert read_graph(path)[0].adjacency.sum(axis=0).tolist() == [2, 5, 7, 4], path
 
 
 def test_columns_that_are_not_sites(run):

@@ -39,6 +39,9 @@ EXPORTS = {
     "short": (SHORT.assign(answer="A reply", pet=PLAIN.answer), "cat"),
     "short taxonomy": (SHORT.assign(pet=[json.dumps([{"taxonomy": [["A", a]]}]) for a in PLAIN.answer]), "A > cat"),
     "short ratings": (SHORT.assign(rating=[json.dumps([{"rating": 1 + 4 * int(cat)}]) for cat in CAT]), "5"),
+    "intervals": (PLAIN.assign(answer=np.where(CAT, "[0, 10]", "[10, 20]")), "[0, 10]"),
+    "a bar in a name": (TURK.assign(**{"Answer.pet": np.where(CAT, "a|b", "c")}), "a|b"),
+    "short with notes": (SHORT.assign(sentiment=PLAIN.answer, notes=PLAIN.worker), "cat"),
     "lists": (PLAIN.assign(answer=[str([each]) for each in PLAIN.answer]), "cat"),
     "taxonomy": (studio("taxonomy", lambda answer: {"taxonomy": [["A", answer]]}), "A > cat"),
     "pairs": (studio("pairwise", lambda answer: {"selected": {"cat": "left", "dog": "right"}[answer]}), "left"),
@@ -83,6 +86,11 @@ def test_a_file_for_each_annotator_and_a_row_of_lists(run):
         rows.assign(worker="admin").to_excel(f"{name}.xlsx", index=False)
     for suffix in "csv", "xlsx":
         assert run(f"predict labels w0.{suffix} w1.{suffix} w2.{suffix}").out == expected
+    for name, rows in PLAIN.groupby("worker"):
+        rows[["answer", "item"]].to_csv(f"{name}.txt", index=False, header=False)
+        rows.assign(image=[f"{name} photo {n}" for n in range(8)]).to_json(f"{name}.json", orient="records")
+    assert run("predict labels w0.txt w1.txt w2.txt").out == expected
+    assert "have other 'image'" in run("predict labels w0.json w1.json").err
     assert "w1.csv, line 3" in run("predict labels w0.csv w1.csv", w1_csv="item,answer\n1,cat\n,dog\n").error
     PLAIN.groupby("item").agg(list).reset_index().to_parquet("lists.parquet")
     assert run("predict labels lists.parquet").out == expected
@@ -105,6 +113,6 @@ def test_wide_tables(run):
     table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(30, 3)), columns=list("abc"))
     expected = run("predict labels w.csv --wide", w_csv=table.reset_index(names="item")).out
     assert run("predict labels w.csv --wide", w_csv=table).out == expected
-    done = run("predict labels w.csv --wide", w_csv=table.assign(text=[f"Post {n}" for n in range(30)], gold=1))
-    assert (done.out, "'text', 'gold' is not taken" in done.err) == (expected, True)
+    done = run("predict labels w.csv --wide", w_csv=table.assign(split=["train", "test"] * 15, gold=1))
+    assert (done.out, "'split', 'gold' is not taken" in done.err) == (expected, True)
     assert "kind predictions" in run("predict labels w.csv --wide", w_csv=table.assign(c=np.arange(30) / 31)).error

@@ -39,7 +39,7 @@ class Layout:
         classes = (
             ""
             if form == "number"
-            else f" {len(model.classes)} {'tags' if form == 'tags' else 'classes'}: {listing(model.classes, 6)}."
+            else f" {'Tags' if form == 'tags' else 'Classes'} ({len(model.classes)}): {listing(model.classes, 6)}."
         )
         sizes = f"{counted(len(model.items), 'item')} and {counted(len(model.workers), 'worker')}"
         source = " and ".join(dict.fromkeys(crowd.source for crowd in crowds))

@@ -36,9 +36,9 @@ def check_quickly(command: str, words: Sequence[str]) -> None:
         return
     options = list(_options(words))
     files = [*takewhile(lambda word: not word.startswith("-"), words), *(v for f, v in options if f in _FILE_OPTIONS)]
-    for file in filter(None, files):
-        if not Path(file).exists():
-            raise InputError(f"{file}: No such file or directory")
+    for file in files:
+        if file is not None and not (file and Path(file).exists()):
+            raise InputError(f"{file or repr(file)}: No such file or directory")
     if not any(os.path.exists(word) for word in words):  # noqa: PTH110 (a word may be too long for a path)
         raise InputError("the input file is missing, or does not exist")
     for group in _NEEDS.get(command, []):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
+from pandas.api.types import infer_dtype, is_list_like
 
 from asknext.data.classes import class_codes
 from asknext.data.exports import USUAL_NAMES, Columns, crowd_column, is_export, plain_answers
@@ -41,8 +41,9 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
         if gold is not None and gold.notna().any():
             warn("the export's gold answers are not used; read_answers returns them, for `condition`")
     item, worker, answer = (table[crowd_column(table.columns, role)] for role in USUAL_NAMES)
-    if isinstance(answer.dtype, pd.StringDtype) and (answer := unpacked(answer)).dtype == object and not tags:
-        answer = answer.map(joined_ticks)
+    if _is_written(answer):
+        answer = unpacked(answer.astype(object))
+        answer = answer if tags else answer.map(joined_ticks)
     if answer.dtype == object:
         answer = answer.map(lambda cell: tuple(cell) if is_list_like(cell) else cell)
     empty = answer.isna().to_numpy()
@@ -62,6 +63,12 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
         )
     catalogue = Items(items).described_by(table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
     return Answers(item_codes[given], worker_codes, answer[given], catalogue, workers)
+
+
+def _is_written(answers: pd.Series) -> bool:
+    """Whether some are structures written out as text."""
+    cells = answers.cat.categories if answers.dtype == "category" else answers
+    return infer_dtype(cells) == "string" and bool(cells.str.startswith(("[", "{"), na=False).any())
 
 
 def warn_of_repeats(answers: Answers, rule: str) -> None:

@@ -1,6 +1,5 @@
 """Which columns of a crowd's table are the item, the worker and the answer, whichever platform wrote it."""
 
-import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -16,13 +15,12 @@ USUAL_NAMES = {
     "item": ("item", "task", "question", "item_id", "task_id", "question_id", "HITId", "ASSIGNMENT:task_id"),
     "worker": (
         *("worker", "annotator", "rater", "worker_id", "annotator_id", "rater_id"),
-        *("performer", "ASSIGNMENT:worker_id"),
+        *("performer", "coder", "labeler", "labeller", "reviewer", "ASSIGNMENT:worker_id"),
     ),
     "answer": ("answer", "label", "rating", "response", "estimate", "score"),
 }
 RENAME = "rename one of {candidates} to '{role}', or melt a table that has a column for each worker"
 _ANSWER_PREFIXES = ("Answer.", "OUTPUT:")
-_REMARKS = re.compile(r"(?i)comment|feedback|remark")
 
 
 class Columns(NamedTuple):
@@ -54,9 +52,7 @@ def crowd_column(columns: pd.Index, role: str, name: Hashable | None = None, rem
     if (found := find_column(columns, [str(name)] if name else USUAL_NAMES[role])) is not None:
         return found
     candidates = [c for c in columns if role == "answer" and str(c).startswith(_ANSWER_PREFIXES)]
-    likely = [c for c in candidates if not _REMARKS.search(c)] or candidates
-    if platforms.TICKED in likely and not name:
-        return platforms.TICKED
+    likely = [c for c in candidates if not platforms.REMARKS.search(c)] or candidates
     if len(likely) == 1 and not name:
         return likely[0]
     wanted = f"no column is named {name!r}" if name else f"cannot tell which column holds the {role}"
@@ -66,7 +62,7 @@ def crowd_column(columns: pd.Index, role: str, name: Hashable | None = None, rem
 def plain_answers(table: pd.DataFrame, named: Columns, tags: bool, remedy: str = RENAME) -> Plain:
     """The frame keeps the table's row labels. A rejected answer leaves its item, with no worker."""
     table = table if named.item else platforms.with_toloka_items(table)
-    table = table if named.answer in table.columns else platforms.with_turk_questions(table, tags)
+    table = table if named.answer in table.columns else platforms.with_turk_questions(table, tags, named.answer)
     wanted: list[Hashable | None] = list(named)
     if platforms.is_short_export(table):
         wanted[0] = named.item or find_column(table.columns, ["item", "id"])
@@ -82,11 +78,7 @@ def plain_answers(table: pd.DataFrame, named: Columns, tags: bool, remedy: str =
 
     def answers(name: Hashable) -> pd.Series:
         cells = unpacked(table[name])
-        if (
-            str(name).startswith("Answer.")
-            and cells.dtype.kind == "O"
-            and cells.astype(str).str.contains(r"\w\|\w").any()
-        ):
+        if str(name).startswith("Answer.") and _joined_by_bars(cells):
             cells = cells.astype(object).map(lambda cell: tuple(cell.split("|")) if isinstance(cell, str) else cell)
         return cells if tags or cells.dtype != object else cells.map(joined_ticks).astype(object)
 
@@ -96,3 +88,9 @@ def plain_answers(table: pd.DataFrame, named: Columns, tags: bool, remedy: str =
     return Plain(
         table.loc[:, own].assign(**given)[[*given, *table.columns[own]]], used, answers(golden) if golden else None
     )
+
+
+def _joined_by_bars(cells: pd.Series) -> bool:
+    """Mechanical Turk joins ticks so. A bar is part of a class's name if its halves occur nowhere else."""
+    parts = [part for cell in cells.dropna().unique() if isinstance(cell, str) for part in set(cell.split("|"))]
+    return len(set(parts)) < len(parts)

@@ -1,6 +1,7 @@
 """The exports of Mechanical Turk, Toloka and Argilla, and Label Studio's short ones, as plain tables of answers."""
 
 import json
+import re
 from collections.abc import Hashable
 
 import numpy as np
@@ -8,11 +9,12 @@ import pandas as pd
 
 from asknext.data.structures import structure_of
 from asknext.support.arrays import Mask
-from asknext.support.errors import InputError, counted, warn
+from asknext.support.errors import InputError, counted, listing, note, warn
 
 _TOLOKAS_OWN = ("ASSIGNMENT:", "OUTPUT:", "GOLDEN:", "HINT:", "ACCEPT:")
 _STUDIOS_OWN = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
 _STUDIOS_CONTROLS = ("choice", "choices", "sentiment", "taxonomy", "label", "rating", "value")
+REMARKS = re.compile(r"(?i)comment|feedback|remark|\bnotes?\b")
 # Where boxes of their own names make up one question.
 TICKED = "Answer.ticked"
 
@@ -43,11 +45,11 @@ def with_toloka_items(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(item=name)
 
 
-def with_turk_questions(table: pd.DataFrame, tags: bool) -> pd.DataFrame:
+def with_turk_questions(table: pd.DataFrame, tags: bool, wanted: str | None) -> pd.DataFrame:
     """One column for each question. Several ticks are a tuple.
 
     Answer.fit.high, Answer.fit.low and so on, each true or false, become Answer.fit. A lone one stays true or false.
-    Boxes with no value, Answer.cat.on and Answer.dog.on, are each a question, and together one more.
+    Boxes with no value, Answer.cat.on and Answer.dog.on, are one question together, unless one of them is `wanted`.
     """
     table = _with_json_unpacked(table)
     groups: dict[str, dict[str, Mask]] = {}
@@ -59,7 +61,13 @@ def with_turk_questions(table: pd.DataFrame, tags: bool) -> pd.DataFrame:
             flags.append(name)
     lone = {name: table[f"{name}.{next(iter(each))}"] for name, each in groups.items() if len(each) == 1}
     if len(boxes := {name[7:]: each["on"] for name, each in groups.items() if list(each) == ["on"]}) > 1:
-        groups[TICKED] = boxes
+        apart = wanted in {f"Answer.{name}" for name in boxes}
+        groups = (
+            groups
+            if apart
+            else {TICKED: boxes} | {name: each for name, each in groups.items() if name[7:] not in boxes}
+        )
+        lone = {name: cells for name, cells in lone.items() if name in groups}
     questions = {name: _ticks(each, tags) for name, each in groups.items() if name not in lone}
     table = table.drop(columns=flags).assign(**{name: _words(cells) for name, cells in lone.items()})
     return table.assign(**{name: pd.Series(ticks, table.index, object) for name, ticks in questions.items()})
@@ -92,18 +100,22 @@ def is_short_export(table: pd.DataFrame) -> bool:
     return {"id", "annotation_id", "annotator"} <= set(table.columns)
 
 
-def short_export_answer(table: pd.DataFrame) -> Hashable | None:
+def short_export_answer(table: pd.DataFrame) -> Hashable:
     """Such an export mixes the task's data with the answers. Only an answer can differ within a task."""
     own = [name for name in table.columns if name not in _STUDIOS_OWN]
     varying = [name for name in own if table[name].astype(str).groupby(table["id"].to_numpy()).nunique().max() > 1]
-    found = varying if len(varying) == 1 else [name for name in varying or own if name in _STUDIOS_CONTROLS]
-    return found[0] if len(found) == 1 else None
+    found = [name for name in own if (name in varying and not REMARKS.search(str(name))) or name in _STUDIOS_CONTROLS]
+    if len(found := found or [name for name in own if name == "answer"]) != 1:
+        raise InputError(f"name the column of the answers, among {listing(found or own)}")
+    if others := [name for name in varying if name not in found]:
+        note(f"left out the other answers, {listing(others)}")
+    return found[0]
 
 
 def with_lists_spread(table: pd.DataFrame, worker: Hashable, answer: Hashable) -> pd.DataFrame:
     """A row that lists its workers and their answers, as Argilla's does, becomes a row for each."""
-    first = table[worker].dropna()[:1]
-    if not any(isinstance(structure_of(cell, numbers=True), list) for cell in first):
+    first = table[[worker, answer]].dropna()[:1].to_numpy(object).ravel()
+    if not (len(first) and all(isinstance(structure_of(cell, numbers=True), list) for cell in first)):
         return table
     status = [name for name in table.columns if name == f"{answer}.status"]
     lists = table[[worker, answer, *status]].astype(object).map(lambda cell: structure_of(cell, numbers=True) or [])

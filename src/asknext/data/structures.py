@@ -13,7 +13,8 @@ from asknext.support.errors import InputError, listing
 
 # Label Studio's names for an answer about a whole task.
 ANSWER_KEYS = ("choices", "taxonomy", "rating", "number", "selected", "text")
-# A class may be an interval such as [0, 10], so a list of numbers counts only where the whole column has lists.
+# A class may be an interval such as [0, 10],
+# so lists of numbers count only in a column of lists that are not all pairs.
 _WRITTEN = r"""\[\s*(["'{\[].*)?\]|\{\s*["'].*\}"""
 _NUMBERS = r"\[[-+.\deE,\s]*\]"
 
@@ -63,9 +64,9 @@ def unpacked(cells: pd.Series) -> pd.Series:
     text = cells.dropna().astype("string")
     if not (marked := text.str.startswith(("[", "{")).to_numpy(bool)).any():
         return cells
-    found = cells.to_numpy(object, copy=True)
+    found, numbers = cells.to_numpy(object, copy=True), bool(marked.all() and (text.str.count(",") != 1).any())
     for at in np.flatnonzero(cells.notna())[marked]:
-        if (structure := structure_of(found[at], numbers=bool(marked.all()))) is not None:
+        if (structure := structure_of(found[at], numbers)) is not None:
             try:
                 found[at] = answer_in(structure)
             except InputError as error:

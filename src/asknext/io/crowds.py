@@ -6,32 +6,31 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from asknext.data.classes import codes_of
 from asknext.data.exports import USUAL_NAMES, Columns, plain_answers
-from asknext.data.naming import find_column
-from asknext.data.structures import joined_ticks, unpacked
-from asknext.io.files import FileError, about
-from asknext.io.grids import TEXT, flattened
+from asknext.data.fill_values import without_fill_values
+from asknext.data.platforms import REMARKS
+from asknext.data.structures import joined_ticks
+from asknext.io.files import FileError
+from asknext.io.grids import TEXT
 from asknext.io.label_studio import Export
-from asknext.io.margins import without_margins
 from asknext.io.tables import Table, read_table
+from asknext.io.wide import read_wide
 from asknext.support.errors import InputError, counted, listing, note, warn
 
 Form = Literal["number", "class", "tags"]
 _NAME_IT = "name one of {candidates} with --{role}-column, or pass --wide if there is a column for each worker"
 _NAME_IT_IN_PYTHON = "name one of {candidates} as {role}=, or pass wide=True if there is a column for each worker"
-_TRUTHS = ("truth", "gold", "ground truth", "true label", "gold label")
 
 
 class Crowd(NamedTuple):
-    """The columns item, worker and answer; item and value, for true values that came along; and where those were."""
+    """The columns item, worker and answer; where those were; and item and value, for true values that came along."""
 
     answers: Table
-    gold: Table | None
     source: str
+    gold: Table | None = None
 
 
 def read_answers(
@@ -78,10 +77,13 @@ def read_crowds(
     stems = [path.stem if len({path.stem for path in paths}) == len(paths) else str(path) for path in paths]
     authors = stems if len(paths) > 1 else [None]
     crowds = [
-        _wide(path, form, named.item, missing) if wide else _long(path, form, named, missing, remedy, author)
+        Crowd(*read_wide(path, form, named.item, missing))
+        if wide
+        else _long(path, form, named, missing, remedy, author)
         for path, author in zip(paths, authors, strict=True)
     ]
     frames = [crowd.answers.frame for crowd in crowds]
+    _check_same_items(paths, frames)
     if len(paths) > 1 and pd.concat([frame.worker for frame in frames]).nunique() == 1:
         note("every file names the same worker, so each is taken as a worker of its own")
         own = (
@@ -103,7 +105,7 @@ def _long(
     else:
         table = read_table(path, [*(name for names in USUAL_NAMES.values() for name in names), *filter(None, named)])
         if author and not named.worker and table.find(*USUAL_NAMES["worker"]) is None:
-            table, named = replace(table, frame=table.frame.assign(worker=author)), _of_one_worker(table, named)
+            table, named = _of_one_worker(table, named, author)
         with table.blame():
             answers, used, golden = plain_answers(table.frame, named, form == "tags", remedy)
         table, source = replace(table, frame=answers), f"the columns {listing(used)}"
@@ -112,19 +114,47 @@ def _long(
     if gold:
         values = _typed(gold, "value", form, missing).array
         gold = _announced(replace(gold, frame=gold.frame[["item"]].astype(TEXT).assign(value=values)))
-    return Crowd(replace(table, frame=cells[table.columns]), gold, source)
+    return Crowd(replace(table, frame=cells[table.columns]), source, gold)
 
 
-def _of_one_worker(table: Table, named: Columns) -> Columns:
-    """A pair of columns is an item and its answer, and a filled sheet is one annotator's answers too."""
-    pair = list(table.columns) if len(table.columns) == 2 else [None, None]
-    item = named.item or table.find(*USUAL_NAMES["item"], "id") or pair[0]
-    answer = (
-        named.answer
-        or table.find(*USUAL_NAMES["answer"], "value", "class")
-        or next((n for n in pair if n != item), None)
-    )
-    return Columns(item and str(item), "worker", answer and str(answer))  # type: ignore[arg-type]
+def _of_one_worker(table: Table, named: Columns, author: str) -> tuple[Table, Columns]:
+    """Of a pair of columns, the one with more different cells is the item. A filled sheet will do as well."""
+    item = named.item or table.find(*USUAL_NAMES["item"], "id")
+    answer = named.answer or table.find(*USUAL_NAMES["answer"], "value", "class")
+    if len(table.columns) == 2:
+        if not (item or answer) and any((table.frame.iloc[:, n] == table.columns[n]).any() for n in (0, 1)):
+            table = table.headless(["1", "2"])
+        table.distinct_columns()
+        pair = sorted(table.columns, key=lambda name: -table.text(name).nunique())
+        item = item or next(name for name in pair if name != answer)
+        answer = answer or next(name for name in pair if name != item)
+    if item in table.columns and table.text(item).duplicated().mean() > 0.25:
+        raise FileError(
+            table.path, f"it repeats its items, so name its column of workers, among {listing(table.columns)}"
+        )
+    own = Columns(str(item) if item else None, "worker", str(answer) if answer else None)
+    return replace(table, frame=table.frame.assign(worker=author)), own
+
+
+def _check_same_items(paths: Sequence[Path], frames: list[pd.DataFrame]) -> None:
+    """Separate projects number their tasks alike, whatever those hold."""
+    if len(frames) < 2:
+        return
+    first, *others = (frame.drop_duplicates("item").set_index("item").iloc[:, 2:] for frame in frames)
+    for path, other in zip(paths[1:], others, strict=True):
+        shared = first.index.intersection(other.index)
+        for name in first.columns.intersection(other.columns):
+            ours, theirs = first[name][shared], other[name][shared]
+            names_them = first[name].is_unique and ours.str.contains(r"[^\W\d_]{3}", na=False).all()
+            if names_them and (ours != theirs).sum() > max(1, len(shared) / 2) and not REMARKS.search(name):
+                warn(
+                    f"{path}: its items have other {name!r} than those of {paths[0]}; "
+                    "if that tells them apart, name it as the item"
+                )
+    if all(frame.worker.nunique() == 1 for frame in frames) and not pd.concat([first, *others]).index.has_duplicates:
+        warn(
+            "no item is in two of the files; if they number the same items differently, name another column as the item"
+        )
 
 
 def _typed(table: Table, column: Hashable, form: Form, missing: tuple[object, ...]) -> pd.Series:
@@ -132,7 +162,9 @@ def _typed(table: Table, column: Hashable, form: Form, missing: tuple[object, ..
         if form == "tags":
             return table.frame[column]
         table = replace(table, frame=table.frame[[column]].map(joined_ticks))
-    return table.blanking([column], missing).numbers(column) if form == "number" else table.text(column)
+    if form != "number":
+        return table.text(column)
+    return without_fill_values(table.blanking([column], missing).numbers(column).to_frame())[column]
 
 
 def _announced(gold: Table) -> Table | None:
@@ -141,61 +173,3 @@ def _announced(gold: Table) -> Table | None:
         return None
     warn(f"{gold.path}: took its gold answers, for {counted(given['item'].nunique(), 'item')}, as true values")
     return replace(gold, frame=given)
-
-
-def _wide(path: Path, form: Form, item: str | None, missing: tuple[object, ...]) -> Crowd:
-    (table := read_table(path)).distinct_columns()
-    table = without_margins(table)
-    key = table.require(item) if item else _items_column(table)
-    items = pd.Series(range(len(table.frame)), table.frame.index).astype(TEXT) if key is None else table.text(key)
-    with about(path):
-        truth = find_column(table.columns, _TRUTHS)
-    own = [name for name in _about_the_items(table, key, form) if name != truth]
-    workers = table.columns.drop([name for name in (key, truth, *own) if name is not None])
-    if workers.empty:
-        raise FileError(path, "a wide table needs a column for each worker, after the items")
-    if own or truth:
-        note(f"{path}: {listing([*own, *filter(None, [truth])])} is not taken as a worker's answers")
-    if form == "number":
-        cells = pd.Series(table.blanking(workers, missing).matrix(workers).ravel("F"))
-    else:
-        with table.blame():
-            given = pd.DataFrame({worker: unpacked(table.frame[worker]) for worker in workers})
-        cells = flattened(given.apply(lambda each: _typed(replace(table, frame=given), each.name, form, missing)))
-    worker, row = np.divmod(np.flatnonzero(cells.notna()), len(items))
-    long = pd.DataFrame(
-        {"item": items.array[row], "worker": workers[worker], "answer": cells.dropna().array}, items.index[row]
-    )
-    # A row of gaps is still an item.
-    unanswered = items.drop(items.index[row]).to_frame("item")
-    long = pd.concat([long, unanswered]) if len(unanswered) else long
-    long = long.join(table.frame[[name for name in own if name not in long]].astype(TEXT))
-    source = f"a column for each worker, with items {'counted from 0' if key is None else f'named by {str(key)!r}'}"
-    return Crowd(replace(table, frame=long), None, source)
-
-
-def _items_column(table: Table) -> Hashable | None:
-    """One with a usual name, or else the first, unless that holds answers like the others'."""
-    if (key := table.find(*USUAL_NAMES["item"], "id")) is not None or len(table.columns) < 2:
-        return table.columns[0] if key is None else key
-    first, rest = table.text(table.columns[0]), flattened(table.frame.iloc[:, 1:50].astype(TEXT))
-    spelt = [cells.str.lower().str.removesuffix(".0") for cells in (first.dropna(), rest)]
-    repeats = first.nunique() <= len(first) / 2 and spelt[0].isin(spelt[1]).sum() > 0.9 * len(spelt[0])
-    fractions = spelt[0].str.fullmatch(r"-?\d+[.,]\d+").sum() > len(first) / 2 and not table.labels
-    if (repeats or fractions) and table.columns[0]:
-        warn(f"{table.path}: {str(table.columns[0])!r} holds answers and not names, so the items are counted from 0")
-        return None
-    return table.columns[0]
-
-
-def _about_the_items(table: Table, key: Hashable | None, form: Form) -> list[Hashable]:
-    """Columns of text among numbers; or, among classes, ones whose many different cells no other column has."""
-    if form == "number":
-        return [name for name in table.wordy_columns() if name != key]
-    sample = table.frame.iloc[:500].drop(columns=[] if key is None else key).astype(TEXT)
-    varied = [name for name, cells in sample.items() if cells.nunique() > max(10, cells.count() / 2)]
-    usual = flattened(sample.drop(columns=varied)) if len(varied) < sample.shape[1] else None
-    words = table.wordy_columns()
-    return [
-        name for name in varied if name in words and usual is not None and not sample[name].dropna().isin(usual).any()
-    ]

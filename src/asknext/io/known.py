@@ -81,7 +81,11 @@ def _by_position(table: Table, items: pd.Index, outcome: Outcome) -> Table:
     if (
         first
         and second.lower() not in VALUE_NAMES
-        and (first in items.astype(str) or (outcome.cell == "number" and is_number))
+        and (
+            first in items.astype(str)
+            or (outcome.cell == "number" and is_number)
+            or second in outcome.classes.astype(str)
+        )
     ):
         return table.headless(["item", "value"])
     return replace(table, frame=table.frame.set_axis(["item", "value"], axis=1))
