@@ -86,4 +86,4 @@ def _unlike_the_others(cells: pd.DataFrame) -> list[Hashable]:
     # Probabilities are answers of a wrong kind, and are refused later.
     shared = (seen.groupby("cell").column.transform("nunique") > 1) | seen.cell.str.match(r"0?[.,]\d")
     shares, varied = shared.groupby(seen.column).mean(), seen.groupby("column").cell.nunique() > 1
-    return list(cells.columns[shares.index[(shares < 0.25) & varied]]) if shares.median() > 0.75 else []
+    return list(cells.columns[shares.index[(shares < 0.25) & varied]]) if len(seen) and shares.median() > 0.75 else []
