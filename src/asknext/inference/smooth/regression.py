@@ -12,6 +12,7 @@ from scipy.special import chdtri
 
 from asknext.inference.smooth.terms import LINE, Term, columns, offers, shapes
 from asknext.support.arrays import Floats, Mask, ratio
+from asknext.support.runtime import serial_blas
 
 # The chance that a term with nothing to say is admitted.
 _FALSE_ALARM = 1e-3
@@ -45,8 +46,9 @@ class Regression:
             ((item, LINE),), tested=False
         )
         admitted = list(fit.terms)
-        for term in offers(item, list(self.inputs), admitted) if curves else ():
-            admitted[:] = (fit := fit.with_term(term, tested=True)).terms
+        with serial_blas():
+            for term in offers(item, list(self.inputs), admitted) if curves else ():
+                admitted[:] = (fit := fit.with_term(term, tested=True)).terms
         return fit
 
     @property
@@ -81,12 +83,15 @@ class Regression:
 
     def _orthonormal(self, new: Floats) -> Floats:
         """What those columns add to the basis."""
-        new = new * ratio(1, np.sqrt(self.weights @ new**2))
-        new -= self.basis @ (self.basis.T @ (new * self.weights[:, None]))
-        values, vectors = np.linalg.eigh(new.T * self.weights @ new)
+        weighted = new * self.weights[:, None]
+        scale, new = (
+            ratio(1, np.sqrt(np.einsum("nc,nc->c", weighted, new))),
+            new - self.basis @ (self.basis.T @ weighted),
+        )
+        values, vectors = np.linalg.eigh((new * self.weights[:, None]).T @ new * np.outer(scale, scale))
         # A direction that the rows barely reach would swing wildly at a new point.
         kept = values > (1e-10 if len(values) == 1 else 1e-5)
-        return new @ (vectors[:, kept] / np.sqrt(values[kept]))
+        return new @ (scale[:, None] * vectors[:, kept] / np.sqrt(values[kept]))
 
     def _stands_out(self, weighted: Floats) -> bool:
         """A score test. Its variance comes from batches of rows, which allows for uneven noise and sticky chains."""

@@ -33,7 +33,7 @@ def shapes(x: Floats, weights: Floats) -> list[Floats]:
 
 def columns(term: Term, inputs: Mapping[int, list[Floats]]) -> Floats:
     parts = (inputs[item][level] for item, level in term)
-    return reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(a), -1), parts)
+    return reduce(lambda a, b: np.einsum("na,nb->nab", a, b).reshape(len(a), -1), parts)
 
 
 def offers(item: int, earlier: Sequence[int], admitted: Sequence[Term]) -> Iterator[Term]:
