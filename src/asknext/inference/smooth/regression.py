@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtri
 
-from asknext.inference.smooth.terms import LINE, Term, columns, offers, shapes
+from asknext.inference.smooth.terms import LINE, Term, columns, is_curve, offers, shapes
 from asknext.support.arrays import Floats, Mask, ratio
 from asknext.support.runtime import serial_blas
 
@@ -53,7 +53,12 @@ class Regression:
 
     @property
     def curved(self) -> bool:
-        return any(len(term) > 1 or term[0][1] != LINE for term in self.terms[1:])
+        return any(map(is_curve, self.terms))
+
+    @property
+    def explained_by_curves(self) -> Floats:
+        curves = np.repeat(list(map(is_curve, self.terms)), list(map(len, self.blocks)))
+        return (self.coefficients * np.vstack(self.blocks))[curves].sum(axis=0)
 
     @cached_property
     def coefficients(self) -> Floats:

@@ -91,7 +91,13 @@ class Study:
 
     def curves_help(self, sequence: Sequence[int], totals: Floats) -> bool:
         """Whether at some step they clearly beat lines in nearly every fold, on a total that `totals` weights."""
-        if not self.extended(self.start(), sequence).curved:
+        # Most draws are plainly linear, which one fit to all of them shows.
+        fit, promising = self.start(), False
+        for item in sequence:
+            fit = self.extended(fit, [item])
+            left = fit.weights @ fit.residuals**2
+            promising |= bool((fit.explained_by_curves @ totals > _MATERIAL / 2 * (left @ totals)).any())
+        if not promising:
             return False
         curved, straight = (
             np.array([self.squared(held, sequence, curves=curves) @ totals for held in self.folds()])

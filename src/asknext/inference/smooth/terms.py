@@ -31,6 +31,10 @@ def shapes(x: Floats, weights: Floats) -> list[Floats]:
     return [z[:, None], np.c_[tame, tame**2, score], bumps(6), bumps(16)]
 
 
+def is_curve(term: Term) -> bool:
+    return len(term) > 1 or any(level != LINE for _, level in term)
+
+
 def columns(term: Term, inputs: Mapping[int, list[Floats]]) -> Floats:
     parts = (inputs[item][level] for item, level in term)
     return reduce(lambda a, b: np.einsum("na,nb->nab", a, b).reshape(len(a), -1), parts)
