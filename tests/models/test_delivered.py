@@ -25,6 +25,7 @@ def test_the_rmse_of_independent_items_is_that_of_the_sample_less_what_is_reveal
     assert noisy.estimate**2 == pytest.approx(found.estimate**2 + 0.25 * (30 - 70) / 100)
 
 
+@pytest.mark.filterwarnings("ignore:the known value of")
 def test_the_rmse_holds_when_the_model_is_far_too_sure():
     rng, held = np.random.default_rng(1), []
     sigma = np.exp(-np.abs(np.subtract.outer(*[np.arange(120)] * 2)) / 5)

@@ -109,7 +109,8 @@ def test_exports(run, arguments, content, expected):
 
 
 def test_exports_that_need_a_word(run):
-    assert "'Answer.note', 'Answer.fit'" in run("predict labels a.csv", a_csv=TURK).error
+    two_questions = TURK.replace("Answer.note", "Answer.size")
+    assert "'Answer.size', 'Answer.fit'" in run("predict labels a.csv", a_csv=two_questions).error
     assert "rectanglelabels" in run("predict labels a.json", a_json=studio("rectanglelabels", {"x": 1})).error
 
 

@@ -42,7 +42,7 @@ def test_plan_columns_equal_the_dense_formulas(field, sigma):
 
 
 def test_prediction_is_the_conditional_normal(sigma):
-    mean, picks, values = np.arange(10.0), [2, 7], np.array([1.0, -3.0])
+    mean, picks, values = np.arange(10.0), [2, 7], np.array([1.0, 5.0])
     expected = mean + sigma[:, picks] @ np.linalg.solve(sigma[np.ix_(picks, picks)], values - mean[picks])
     for field in GaussianField.from_covariance(sigma, mean), GaussianField.from_precision(np.linalg.inv(sigma), mean):
         table = field.condition(dict(zip(picks, values, strict=True))).predict()
