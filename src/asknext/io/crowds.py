@@ -104,11 +104,14 @@ def _long(
         table, gold, source = export.crowd(named)
     else:
         table = read_table(path, [*(name for names in USUAL_NAMES.values() for name in names), *filter(None, named)])
-        if author and not named.worker and table.find(*USUAL_NAMES["worker"]) is None:
-            table, named = _of_one_worker(table, named, author)
+        if alone := author and not named.worker and table.find(*USUAL_NAMES["worker"]) is None:
+            table, named = _of_one_worker(table, named, str(author))
         with table.blame():
             answers, used, golden = plain_answers(table.frame, named, form == "tags", remedy)
-        table, source = replace(table, frame=answers), f"the columns {listing(used)}"
+        source = (
+            f"the columns {listing(used[::2])} of a file for each worker" if alone else f"the columns {listing(used)}"
+        )
+        table = replace(table, frame=answers)
         gold = None if golden is None else replace(table, frame=answers[["item"]].assign(value=golden.array))
     cells = table.frame.drop(columns="answer").astype(TEXT).assign(answer=_typed(table, "answer", form, missing).array)
     if gold:
