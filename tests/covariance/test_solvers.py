@@ -5,8 +5,9 @@ import pytest
 import scipy.sparse as sp
 from oracles import conditioned, grid, hub_edges, laplacian, random_covariance
 
-from asknext.contracts.covariances import Pairs
+from asknext.contracts.pairs import Pairs
 from asknext.covariance.choice import Precision, choose
+from asknext.covariance.layers import Layers
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sparse import symbolic
 from asknext.covariance.sparse.ordering import minimum_fill
@@ -25,6 +26,10 @@ def sparse_precision(rng, size=SIZE, density=0.08):
 def build(form, rng):
     if form == "dense":
         return choose(sigma := random_covariance(SIZE, rng)), sigma
+    if form == "layers":
+        layer = np.isin(np.arange(SIZE), [1, 4, 7, 8, 20, 31]).astype(int)
+        sigma = random_covariance(SIZE, rng) * np.equal.outer(layer, layer)
+        return Layers([choose(sigma[np.ix_(layer == at, layer == at)]) for at in range(2)], layer), sigma
     if form.startswith("low-rank"):
         diagonal, core = rng.uniform(0.1, 1, SIZE), random_covariance(5, rng)
         basis = rng.normal(size=(SIZE, 5)) * (rng.random((SIZE, 5)) < 0.5)
@@ -34,7 +39,7 @@ def build(form, rng):
     return choose(Precision(precision), form.removeprefix("precision ")), np.linalg.inv(precision.toarray())
 
 
-@pytest.fixture(params=["dense", "low-rank", "low-rank sparse", "precision dense", "precision sparse-exact"])
+@pytest.fixture(params=["dense", "low-rank", "low-rank sparse", "layers", "precision dense", "precision sparse-exact"])
 def case(request):
     rng = np.random.default_rng(0)
     return *build(request.param, rng), rng
@@ -59,21 +64,20 @@ def test_conditioning(case):
     assert shift(surprise[:, 0]) == pytest.approx(moved[:, 0], abs=1e-9)
 
 
-def test_tracking(case):
+@pytest.mark.parametrize("every", [1, 3, 35])
+def test_tracking(case, every):
     covariance, sigma, rng = case
-    weights, pairs = (
-        rng.uniform(0, 2, SIZE) * (rng.random(SIZE) < 0.8),
-        Pairs(np.array([0, 5, 39]), np.array([9, 2, 1])),
-    )
-    rows, columns = np.r_[np.arange(SIZE), pairs.rows], np.r_[np.arange(SIZE), pairs.columns]
+    weights = rng.uniform(0, 2, SIZE) * (rng.random(SIZE) < 0.8)
+    pairs = Pairs((np.array([[0, 5, 39], [9, 2, 12]]), np.array([[4], [7], [31]])))
     tracker = covariance.track(weights, pairs)
-    for pick in rng.permutation(SIZE)[:20]:
+    for count, pick in enumerate(rng.permutation(SIZE)[:35], 1):
         noise = rng.choice([0, 0.3])
         u, after = tracker.observe(pick, noise), conditioned(sigma, [pick], noise)
         assert np.outer(u, u) == pytest.approx(sigma - after, abs=1e-9)
-        sigma = after
-        assert tracker.variance == pytest.approx(sigma[rows, columns], abs=1e-9)
-        assert tracker.reach == pytest.approx((sigma * weights @ sigma)[rows, columns], abs=1e-8)
+        sigma, both = after, np.array([after, after * weights @ after])
+        assert np.array([tracker.variance, tracker.reach]) == pytest.approx(both.diagonal(0, 1, 2), abs=1e-8)
+        if count % every == 0:
+            assert tracker.across() == pytest.approx(both[:, pairs.rows, pairs.columns], abs=1e-8)
 
 
 def patterns(rng):

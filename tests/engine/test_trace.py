@@ -83,6 +83,20 @@ def test_block_gains_equal_the_recomputed_risk(seed):
             seen += list(np.flatnonzero(owner == item))
 
 
+@pytest.mark.parametrize("rank", [10, 80])
+def test_gains_of_wide_groups_equal_the_recomputed_risk(rank):
+    rng = np.random.default_rng(0)
+    root, weight, noise = rng.normal(size=(60, rank)), rng.random(60), rng.choice([0, 0.5], 60)
+    root[7], root[8] = root[6], 0
+    terms = pd.DataFrame({"weight": weight, "noise": noise, "group": np.repeat([*"abcde"], [15, 15, 25, 3, 2])})
+    design, sigma = Design.of(pd.RangeIndex(60), Known(), terms), root @ root.T
+    objective = TraceObjective(Belief.over_items(Dense(sigma)), design)
+    for item in (seen := design.items_of([3])):
+        objective.add(item)
+    left = np.array([risk(sigma, seen + design.items_of([lot]), weight, noise**2) for lot in range(3)])
+    assert objective.gains()[:3] == pytest.approx(risk(sigma, seen, weight, noise**2) - left, rel=1e-5)
+
+
 def test_other_numerators_are_divided_by_variance_plus_noise():
     objective, _ = problem(1)
     sigma, noise = objective.belief.covariance.matrix, objective.noise

@@ -6,28 +6,23 @@ from typing import ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.problem.known import Known
 from asknext.support.arrays import Floats, Ints
 
 
-class Pairs(NamedTuple):
-    """Positions off the diagonal of a matrix."""
-
-    rows: Ints
-    columns: Ints
-
-
-NO_PAIRS = Pairs(np.empty(0, int), np.empty(0, int))
-
-
-class Tracker(Protocol):
-    """Chosen entries of Σ and of ΣWΣ, kept current while coordinates are measured.
-
-    Both arrays hold the whole diagonal, followed by the pairs that were asked for.
-    """
+class Tracked(Protocol):
+    """The diagonals of Σ and of ΣWΣ."""
 
     variance: Floats
     reach: Floats
+
+    def across(self) -> Floats:
+        """The entries of both at the pairs that were asked for, with shape (2, pairs)."""
+
+
+class Tracker(Tracked, Protocol):
+    """Keeps those entries current while coordinates are measured."""
 
     @property
     def marginal(self) -> Floats:

@@ -38,6 +38,5 @@ def class_belief(draws: np.ndarray) -> Belief:
 
 def tag_belief(each: Sequence[Belief]) -> Belief:
     """Of independent tags, each with one coordinate for an item."""
-    whole = Layers([belief.covariance for belief in each])
-    layer, owner = np.divmod(np.arange(whole.size), len(each[0].owner))
-    return Belief(whole, owner, layer=layer)
+    layer, owner = np.divmod(np.arange(len(each) * len(each[0].owner)), len(each[0].owner))
+    return Belief(Layers([belief.covariance for belief in each], layer), owner, layer=layer)

@@ -7,9 +7,10 @@ from typing import ClassVar
 import numpy as np
 from scipy.linalg import lapack
 
-from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
+from asknext.contracts.covariances import Conditioned, Tracker
+from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import SINGULAR_PIVOT, PrecisionForm, definiteness_error
-from asknext.covariance.tracking import EXHAUSTED, ProductTracker, whitener
+from asknext.covariance.tracking import EXHAUSTED, Entries, ProductTracker, whitener
 from asknext.support.arrays import Floats, Ints
 from asknext.support.runtime import require_memory
 
@@ -42,11 +43,9 @@ class Dense:
         return Conditioned(Dense(left), lambda surprise: explained.T @ (root @ surprise))
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        sigma, (rows, columns) = self.matrix, pairs
-        variance = np.r_[sigma.diagonal(), sigma[rows, columns]]
-        across = [sigma[i] * weights @ sigma[j] for i, j in zip(rows, columns, strict=True)]
-        reach = np.r_[np.einsum("ij,j,ij->i", sigma, weights, sigma), across]
-        return ProductTracker(self.multiply, weights, variance, reach, pairs)
+        sigma, reach = self.matrix, np.einsum("ij,j,ij->i", self.matrix, weights, self.matrix)
+        across = [sigma[pairs.rows, pairs.columns], pairs.products(lambda rows: (sigma[rows] * weights, sigma[rows]))]
+        return ProductTracker(self.multiply, weights, Entries(self.variances(), reach, pairs, np.array(across)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,65 +1,87 @@
-"""Independent covariances of one size, side by side."""
+"""Independent covariances, each over some of the coordinates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from asknext.contracts.covariances import NO_PAIRS, Conditioned, Covariance, Pairs, Tracker
-from asknext.covariance.tracking import Entries
-from asknext.support.arrays import Floats, Ints
+from asknext.contracts.covariances import Conditioned, Covariance, Tracker
+from asknext.contracts.pairs import NO_PAIRS, Pairs
+from asknext.support.arrays import Floats, Ints, Partition
 
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """A block-diagonal Σ. A measurement costs what it does in its own layer."""
+    """A block-diagonal Σ, where coordinate i belongs to `parts[layer[i]]`. A measurement costs what it does there."""
 
     parts: Sequence[Covariance]
+    layer: Ints
     solver: ClassVar[str] = "low-rank"
     submodular: ClassVar[bool] = False
 
     @property
     def size(self) -> int:
-        return len(self.parts) * self.parts[0].size
+        return len(self.layer)
+
+    @cached_property
+    def members(self) -> Partition:
+        return Partition(self.layer, len(self.parts))
+
+    @cached_property
+    def within(self) -> Ints:
+        """Each coordinate's position in its part."""
+        return np.asarray(np.argsort(self.members.members) - self.members.starts[self.layer])
 
     def variances(self) -> Floats:
-        return np.concatenate([part.variances() for part in self.parts])
+        return self._joined([part.variances() for part in self.parts])
 
     def multiply(self, vectors: Floats) -> Floats:
-        pieces = np.split(vectors, len(self.parts))
-        return np.concatenate([part.multiply(piece) for part, piece in zip(self.parts, pieces, strict=True)])
+        return self._joined([part.multiply(vectors[self.members[at]]) for at, part in enumerate(self.parts)])
 
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
-        layer, within = np.divmod(coordinates, self.parts[0].size)
+        layer, within = self.layer[coordinates], self.within[coordinates]
         each = [part.condition(within[layer == at], noise[layer == at]) for at, part in enumerate(self.parts)]
 
         def shift(surprise: Floats) -> Floats:
-            return np.concatenate([part.shift(surprise[layer == at]) for at, part in enumerate(each)])
+            return self._joined([part.shift(surprise[layer == at]) for at, part in enumerate(each)])
 
-        return Conditioned(Layers([part.covariance for part in each]), shift)
+        return Conditioned(replace(self, parts=[part.covariance for part in each]), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        return _Tracker(self.parts, weights, pairs)
+        return _Tracker(self, weights, pairs)
+
+    def _joined(self, pieces: list[Floats]) -> Floats:
+        return np.concatenate(pieces)[self.members.starts[self.layer] + self.within]
 
 
-class _Tracker(Entries):
-    def __init__(self, parts: Sequence[Covariance], weights: Floats, pairs: Pairs) -> None:
-        super().__init__(np.zeros(stored := len(weights) + len(pairs.rows)), np.zeros(stored), pairs)
-        self._height, self._trackers, self._slots = parts[0].size, [], []
-        (layer, rows), (other, columns) = (np.divmod(each, self._height) for each in pairs)
-        for at, part in enumerate(parts):
-            own, inside = at * self._height + np.arange(self._height), np.flatnonzero((layer == at) & (other == at))
-            self._trackers.append(part.track(weights[own], Pairs(rows[inside], columns[inside])))
-            self._slots.append(np.r_[own, len(weights) + inside])
+class _Tracker:
+    """Each block of the pairs must lie in one layer."""
+
+    def __init__(self, layers: Layers, weights: Floats, pairs: Pairs) -> None:
+        self._layers, self._trackers, self._slots = layers, [], []
+        self.variance, self.reach = np.empty((2, layers.size))
+        self.marginal, self._across, self._changed = self.variance, np.empty((2, len(pairs))), set[int]()
+        for at, part in enumerate(layers.parts):
+            inside = (layers.within[members[:, layers.layer[members[0]] == at]] for members in pairs.batches)
+            self._trackers.append(part.track(weights[layers.members[at]], Pairs(tuple(filter(np.size, inside)))))
+            self._slots.append(np.flatnonzero(layers.layer[pairs.rows] == at))
             self._copy(at)
 
     def observe(self, coordinate: int, noise: float) -> Floats:
-        (at, within), u = divmod(coordinate, self._height), np.zeros((len(self._trackers), self._height))
-        u[at] = self._trackers[at].observe(within, noise)
+        at, u = self._layers.layer[coordinate], np.zeros(self._layers.size)
+        u[self._layers.members[at]] = self._trackers[at].observe(self._layers.within[coordinate], noise)
         self._copy(at)
-        return u.ravel()
+        return u
+
+    def across(self) -> Floats:
+        while self._changed:
+            at = self._changed.pop()
+            self._across[:, self._slots[at]] = self._trackers[at].across()
+        return self._across
 
     def _copy(self, at: int) -> None:
-        slots, tracker = self._slots[at], self._trackers[at]
-        self.variance[slots], self.reach[slots] = tracker.variance, tracker.reach
+        own, tracker = self._layers.members[at], self._trackers[at]
+        self.variance[own], self.reach[own] = tracker.variance, tracker.reach
+        self._changed.add(at)

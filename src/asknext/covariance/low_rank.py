@@ -8,8 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import lapack
 
-from asknext.contracts.covariances import NO_PAIRS, Conditioned, Pairs, Tracker
-from asknext.covariance.tracking import ProductTracker, whitener
+from asknext.contracts.covariances import Conditioned, Tracker
+from asknext.contracts.pairs import NO_PAIRS, Pairs
+from asknext.covariance.tracking import Entries, whitener
 from asknext.support.arrays import Floats, Ints, ratio
 
 _CHUNK_CELLS = 1 << 21
@@ -74,31 +75,59 @@ class LowRank:
         return Conditioned(LowRank(self.diagonal * kept, sp.diags_array(kept) @ self.basis, core), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        everything, (rows, columns) = np.arange(self.size), pairs
-        gram = self.basis.T @ (sp.diags_array(weights) @ self.basis)
-        squared = self.core @ (gram.toarray() if sp.issparse(gram) else gram) @ self.core
-        weighted, across = weights * self.diagonal, self._entries(self.core, rows, columns)
-        local = np.r_[
-            weighted * (self.diagonal + 2 * self._shared_variances), (weighted[rows] + weighted[columns]) * across
-        ]
-        reach = local + self._entries(squared, np.r_[everything, rows], np.r_[everything, columns])
-        return ProductTracker(self.multiply, weights, np.r_[self.variances(), across], reach, pairs)
+        gram = _dense(self.basis.T @ (sp.diags_array(weights) @ self.basis))
+        squared, weighted = self.core @ gram @ self.core, weights * self.diagonal
+        reach = weighted * (self.diagonal + 2 * self._shared_variances) + self._diagonal(squared)
+        rows, columns, shared = pairs.rows, pairs.columns, self._across(self.core, pairs)
+        own = (rows == columns) * self.diagonal[rows]
+        spread = weighted[rows] * (own + shared) + weighted[columns] * shared + self._across(squared, pairs)
+        return _Tracker(self, weights, gram, Entries(self.variances(), reach, pairs, np.array([own + shared, spread])))
 
     @cached_property
     def _shared_variances(self) -> Floats:
-        everything = np.arange(self.size)
-        return np.maximum(self._entries(self.core, everything, everything), 0)
+        return np.maximum(self._diagonal(self.core), 0)
 
-    def _entries(self, middle: Floats, rows: Ints, columns: Ints) -> Floats:
-        """(F middle Fᵀ)[rows, columns], a chunk at a time."""
-        entries, step = np.empty(len(rows)), max(1, _CHUNK_CELLS // max(1, len(middle)))
-        middle = np.ascontiguousarray(middle)
-        if len(rows) and sp.issparse(self.basis) and self.basis.nnz * len(middle) > _WORTH_COMPILING:
-            from asknext.covariance.quadratic import sparse_entries
+    def _diagonal(self, middle: Floats) -> Floats:
+        """Of F middle Fᵀ, a chunk at a time."""
+        middle, step = np.ascontiguousarray(middle), max(1, _CHUNK_CELLS // max(1, len(middle)))
+        if sp.issparse(self.basis) and self.basis.nnz * len(middle) > _WORTH_COMPILING:
+            from asknext.covariance.quadratic import sparse_diagonal
 
             basis = self.basis.tocsr()
-            return sparse_entries(basis.indptr, basis.indices, basis.data, middle, rows, columns)
-        for start in range(0, len(rows), step):
-            chunk = slice(start, start + step)
-            entries[chunk] = (self.basis[columns[chunk]] * (self.basis[rows[chunk]] @ middle)).sum(axis=1)
-        return entries
+            return sparse_diagonal(basis.indptr, basis.indices, basis.data, middle)
+        chunks = (self.basis[start : start + step] for start in range(0, self.size, step))
+        return np.concatenate([np.empty(0), *(np.vecdot(_dense(rows), rows @ middle) for rows in chunks)])
+
+    def _across(self, middle: Floats, pairs: Pairs) -> Floats:
+        return pairs.products(lambda rows: (self.basis[rows] @ middle, _dense(self.basis[rows])))
+
+
+class _Tracker(Entries):
+    """Measurements keep the form diag(a) + K F M Fᵀ K, with K diagonal. So a pick costs no more than the first did."""
+
+    def __init__(self, prior: LowRank, weights: Floats, gram: Floats, start: Entries) -> None:
+        super().__init__(start.variance, start.reach, start.pairs, start.across())
+        self._basis, self._weights, self._core, self._gram = prior.basis, weights, prior.core.copy(), gram
+        self._own, self._kept = prior.diagonal.copy(), np.ones(prior.size)
+
+    def observe(self, coordinate: int, noise: float) -> Floats:
+        own, weight = self._own[coordinate], self._weights[coordinate]
+        tie = self._kept[coordinate] * _dense(self._basis[coordinate : coordinate + 1])[0]
+        causes = self._core @ tie
+        scale = np.sqrt(ratio(1, own + tie @ causes + noise))
+        causes *= scale
+        u = self._kept * (self._basis @ causes)
+        u[coordinate] += own * scale
+        # The Gram matrix FᵀKWKF gives FᵀKWu with no pass over the basis.
+        echo = self._core @ (self._gram @ causes + own * scale * weight * tie)
+        weighted = self._weights * u
+        self.downdate(u, self._own * weighted + self._kept * (self._basis @ echo) - 0.5 * (weighted @ u) * u)
+        share = float(ratio(noise, own + noise))
+        self._core -= causes[:, None] * causes
+        self._gram -= (1 - share**2) * weight * tie[:, None] * tie
+        self._own[coordinate], self._kept[coordinate] = own * share, self._kept[coordinate] * share
+        return u
+
+
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from asknext.contracts.covariances import Pairs
+from asknext.contracts.covariances import Tracked
+from asknext.contracts.pairs import Pairs
 from asknext.support.arrays import Floats, ratio
 
 # A variance that has shrunk by this factor is rounding error.
@@ -14,31 +15,46 @@ _SLAB = 32
 
 
 class Entries:
-    """The diagonal and some pairs of Σ (`variance`) and of ΣWΣ (`reach`)."""
+    """The diagonals of Σ (`variance`) and of ΣWΣ (`reach`), and both matrices at some pairs."""
 
-    def __init__(self, variance: Floats, reach: Floats, pairs: Pairs) -> None:
-        self.variance, self.reach, self.pairs = variance, reach, pairs
+    def __init__(self, variance: Floats, reach: Floats, pairs: Pairs, across: Floats) -> None:
+        self.variance, self.reach, self.pairs, self._across = variance, reach, pairs, across
+        self._owed: list[tuple[Floats, Floats, Floats]] = []
+
+    @classmethod
+    def copy_of(cls, tracked: Tracked, pairs: Pairs) -> "Entries":
+        return cls(tracked.variance.copy(), tracked.reach.copy(), pairs, tracked.across().copy())
 
     @property
     def marginal(self) -> Floats:
-        return self.variance[: len(self.variance) - len(self.pairs.rows)]
+        return self.variance
 
     def downdate(self, u: Floats, v: Floats, sign: int = 1) -> None:
         """Apply Σ −= uuᵀ and ΣWΣ −= uvᵀ + vuᵀ, where v = ΣWu − ½(uᵀWu)u. A `sign` of -1 undoes it."""
-        size, (rows, columns), signed = len(u), self.pairs, u if sign > 0 else -u
-        self.variance[:size] -= signed * u
-        self.reach[:size] -= 2 * signed * v
-        self.variance[size:] -= signed[rows] * u[columns]
-        self.reach[size:] -= signed[rows] * v[columns] + v[rows] * signed[columns]
+        signed = u if sign > 0 else -u
+        self.variance -= signed * u
+        self.reach -= 2 * signed * v
+        # Pairs can wait until a whole lot is in, and then take one matrix product for all its coordinates.
+        if self.pairs:
+            self._owed.append((signed, u, v))
+        if len(self._owed) == _SLAB:
+            self.across()
+
+    def across(self) -> Floats:
+        if self._owed:
+            (signed, u, v), self._owed = np.array(self._owed).transpose(1, 2, 0), []
+            self._across[0] -= self.pairs.products(lambda rows: (signed[rows], u[rows]))
+            half = self.pairs.products(lambda rows: (signed[rows], v[rows]))
+            for reach, part in zip(self.pairs.squares(self._across[1]), self.pairs.squares(half), strict=True):
+                reach -= part + part.swapaxes(0, 1)
+        return self._across
 
 
 class ProductTracker(Entries):
     """Tracks any Σ that can multiply a vector. A pick costs two products and O(nk), and Σ is never written."""
 
-    def __init__(
-        self, multiply: Callable[[Floats], Floats], weights: Floats, variance: Floats, reach: Floats, pairs: Pairs
-    ) -> None:
-        super().__init__(variance, reach, pairs)
+    def __init__(self, multiply: Callable[[Floats], Floats], weights: Floats, start: Entries) -> None:
+        super().__init__(start.variance, start.reach, start.pairs, start.across())
         self.weights, self._prior_product = weights, multiply
         self._removed: list[Floats] = []
         self._count = 0

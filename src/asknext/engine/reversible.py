@@ -54,12 +54,11 @@ class ReversibleTrace:
 
     def copy(self) -> Self:
         """The columns are never written in place, so copies share them."""
-        entries = Entries(self._entries.variance.copy(), self._entries.reach.copy(), self._entries.pairs)
+        entries = Entries.copy_of(self._entries, self._entries.pairs)
         return replace(self, _entries=entries, _active=self._active.copy())
 
     def gains(self) -> Floats:
-        problem, entries = self._problem, self._entries
-        return problem.blocks.gains(entries.variance, entries.reach, problem.noise, self._floor)
+        return self._problem.blocks.gains(self._entries, self._problem.noise, self._floor)
 
     def forget(self, lot: int) -> float:
         loss = 0.0

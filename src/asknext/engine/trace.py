@@ -55,7 +55,7 @@ class TraceObjective:
             raise InputError("the exchange pass needs exact variances, which the solver randomized does not give")
         problem = Problem(self.belief.covariance, self.weights, self.noise, self._first_variances, self.blocks)
         measured = np.concatenate([np.empty(0, int), *(self.coordinates[step.item] for step in self._steps)])
-        entries = Entries(self.tracker.variance.copy(), self.tracker.reach.copy(), self.blocks.pairs)
+        entries = Entries.copy_of(self.tracker, self.blocks.pairs)
         return ReversibleTrace.after(problem, measured, entries)
 
     @property
@@ -66,7 +66,7 @@ class TraceObjective:
     def gains(self) -> Floats:
         if self.blocks.plain and self._estimating:
             return self._estimating.rescored(self.noise, self._appeal)
-        return self.blocks.gains(self.tracker.variance, self.tracker.reach, self.noise, self._floor)
+        return self.blocks.gains(self.tracker, self.noise, self._floor)
 
     def gains_with(self, numerator: Floats) -> Floats:
         """The gains if `numerator` took the place of diag(ΣWΣ). A lot scores the sum over its items."""

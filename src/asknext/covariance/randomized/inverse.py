@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.contracts.covariances import NO_PAIRS, Pairs, Tracker
+from asknext.contracts.covariances import Tracker
+from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.randomized import iterative
 from asknext.covariance.randomized.core import reduced

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asknext.contracts.covariances import Pairs
+from asknext.contracts.pairs import Pairs
 from asknext.covariance.randomized.iterative import subtract_outer
 from asknext.covariance.randomized.probes import DEFLATED, TIGHT, Operator, effort, probe, random_probes, squares
 from asknext.support.arrays import Floats, Ints, ratio, unit_columns
@@ -27,17 +27,15 @@ class ProbingTracker:
         self._z, self._y = probe(operator, weights, self._rng)
         self.marginal = operator.diagonal(self._z)
         self.risk_error = float(np.std(self._weights @ self._z[:, DEFLATED:] ** 2, ddof=1) * np.sqrt(self._probes))
-        self.variance, self.reach = np.empty((2, size + len(pairs.rows)))
-        self.variance[:size], self.reach[:size] = squares(self._z), squares(self._y)
-        self._update_pairs()
+        self.variance, self.reach = squares(self._z), squares(self._y)
         # The probes err in the same way from one pick to the next, so what is once learnt of their error is kept.
-        self._correction = ratio(self.variance[:size], self.marginal)
+        self._correction = ratio(self.variance, self.marginal)
         self._removed: list[np.ndarray] = []
         self._kept, self._columns = np.full(_KEPT, -1), np.zeros((_KEPT, size), np.float32)
         self._kept_reach, self._credit = np.zeros(_KEPT), float(_FIRST_BATCHES)
 
     def observe(self, coordinate: int, noise: float) -> Floats:
-        slots, size = np.flatnonzero(self._kept == coordinate), len(self._weights)
+        slots = np.flatnonzero(self._kept == coordinate)
         column = (self._columns[slots[0]] if len(slots) else self._exact(np.array([coordinate]))[0]).astype(float)
         slope = column * ratio(1, column[coordinate] + noise)
         u, ones = slope * np.sqrt(max(column[coordinate] + noise, 0)), np.ones(DEFLATED + self._probes, np.float32)
@@ -52,14 +50,16 @@ class ProbingTracker:
         ]
         in_parallel(lambda update: subtract_outer(*update), updates)
         self._kept[slots] = -1
-        self._update_pairs()
-        self.marginal[:size] -= u * u
-        self._credit += min(_BATCHES_PER_PICK * effort(size), 1)
+        self.marginal -= u * u
+        self._credit += min(_BATCHES_PER_PICK * effort(len(u)), 1)
         return u
 
+    def across(self) -> Floats:
+        z, y, products = self._z, self._y, self._pairs.products
+        return np.array([products(lambda rows: (z[rows], z[rows])), products(lambda rows: (y[rows], y[rows]))])
+
     def rescored(self, noise: Floats, appeal: Floats, numerator: Floats | None = None) -> Floats:
-        size = len(self._weights)
-        estimates = ratio(self.reach[:size] if numerator is None else numerator, self.variance[:size] + noise)
+        estimates = ratio(self.reach if numerator is None else numerator, self.variance + noise)
         while True:
             live = np.flatnonzero(self._kept >= 0)
             kept = self._kept[live]
@@ -109,8 +109,3 @@ class ProbingTracker:
             removed = np.array([u[part] for u in self._removed], np.float32).reshape(-1, len(prior[part]))
             columns[:, part] = prior[part].T - shares.T @ removed
         return columns
-
-    def _update_pairs(self) -> None:
-        (rows, columns), size = self._pairs, len(self._weights)
-        self.variance[size:] = np.einsum("ij,ij->i", self._z[rows], self._z[columns])
-        self.reach[size:] = np.einsum("ij,ij->i", self._y[rows], self._y[columns])

@@ -8,7 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg.blas import ztpsv
 
-from asknext.contracts.covariances import NO_PAIRS, Pairs, Tracker
+from asknext.contracts.covariances import Tracker
+from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.sparse import kernels
 from asknext.covariance.sparse.factor import Factor
@@ -62,13 +63,13 @@ class SparseExact(PrecisionForm):
 
     def _factor(self, weights: Floats, pairs: Pairs) -> tuple[Factor, Floats]:
         structure = self.structure
-        if len(pairs.rows):
+        if pairs:
             # Selected inversion yields only entries in the pattern, so the wanted pairs join it.
-            links = sp.csr_array((np.ones(len(pairs.rows)), pairs), shape=self.precision.shape)
+            links = sp.csr_array((np.ones(len(pairs)), (pairs.rows, pairs.columns)), shape=self.precision.shape)
             stored = sp.csr_array(
                 (np.ones(self.precision.nnz), self.precision.indices, self.precision.indptr), links.shape
             )
-            structure = required_structure(stored + links + links.T)
+            structure = required_structure(stored + links)
         scaled, scale = self.standardized
         return Factor(scaled, weights * scale**2, structure), scale
 
@@ -100,7 +101,8 @@ class _SparseTracker(Entries):
         everything, place = np.arange(len(scale)), factor.structure.place
         rows, columns = np.r_[everything, pairs.rows], np.r_[everything, pairs.columns]
         entries = factor.inverse_entries(place[rows], place[columns]) * (scale[rows] * scale[columns])
-        super().__init__(entries.real.copy(), entries.imag / -factor.step, pairs)
+        (variance, reach), across = np.hsplit(np.array([entries.real, entries.imag / -factor.step]), [len(scale)])
+        super().__init__(variance, reach, pairs, across)
         self._factor, self._scale = factor, scale
         # V's columns end to end, as the bare arrays of a sparse matrix: SciPy's checks would outlast a small solve.
         self._starts, self._rows, self._entries = [0], np.empty(0, int), np.empty(0, complex)
