@@ -6,17 +6,17 @@ from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg.blas import ztpsv
 
 from asknext.contracts.covariances import Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.sparse import kernels
 from asknext.covariance.sparse.factor import Factor
+from asknext.covariance.sparse.measured import Measured
 from asknext.covariance.sparse.ordering import minimum_fill
 from asknext.covariance.sparse.symbolic import Structure, analyse
 from asknext.covariance.tracking import Entries
-from asknext.support.arrays import Complexes, Floats
+from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import free_memory, serial_blas, thread_count
 
@@ -55,21 +55,26 @@ class SparseExact(PrecisionForm):
         return x.real[factor.structure.place] * scale * largest
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        return _SparseTracker(*self._factor(weights, pairs), pairs)
+        factor, scale = self._factor(weights, self._joining(pairs) if pairs else self.structure)
+        everything, place = np.arange(self.size), factor.structure.place
+        rows, columns = np.r_[everything, pairs.rows], np.r_[everything, pairs.columns]
+        entries = factor.inverse_entries(place[rows], place[columns]) * (scale[rows] * scale[columns])
+        (variance, reach), across = np.hsplit(np.array([entries.real, entries.imag / -factor.step]), [self.size])
+        # The factor that holds the pairs is fuller, and each pick's solve would pay for that.
+        factor = self._factor(weights, self.structure)[0] if pairs else factor
+        return _SparseTracker(factor, scale, Entries(variance, reach, pairs, across))
 
     @cached_property
     def _plain(self) -> tuple[Factor, Floats]:
-        return self._factor(np.zeros(self.size), NO_PAIRS)
+        return self._factor(np.zeros(self.size), self.structure)
 
-    def _factor(self, weights: Floats, pairs: Pairs) -> tuple[Factor, Floats]:
-        structure = self.structure
-        if pairs:
-            # Selected inversion yields only entries in the pattern, so the wanted pairs join it.
-            links = sp.csr_array((np.ones(len(pairs)), (pairs.rows, pairs.columns)), shape=self.precision.shape)
-            stored = sp.csr_array(
-                (np.ones(self.precision.nnz), self.precision.indices, self.precision.indptr), links.shape
-            )
-            structure = required_structure(stored + links)
+    def _joining(self, pairs: Pairs) -> Structure:
+        """Selected inversion yields only entries in the pattern, so the wanted pairs join it."""
+        links = sp.csr_array((np.ones(len(pairs)), (pairs.rows, pairs.columns)), shape=self.precision.shape)
+        stored = sp.csr_array((np.ones(self.precision.nnz), self.precision.indices, self.precision.indptr), links.shape)
+        return required_structure(stored + links)
+
+    def _factor(self, weights: Floats, structure: Structure) -> tuple[Factor, Floats]:
         scaled, scale = self.standardized
         return Factor(scaled, weights * scale**2, structure), scale
 
@@ -97,17 +102,10 @@ class _SparseTracker(Entries):
     V is sparse, so nothing of size n × k is stored.
     """
 
-    def __init__(self, factor: Factor, scale: Floats, pairs: Pairs) -> None:
-        everything, place = np.arange(len(scale)), factor.structure.place
-        rows, columns = np.r_[everything, pairs.rows], np.r_[everything, pairs.columns]
-        entries = factor.inverse_entries(place[rows], place[columns]) * (scale[rows] * scale[columns])
-        (variance, reach), across = np.hsplit(np.array([entries.real, entries.imag / -factor.step]), [len(scale)])
-        super().__init__(variance, reach, pairs, across)
+    def __init__(self, factor: Factor, scale: Floats, start: Entries) -> None:
+        super().__init__(start.variance, start.reach, start.pairs, start.across())
         self._factor, self._scale = factor, scale
-        # V's columns end to end, as the bare arrays of a sparse matrix: SciPy's checks would outlast a small solve.
-        self._starts, self._rows, self._entries = [0], np.empty(0, int), np.empty(0, complex)
-        # G's upper Cholesky factor, packed by columns.
-        self._gram_root, self._scratch = np.empty(0, complex), np.zeros(len(scale), complex)
+        self._measured, self._scratch = Measured(), np.zeros(len(scale), complex)
 
     def observe(self, coordinate: int, noise: float) -> Floats:
         factor, x = self._factor, self._scratch
@@ -117,12 +115,10 @@ class _SparseTracker(Entries):
         with serial_blas():
             factor.forward(x, path)
             pick = x[support]
-            overlap = self._project(x)
+            overlap = self._measured.project(x)
             idle = factor.backward(x, _FADED * complex(np.abs(pick.real).max(), np.abs(pick.imag).max()))
         root = np.sqrt(x[position] + noise / self._scale[coordinate] ** 2)
-        self._rows, self._entries = np.concatenate([self._rows, support]), np.concatenate([self._entries, pick])
-        self._starts.append(len(self._rows))
-        self._gram_root = np.concatenate([self._gram_root, overlap, [root]])
+        self._measured.append(support, pick, np.append(overlap, root))
 
         u, v = np.zeros((2, len(x)))
         kernels.spread(
@@ -130,14 +126,3 @@ class _SparseTracker(Entries):
         )
         self.downdate(u, v)
         return u
-
-    def _project(self, x: Complexes) -> Complexes:
-        """Subtract V G⁻¹Vᵀx in place, and return the next column of G's factor, above its diagonal."""
-        if not (count := len(self._starts) - 1):
-            return np.empty(0, complex)
-        overlap = ztpsv(
-            count, self._gram_root, np.add.reduceat(self._entries * x[self._rows], self._starts[:-1]), trans=1
-        )
-        mix = ztpsv(count, self._gram_root, overlap)
-        np.subtract.at(x, self._rows, self._entries * np.repeat(mix, np.diff(self._starts)))
-        return overlap
