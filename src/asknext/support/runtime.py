@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -68,8 +68,9 @@ def in_parallel(work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
     threads = min(thread_count(), len(tasks))
     if threads <= 1:
         return [work(task) for task in tasks]
-    with serial_blas(), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, tasks))
+    with _using(1, 1), ThreadPoolExecutor(threads) as pool:
+        # A thread starts with no context, and so would report no progress.
+        return list(pool.map(lambda context, task: context.run(work, task), [copy_context() for _ in tasks], tasks))
 
 
 def free_memory() -> int:
