@@ -20,23 +20,29 @@ _MOST_STATES = 64
 
 def fit(votes: Votes) -> np.ndarray:
     """Each item's probability of each state, with shape (items, classes, subtypes), by mean-field inference."""
-    classes, start = votes.classes, votes.shares()
+    # numba takes a while to import, which `import asknext` should not pay.
+    from asknext.models.labels.passes import gather, scatter
+
+    classes, start, matrix = votes.classes, votes.shares(), votes.matrix
     subtypes = int(np.clip(_MOST_STATES // classes, 2, constants.SUBTYPES))
+    # Only the pairs of a worker and a label that occur are kept, which among many classes is few of them.
+    cells, cell = np.unique(matrix.indices, return_inverse=True)
+    answers = matrix.indptr.astype(np.int64), cell.astype(np.int32), matrix.data.astype(np.float32)
+    _, firsts, worker = np.unique(cells // classes, return_index=True, return_inverse=True)
     # The paper gives every mistake 1, which among many classes would outweigh the right answer.
-    rows = np.where(np.eye(classes), _RIGHT, min(1, _RIGHT / (classes - 1)))[:, :, None].astype(np.float32)
-    matrix, shares = votes.matrix.astype(np.float32), start.sum(axis=0) + 1
+    rows = np.where(np.eye(classes), _RIGHT, min(1, _RIGHT / (classes - 1))).astype(np.float32)
+    prior, shares = rows[cells % classes].repeat(subtypes, axis=1), start.sum(axis=0) + 1
     # All classes are split alike, so that a tie stays a tie.
     split = np.random.default_rng(0).dirichlet(np.ones(subtypes), (votes.items, 1))
     belonging = (start[:, :, None] * split).reshape(votes.items, -1).astype(np.float32)
     for _ in progress(range(constants.SUBTYPE_ROUNDS), "Finding shared mistakes"):
-        sizes = belonging.sum(axis=0, dtype=float).reshape(classes, subtypes)
-        states = _expected_logs(sizes + _SPARSITY / subtypes) + digamma(shares + sizes.sum(axis=1))[:, None]
-        answers = (matrix.T @ belonging).reshape(votes.workers, classes, classes, subtypes) + rows
-        joint = matrix @ _expected_logs(answers).reshape(-1, classes * subtypes) + states.ravel().astype(np.float32)
-        # The floor keeps clear of subnormal numbers, which are slow.
-        belonging = np.exp(np.maximum(joint - joint.max(axis=1, keepdims=True), -60))
-        belonging /= belonging.sum(axis=1, keepdims=True)
-    return belonging.reshape(votes.items, classes, subtypes)
+        sizes = scatter(*answers, belonging, counts := np.zeros_like(prior)).reshape(classes, subtypes)
+        states = digamma(sizes + _SPARSITY / subtypes) - digamma(sizes.sum(axis=1, keepdims=True) + _SPARSITY)
+        states += digamma(shares + sizes.sum(axis=1))[:, None]
+        logs = digamma(counts + prior) - digamma(np.add.reduceat(counts, firsts) + rows[0].sum())[worker]
+        gather(*answers, logs, states.ravel().astype(np.float32), belonging)
+        np.exp(belonging, out=belonging)
+    return (belonging / belonging.sum(axis=1, keepdims=True)).reshape(votes.items, classes, subtypes)
 
 
 def log_odds(belonging: np.ndarray, known: Known, classes: int) -> Floats:
@@ -51,8 +57,3 @@ def log_odds(belonging: np.ndarray, known: Known, classes: int) -> Floats:
     p = states @ (counts / sizes[:, None])
     p[known.index] = (share := seen / (sizes - seen)) @ counts - (share * seen).sum(axis=1, keepdims=True) * labels
     return np.log(np.maximum(p, 1e-14))
-
-
-def _expected_logs(dirichlet: np.ndarray) -> np.ndarray:
-    """Of the probabilities along axis 1."""
-    return np.asarray(digamma(dirichlet) - digamma(dirichlet.sum(axis=1, keepdims=True)))

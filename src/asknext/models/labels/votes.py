@@ -73,6 +73,11 @@ def normalised(counts: Floats) -> Floats:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
+def chances(log_odds: Floats) -> Floats:
+    """NumPy sums along a short axis far faster if it is not the contiguous one."""
+    return np.asarray(softmax(np.asfortranarray(log_odds), axis=1))
+
+
 def clamped(truth: Floats, known: Known) -> Floats:
     truth[known.index] = np.eye(truth.shape[1])[known.value.astype(int)]
     return truth
@@ -102,5 +107,5 @@ def weighted(votes: Votes, known: Known) -> Floats:
         right = clamped(truth, known)[votes.item, votes.label]
         record = votes.by_worker(right)[votes.worker] - votes.weight * right
         logits = votes.tally(_worth((record + strength * _usual_accuracy(votes, right)) / others, votes.classes))
-        truth = softmax(logits, axis=1)
+        truth = chances(logits)
     return logits
