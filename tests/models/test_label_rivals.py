@@ -64,7 +64,7 @@ def test_a_pick_teaches_only_where_the_rivals_disagree():
     opinions = np.full((40, 2, 2), 0.5)
     opinions[:20] = [[0.95, 0.05], [0.05, 0.95]]
     average = rivals.Average(opinions, Known())
-    draws = average.scattered(average.probabilities, np.zeros((40, 2, 256), np.float32))
+    draws = average.scattered(opinions, average.probabilities, np.zeros((40, 2, 256), np.float32))
     sigma = class_belief(draws).covariance.multiply(np.eye(40))
     # The variance of a Beta weight, carried to the two classes' probabilities.
     assert abs(sigma[0, 1]) == pytest.approx(2 * 0.9**2 / (4 * (2 * constants.CONCENTRATION + 1)), rel=0.15)

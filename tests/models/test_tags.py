@@ -25,7 +25,8 @@ def test_tags_beat_joined_classes_and_are_measured():
     right, figure = (delivered := model.predict()).estimate == truth, model.estimate().iloc[0]
     assert figure.low < right.mean() < figure.high
     assert delivered.probability.mean() == pytest.approx(right.mean(), abs=0.07)
-    assert model.worker_stats().accuracy.to_numpy() == pytest.approx((1 - np.linspace(0.04, 0.3, 12)) ** 4, abs=0.12)
+    real = (table.answer.map(joined) == truth[table.item].array).groupby(table.worker).mean()
+    assert model.worker_stats().accuracy.to_numpy() == pytest.approx(real.to_numpy(), abs=0.12)
 
 
 @pytest.mark.parametrize("spell", ["+".join, "; ".join, lambda tags: ",".join(tags[::-1]), str, set])

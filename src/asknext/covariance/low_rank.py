@@ -116,12 +116,12 @@ class _Tracker(Entries):
         causes = self._core @ tie
         scale = np.sqrt(ratio(1, own + tie @ causes + noise))
         causes *= scale
-        u = self._kept * (self._basis @ causes)
-        u[coordinate] += own * scale
         # The Gram matrix FᵀKWKF gives FᵀKWu with no pass over the basis.
         echo = self._core @ (self._gram @ causes + own * scale * weight * tie)
+        u, spread = (self._kept * each for each in (self._basis @ np.column_stack([causes, echo])).T)
+        u[coordinate] += own * scale
         weighted = self._weights * u
-        self.downdate(u, self._own * weighted + self._kept * (self._basis @ echo) - 0.5 * (weighted @ u) * u)
+        self.downdate(u, self._own * weighted + spread - 0.5 * (weighted @ u) * u)
         share = float(ratio(noise, own + noise))
         self._core -= causes[:, None] * causes
         self._gram -= (1 - share**2) * weight * tie[:, None] * tie

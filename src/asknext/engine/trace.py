@@ -94,7 +94,7 @@ class TraceObjective:
         claimed = tracker.reach[coordinate] / (tracker.variance[coordinate] + noise)
         u = tracker.observe(coordinate, noise)
         self._measured.append(coordinate)
-        gain = float(np.einsum("i,i,i", self.weights, u, u))
+        gain = float(np.einsum("i,i", self.weights * u, u))
         margin = np.inf if self._estimating else _DISAGREEMENT * max(gain, self._largest_gain * _CANCELLATION)
         self._largest_gain = max(self._largest_gain, gain)
         if abs(claimed - gain) > margin or tracker.reach.max() < _CANCELLATION * self._first_reach:

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, softmax
+import scipy.sparse as sp
+from scipy.special import expit, logit
 
 from asknext.models.labels import constants
-from asknext.models.labels.votes import Votes, clamped, normalised
+from asknext.models.labels.votes import Votes, chances, clamped, normalised
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats
+from asknext.support.arrays import Floats, Ints
 from asknext.support.runtime import progress
 
 
@@ -49,7 +50,7 @@ def fit(votes: Votes, known: Known) -> Fit:
         counts, shares = votes.counts(truth), truth.sum(axis=0) + _share_prior(votes)
         prior = _prior(counts, normalised(shares))
         posterior, counted = prior + counts, truth
-        truth = softmax(votes.evidence(np.log(normalised(posterior))) + np.log(shares), axis=1)
+        truth = chances(votes.evidence(np.log(normalised(posterior))) + np.log(shares))
 
     logits = np.log(shares - counted)
     for true, own in enumerate(counted.T):
@@ -61,12 +62,28 @@ def fit(votes: Votes, known: Known) -> Fit:
     return Fit(posterior, shares, logits)
 
 
-def logit_draws(votes: Votes, fitted: Fit, count: int, rng: np.random.Generator) -> np.ndarray:
-    """How doubt about the workers moves every item's log odds, with shape (items, classes, count) and mean 0."""
-    draws, shape = np.empty((votes.items, votes.classes, count), np.float32), fitted.posterior
-    for draw in progress(range(count), "Sampling"):
-        # Gamma(a) as Gamma(a + 1) U^(1/a), in logarithms, since a small a would underflow.
-        log_gamma = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(shape.shape) / shape
-        draws[:, :, draw] = votes.evidence(log_softmax(log_gamma, axis=2)) + np.log(rng.dirichlet(fitted.shares))
-    draws -= draws.mean(axis=2, keepdims=True)
-    return draws
+def logit_draws(answers: sp.csr_array, fitted: Fit, classes: Ints, count: int, rng: np.random.Generator) -> np.ndarray:
+    """How doubt about the workers moves some items' log odds of some `classes`, with shape (*classes.shape, count).
+
+    `answers` holds those items' rows of the votes' matrix. Only the confusions that they touch are drawn.
+    """
+    entries, width = answers.tocoo(), len(fitted.shares)
+    worker, label = np.divmod(entries.col.astype(int)[:, None], width)
+    cells, cell = np.unique((worker * width + classes[entries.row]) * width + label, return_inverse=True)
+    rows, firsts, row = np.unique(cells // width, return_index=True, return_inverse=True)
+    shapes = fitted.posterior.ravel()[cells]
+    others = np.maximum(fitted.posterior.reshape(-1, width)[rows].sum(axis=1) - np.bincount(row, shapes), 0)
+    logs = _log_gammas(shapes, count, rng)
+    logs -= np.log(np.add.reduceat(np.exp(logs), firsts) + rng.standard_gamma(others[:, None], (len(rows), count)))[row]
+    place = entries.row[:, None] * classes.shape[1] + np.arange(classes.shape[1])
+    summing = sp.csr_array(
+        (entries.data.repeat(classes.shape[1]), (place.ravel(), cell.ravel())), (classes.size, len(cells))
+    )
+    draws = (summing @ logs).reshape(*classes.shape, count) + _log_gammas(fitted.shares, count, rng)[classes]
+    return np.asarray(draws - draws.mean(axis=2, keepdims=True), np.float32)
+
+
+def _log_gammas(shapes: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Gamma(a) as Gamma(a + 1) U^(1/a), since a small a would underflow."""
+    size = len(shapes), count
+    return np.log(rng.standard_gamma(shapes[:, None] + 1, size)) - rng.standard_exponential(size) / shapes[:, None]

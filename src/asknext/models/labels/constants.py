@@ -29,3 +29,6 @@ TESTED = 20
 SUBTYPES, SUBTYPE_ROUNDS = 8, 60
 # That a subtype belongs to its own class is worth this many known labels. Flat.
 SUBTYPE_STRENGTH = 4.0
+
+# The most doubtful items, the draws that tie them together, and the classes that each keeps apart. Set for speed.
+TIED, DRAWS, PLAUSIBLE = 1000, 64, 4

@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import call
 
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief
-from asknext.covariance.blocks import class_belief
 from asknext.data.classes import MOST_CLASSES, class_codes, class_key, with_classes_of
 from asknext.data.crowd import Answers, warn_of_repeats
 from asknext.inference.calibration import Calibration, Curve, doubts
 from asknext.models.labels import confusion, constants, rivals, subtypes
+from asknext.models.labels.belief import crowd_belief
 from asknext.models.labels.votes import Votes, clamped, majority, weighted
 from asknext.models.labels.workers import accuracies
 from asknext.problem.classes import Classes, Declared, reject_unlisted
 from asknext.problem.known import Known
 from asknext.problem.slips import refuse_lists
-from asknext.support.arrays import Floats, Mask
+from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import InputError, listing, warn
-from asknext.support.runtime import require_memory
+from asknext.support.runtime import in_parallel, require_memory
 
 _UNUSED_CLASS = "(other)"
 _LINE = constants.INTERCEPT, constants.SLOPE, constants.INTERCEPT_SD, constants.SLOPE_SD
@@ -27,6 +28,7 @@ CURVE = Curve(*_LINE, constants.CURVE_CORRELATION, constants.WIGGLE)
 
 # A scale in tenths is still a set of classes.
 _MOST_FRACTIONS = 9
+_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,14 +133,15 @@ class ClassFit:
 
     @cached_property
     def belief(self) -> Belief:
-        return self.belief_about(self.probabilities, 1e7)
+        return self.belief_about(self.probabilities)
 
-    def belief_about(self, centre: Floats, cells: float) -> Belief:
-        """From as many draws as fill those `cells`, within reason."""
-        count, rng = int(np.clip(cells / centre.size, 16, 96)), np.random.default_rng(self.ballot.seed)
-        shifts = confusion.logit_draws(self.votes, self._confusions, count, rng)
-        shifts *= rivals.discount(self.votes.per_item)[:, None, None]
-        return class_belief(self.average.scattered(centre, shifts))
+    def belief_about(self, centre: Floats) -> Belief:
+        return crowd_belief(self.average, centre, self._shifts)
+
+    def _shifts(self, items: Ints, classes: Ints) -> np.ndarray:
+        answers, rng = self.votes.matrix[items], np.random.default_rng(self.ballot.seed)
+        shifts = confusion.logit_draws(answers, self._confusions, classes, constants.DRAWS, rng)
+        return shifts * rivals.discount(self.votes.per_item[items]).astype(np.float32)[:, None, None]
 
     @cached_property
     def _confusions(self) -> confusion.Fit:
@@ -146,7 +149,10 @@ class ClassFit:
 
     @cached_property
     def average(self) -> rivals.Average:
-        votes = self.votes
-        together = subtypes.log_odds(self.ballot.subtypes, self.known, votes.classes)
-        log_odds = [majority(votes), weighted(votes, self.known), self._confusions.logits, together]
-        return rivals.Average.of(log_odds, votes.heeded.per_item, self.known)
+        votes, known = self.votes, self.known
+        fits = [
+            lambda: [subtypes.log_odds(self.ballot.subtypes, known, votes.classes)],
+            lambda: [majority(votes), weighted(votes, known), self._confusions.logits],
+        ]
+        together, apart = in_parallel(call, fits) if len(votes.item) > _WORTH_THREADS else map(call, fits)
+        return rivals.Average.of(apart + together, votes.heeded.per_item, known)

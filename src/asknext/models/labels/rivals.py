@@ -66,19 +66,18 @@ class Average:
         without = struck / (1 - p)
         return p * (1 - struck.sum() + without.sum(axis=1, keepdims=True) - without)
 
-    def scattered(self, centre: Floats, shifts: np.ndarray) -> np.ndarray:
-        """Turn draws of shifts in the log odds, in place, into draws of the probabilities whose mean is `centre`.
+    def scattered(self, opinions: Floats, centre: Floats, shifts: np.ndarray) -> np.ndarray:
+        """Turn draws of shifts in the log odds, in place, into draws of some items' probabilities, of mean `centre`.
 
         Each also has its own weighting of the rivals, so a pick on which they disagree teaches which is right.
         """
         (points, shares), count = self._posterior, shifts.shape[2]
         typical = points[np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)]
         draws = np.exp(np.clip(shifts, -20, 20, out=shifts), out=shifts)
-        draws *= self.opinions.astype(np.float32) @ typical.T.astype(np.float32)
+        draws *= opinions.astype(np.float32) @ typical.T.astype(np.float32)
         # Iterative proportional fitting: each draw sums to 1, and their mean is the centre.
         for _ in range(5):
             draws /= draws.sum(axis=1, keepdims=True)
             draws *= (np.maximum(centre, 1e-12) / draws.mean(axis=2))[:, :, None].astype(np.float32)
         draws /= draws.sum(axis=1, keepdims=True)
-        draws[self.known.index] = np.eye(centre.shape[1])[self.known.value.astype(int), :, None]
         return draws

@@ -101,8 +101,8 @@ class TagFit:
 
     @cached_property
     def belief(self) -> Belief:
-        pairs, cells = zip(self.each, self._chances.T, strict=True), 1e7 / len(self.each)
-        return tag_belief([fit.belief_about(np.c_[1 - yes, yes], cells) for fit, yes in pairs])
+        pairs = zip(self.each, self._chances.T, strict=True)
+        return tag_belief([fit.belief_about(np.c_[1 - yes, yes]) for fit, yes in pairs])
 
     @cached_property
     def _chances(self) -> Floats:
