@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from asknext.contracts.covariances import Covariance
 from asknext.covariance.tracking import EXHAUSTED
@@ -30,7 +29,8 @@ class Turns(NamedTuple):
 
     def innovations(self, surprises: Floats) -> Floats:
         """What each measurement adds to the earlier ones, in standard deviations. Both have shape (rows, k)."""
-        return np.asarray(solve_triangular(self.root, surprises.T, lower=True).T)
+        # Not SciPy's triangular solve: its BLAS has threads of its own, which would wait for NumPy's to stop spinning.
+        return np.asarray(np.linalg.solve(self.root, surprises.T).T)
 
 
 def in_turn(covariance: Covariance, coordinates: Sequence[int], noise: Floats, dtype: type = float) -> Turns:

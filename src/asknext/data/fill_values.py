@@ -14,9 +14,11 @@ _HUGE = 0.999e20
 
 def is_code(values: Floats) -> Mask:
     """Single precision is allowed for. A code may still be a real reading, as a pressure of 999 is."""
+    coded = (values >= 99) | (values <= -98)
     with np.errstate(over="ignore"):
-        single = values.astype(np.float32)
-    return np.asarray(np.isin(single, _CODES.astype(np.float32)) | (np.abs(single) >= _HUGE))
+        single = values[coded].astype(np.float32)
+    coded[coded] = np.isin(single, _CODES.astype(np.float32)) | (np.abs(single) >= _HUGE)
+    return coded
 
 
 def usual_span(readings: Floats, coded: Mask) -> Floats:

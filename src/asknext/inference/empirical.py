@@ -7,53 +7,25 @@ is repeated without each block of rows, and is judged on that block.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-import scipy.linalg
 
 from asknext.contracts.covariances import Belief, Covariance
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sequential import in_turn
+from asknext.inference.spectrum import LARGE, Spectrum
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.support.arrays import Floats, Ints, Mask, ratio
-from asknext.support.runtime import progress
+from asknext.support.runtime import in_parallel, progress
 
+T = TypeVar("T")
+
+_WIDE = 1000
 SHRINKAGES = np.array([1e-4, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.55, 0.8, 0.95])
-# The covariance's factor holds at most this many cells, or else 128 columns.
-_FACTOR_CELLS = 4e6
-
-
-class Spectrum(NamedTuple):
-    """A sample's mean, its variances, and a factor that holds the strongest part of its covariance."""
-
-    mean: Floats
-    variances: Floats
-    factor: Floats
-
-    @classmethod
-    def of(cls, rows: Floats, rank: int | None = None, weights: Floats | None = None) -> "Spectrum":
-        count, size = rows.shape
-        rank = min(rank or max(128, int(_FACTOR_CELLS / size)), count, size)
-        mean = np.where(np.ptp(rows, axis=0) > 0, np.average(rows, 0, weights), rows[0])
-        # A large table is worked on in single precision, which is far finer than its sampling noise.
-        scaled = np.subtract(rows, mean, dtype=float if rows.size < 1e7 else np.float32)
-        if weights is not None:
-            scaled *= np.sqrt(weights / weights.mean())[:, None]
-        variances = np.einsum("ti,ti->i", scaled, scaled, dtype=float) / max(count - 1, 1)
-        scaled *= np.sqrt(ratio(1, variances * max(count - 1, 1)))
-        gram = (scaled.T @ scaled if size <= count else scaled @ scaled.T).astype(float)
-        values, axes = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - rank, len(gram) - 1))
-        factor = axes * np.sqrt(np.maximum(values, 0)) if size <= count else scaled.T @ axes.astype(scaled.dtype)
-        return cls(mean, variances, factor * np.sqrt(variances)[:, None])
-
-    def shrunk(self, shrinkage: float) -> LowRank:
-        """Correlations are pulled toward zero, and the variances stay."""
-        own = self.variances - (1 - shrinkage) * np.einsum("ir,ir->i", self.factor, self.factor)
-        return LowRank(np.maximum(own, 0), self.factor, (1 - shrinkage) * np.eye(self.factor.shape[1]))
 
 
 class Extension(NamedTuple):
@@ -101,26 +73,27 @@ class Empirical:
 
     @cached_property
     def _folds(self) -> list[Spectrum]:
-        return [
-            Spectrum.of(
-                self.rows[rest := self.block != fold], weights=None if self.weights is None else self.weights[rest]
-            )
-            for fold in progress(range(self.block.max() + 1), "Fitting folds")
-        ]
+        def without(fold: int) -> Spectrum:
+            rest = self.block != fold
+            return Spectrum.of(self.rows[rest], weights=None if self.weights is None else self.weights[rest])
+
+        return self._each_fold(without, "Fitting folds")
 
     @cached_property
     def shrinkage(self) -> float:
         """The one whose picks, with their predictor, leave the least error on held-out rows."""
-        errors = np.zeros(len(SHRINKAGES))
-        for fold, spectrum in enumerate(progress(self._folds, "Choosing the shrinkage")):
-            held = self._deviations(self.block == fold, spectrum)
-            picks: list[int] = []
-            for step, shrinkage in enumerate(SHRINKAGES):
-                covariance = choose(spectrum.shrunk(shrinkage))
+        folds = self._folds
+
+        def errors(fold: int) -> Iterator[float]:
+            held, picks = self._deviations(self.block == fold, folds[fold]), list[int]()
+            for shrinkage in SHRINKAGES:
+                covariance = choose(folds[fold].shrunk(shrinkage))
                 # On a large problem the picks are dear, and change little with the shrinkage.
-                picks = picks if picks and spectrum.factor.size > _FACTOR_CELLS / 4 else self.select(covariance)
-                errors[step] += held_out(covariance, held, picks, np.zeros(len(picks)))[1:].sum()
-        return float(SHRINKAGES[errors.argmin()])
+                picks = picks if picks and self._is_wide else self.select(covariance)
+                yield held_out(covariance, held, picks, np.zeros(len(picks)))[1:].sum()
+
+        totals = np.sum(self._each_fold(lambda fold: list(errors(fold)), "Choosing the shrinkage"), axis=0)
+        return float(SHRINKAGES[totals.argmin()])
 
     @cached_property
     def covariance(self) -> Covariance:
@@ -128,21 +101,21 @@ class Empirical:
 
     def held_out_folds(self, purpose: str) -> Iterator[tuple[Mask, Covariance, Floats]]:
         """Each fold's rows, the covariance fitted without them, and their deviations from that fit's mean."""
-        rng = np.random.default_rng(0)
-        for fold, spectrum in enumerate(progress(self._folds, purpose)):
-            held = self._deviations(rows := self.block == fold, spectrum)
-            yield rows, self._covariance(spectrum), self.extension.of_deviations(held, rng) if self.extension else held
+        for fold in progress(range(len(self._folds)), purpose):
+            yield self.block == fold, *self._held_out_fold(fold)
 
     def forecast(self, proposal: Proposal, known: Known) -> Forecast:
-        design, results = proposal.design, []
+        design, solver = proposal.design, self.covariance.solver
         settled = [*known.index, *design.pending]
-        for _, prior, held in self.held_out_folds("Cross-validating"):
-            given = prior.condition(known.index, known.noise).covariance if len(known) else prior
-            own = proposal.repeat(Refit(Belief.over_items(given))) if proposal.repeat else proposal.items
+
+        def judged(fold: int) -> tuple[Floats, Floats, Floats]:
+            prior, held = self._held_out_fold(fold)
+            own = proposal.repeat(Refit(Belief.given(prior, known))) if proposal.repeat else proposal.items
             own = own if len(own) == len(proposal.items) else proposal.items
             noise = np.r_[known.noise, design.noise[[*design.pending, *own]]]
-            results.append(tally(held_out(prior, held, settled + own, noise)[len(settled) :] / len(held), own, design))
-        return over_folds(results, self.covariance.solver)
+            return tally(held_out(prior, held, settled + own, noise)[len(settled) :] / len(held), own, design)
+
+        return over_folds(self._each_fold(judged, "Cross-validating"), solver)
 
     def optimism(self, index: Ints, noise: Floats) -> float:
         """Held-out squared error over the variance that the covariance claims, when those coordinates are measured."""
@@ -159,6 +132,20 @@ class Empirical:
             deviations = self.rows[::stride] - spectrum.mean
             shift = choose(spectrum.shrunk(self.shrinkage)).condition(index, np.zeros(len(index)))[1]
             yield self.block[::stride] == fold, deviations - shift(deviations[:, index].T).T
+
+    @property
+    def _is_wide(self) -> bool:
+        return self.rows.size >= LARGE and self.rows.shape[1] >= _WIDE
+
+    def _each_fold(self, work: Callable[[int], T], purpose: str) -> list[T]:
+        """On a narrow table the steps are too short to leave Python's lock, and threads would only wait for it."""
+        folds = range(self.block.max() + 1)
+        return in_parallel(work, folds, purpose) if self._is_wide else [work(fold) for fold in progress(folds, purpose)]
+
+    def _held_out_fold(self, fold: int) -> tuple[Covariance, Floats]:
+        held = self._deviations(self.block == fold, spectrum := self._folds[fold])
+        extended = self.extension.of_deviations(held, np.random.default_rng(fold)) if self.extension else held
+        return self._covariance(spectrum), extended
 
     def _deviations(self, rows: Mask, spectrum: Spectrum) -> Floats:
         """Errors are linear in these, so scaling a row weights its squared error."""

@@ -63,14 +63,19 @@ def _using(ours: int, blas: int) -> Iterator[None]:
         _threads.reset(token)
 
 
-def in_parallel(work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
-    """Map `work`, which should release the GIL, over `tasks`."""
-    threads = min(thread_count(), len(tasks))
-    if threads <= 1:
-        return [work(task) for task in tasks]
+def in_parallel(work: Callable[[T], R], tasks: Sequence[T], description: str | None = None) -> list[R]:
+    """Map `work`, which should release the GIL, over `tasks`. With a description, their progress is reported."""
+
+    def collected(results: Iterable[R]) -> list[R]:
+        return list(progress(results, description, len(tasks)) if description else results)
+
+    if (threads := min(thread_count(), len(tasks))) <= 1:
+        return collected(map(work, tasks))
     with _using(1, 1), ThreadPoolExecutor(threads) as pool:
         # A thread starts with no context, and so would report no progress.
-        return list(pool.map(lambda context, task: context.run(work, task), [copy_context() for _ in tasks], tasks))
+        return collected(
+            pool.map(lambda context, task: context.run(work, task), [copy_context() for _ in tasks], tasks)
+        )
 
 
 def free_memory() -> int:

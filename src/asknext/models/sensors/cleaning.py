@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.fill_values import fill_values
+from asknext.inference.spectrum import LARGE
 from asknext.models.sensors import constants
-from asknext.models.sensors.filling import SLAB, Predictor, centres, rounds
+from asknext.models.sensors.filling import SLAB, Predictor, centres, medians, rounds
 from asknext.support.arrays import Floats, Mask, ratio
 from asknext.support.errors import counted, listing, warn
 
@@ -15,7 +16,7 @@ _CAUSES = {
     "stuck": "from sensors that were stuck",
     "glitch": "that look like glitches",
 }
-_MOST_PASSES = 12
+_MOST_PASSES, _TYPICAL_ROWS = 12, 250
 
 
 def removed(readings: Floats, cells: Mask, reason: str) -> pd.DataFrame:
@@ -97,13 +98,14 @@ def glitches(readings: Floats) -> Mask:
 
 def _oddest(predictor: Predictor, readings: Floats, centre: Floats) -> Mask:
     """At most one in a row: a glitch also makes its neighbours look odd."""
-    typical, flagged = readings[:: -(-readings.size // SLAB)], np.zeros(readings.shape, bool)
-    surprise = ratio(1, 1.48 * np.median(np.abs(predictor.pull(typical - predictor.mean)), axis=0))
-    spread, found = 1.48 * np.median(np.abs(typical - centre), axis=0), []
+    stride = int(np.clip(len(readings) // _TYPICAL_ROWS, -(-readings.size // SLAB), -(-readings.size // LARGE)))
+    typical, flagged = readings[::stride], np.zeros(readings.shape, bool)
+    surprise = ratio(1, 1.48 * medians(np.abs(predictor.pull(typical - predictor.mean))))
+    spread, found = 1.48 * medians(np.abs(typical - centre)), []
+    limit = np.where(spread > 0, constants.ODD_FOR_THE_SITE * spread, np.inf)
     for start in range(0, len(readings), predictor.step):
         rows = readings[start : start + predictor.step]
-        far = (np.abs(rows - centre) > constants.ODD_FOR_THE_SITE * spread) & (spread > 0)
-        odd = np.abs(predictor.pull(rows - predictor.mean)) * surprise * far
+        odd = np.abs(predictor.pull(rows - predictor.mean)) * surprise * (np.abs(rows - centre) > limit)
         found.append(pd.DataFrame({"site": odd.argmax(axis=1), "odd": odd.max(axis=1)}))
     # An episode's peaks trail off in a continuous tail. A glitch stands clear of the site's next oddest reading.
     tail = pd.concat(found, ignore_index=True).sort_values("odd")

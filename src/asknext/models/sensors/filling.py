@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from asknext.inference.empirical import Spectrum
+from asknext.inference.spectrum import Spectrum
 from asknext.support.arrays import Floats, Mask, ratio
 from asknext.support.runtime import progress
 
@@ -24,13 +24,21 @@ def completed(readings: Floats, rng: np.random.Generator) -> Floats:
     return readings
 
 
+def medians(readings: Floats) -> Floats:
+    """Of each column, without its gaps. A sort is several times as fast as NumPy's median."""
+    ordered, count = np.array(readings.T, order="C"), np.count_nonzero(~np.isnan(readings), axis=0)
+    ordered.sort()
+    return np.take_along_axis(ordered, np.c_[count - 1, count] // 2, axis=1).mean(axis=1)
+
+
 def centres(readings: Floats, gaps: Mask) -> Floats:
-    return np.nanmedian(readings, axis=0) if readings.size < SLAB else readings.mean(axis=0, where=~gaps)
+    return medians(readings) if readings.size < SLAB else readings.mean(axis=0, where=~gaps)
 
 
 def rounds(readings: Floats, gaps: Mask, count: int) -> Iterator["Predictor"]:
     """Puts each site's centre in its gaps, and yields a fit to `readings` as they stand at each round."""
-    np.copyto(readings, centres(readings, gaps), where=gaps)
+    if gaps.any():
+        np.copyto(readings, centres(readings, gaps), where=gaps)
     for _ in progress(range(count), "Filling gaps"):
         yield Predictor(Spectrum.of(readings, rank=300 if readings.size < SLAB else 40), readings.shape)
 

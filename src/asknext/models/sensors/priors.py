@@ -10,8 +10,9 @@ from asknext.data.items import Items
 from asknext.data.naming import number_matrix, plain, require_frame, unique_names
 from asknext.data.places import Places, names_of, places_of
 from asknext.engine.greedy import typical_picks
-from asknext.inference.empirical import Empirical, Spectrum
+from asknext.inference.empirical import Empirical
 from asknext.inference.gaussian_process import kernels
+from asknext.inference.spectrum import Spectrum
 from asknext.models.sensors.channels import Channels, as_recording
 from asknext.models.sensors.extension import kriged
 from asknext.models.sensors.filling import completed
