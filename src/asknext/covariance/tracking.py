@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import scipy.linalg
 
 from asknext.contracts.covariances import Tracked
 from asknext.contracts.pairs import Pairs
@@ -81,6 +80,6 @@ def whitener(block: Floats) -> Floats:
     scale = np.sqrt(ratio(1, block.diagonal()))
     if not len(block):
         return block
-    values, vectors = scipy.linalg.eigh(block * scale * scale[:, None])
+    values, vectors = np.linalg.eigh(block * scale * scale[:, None])
     kept = values > EXHAUSTED
     return (vectors[:, kept] / np.sqrt(values[kept])).T * scale

@@ -16,6 +16,9 @@ from asknext.support.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Asking what memory is free takes longer than working on this many bytes.
+_TRIFLE = 1e6
+
 Reporter = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -97,5 +100,5 @@ def _container_limit() -> int:
 
 def require_memory(size: float, purpose: str, way_out: str) -> None:
     """Refuse before an allocation of `size` bytes that could not succeed."""
-    if size > (free := free_memory()):
+    if size > _TRIFLE and size > (free := free_memory()):
         raise InputError(f"{purpose} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free; {way_out}")

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from asknext.support.arrays import Floats, Mask
 
 MOST_ROWS = 1500
+# The regression is on the kernel at this many of the past rows (Nyström), so its cost is linear in the rest.
+LANDMARKS = 128
 _RIDGES = (2.0, 8.0)
-_CHUNK = 4096
+_CHUNK = 16_384
 
 
 def correction(past: Floats, residuals: Floats, trials: Iterable[tuple[Mask, Floats]], present: Floats) -> Floats:
@@ -18,15 +20,23 @@ def correction(past: Floats, residuals: Floats, trials: Iterable[tuple[Mask, Flo
     Each trial holds some rows out, with the residuals of a linear fit made without them. Those of the whole fit
     would not do: they sum to zero, so the other rows' residuals point away from the held-out ones.
     """
-    apart = cdist(past, past)
-    if not (scale := np.median(apart)) > 0:
-        return np.zeros((len(present), residuals.shape[1]))
-    inverses = [np.linalg.inv(np.exp(-apart / scale) + ridge * np.eye(len(past))) for ridge in _RIDGES]
-    errors = np.zeros(1 + len(inverses))
+    chosen = np.linspace(0, len(past) - 1, min(LANDMARKS, len(past))).round().astype(int)
+    nothing = np.zeros((len(present), residuals.shape[1]))
+    if not (scale := np.median(pdist(past[chosen]))) > 0:
+        return nothing
+
+    def kernel(rows: Floats) -> Floats:
+        return np.exp(cdist(rows, past[chosen]) / -scale)
+
+    basis = kernel(past)
+    # Landmarks may repeat one another.
+    penalties = np.multiply.outer(_RIDGES, basis[chosen] + 1e-6 * np.eye(len(chosen)))
+    systems, errors = basis.T @ basis + penalties, np.zeros(1 + len(_RIDGES))
     for held, missed in trials:
-        # A block's held-out errors follow from the whole inverse, with no refit.
-        left = [np.linalg.solve(inverse[np.ix_(held, held)], inverse[held] @ missed) for inverse in inverses]
-        errors += [(each**2).sum() for each in (missed[held], *left)]
-    weights = inverses[best - 1] @ residuals if (best := int(errors.argmin())) else np.zeros_like(residuals)
-    parts = np.array_split(present, len(present) // _CHUNK + 1)
-    return np.vstack([np.exp(-cdist(part, past) / scale) @ weights for part in parts])
+        own = basis[held]
+        weights = np.linalg.solve(systems - own.T @ own, basis.T @ missed - own.T @ missed[held])
+        errors += [np.square(each).sum() for each in (missed[held], *(missed[held] - own @ weights))]
+    if not (best := int(errors.argmin())):
+        return nothing
+    weights = np.linalg.solve(systems[best - 1], basis.T @ residuals)
+    return np.vstack([kernel(part) @ weights for part in np.array_split(present, len(present) // _CHUNK + 1)])

@@ -71,7 +71,8 @@ class Intake:
         values = values.copy()
         if self.usual is not None:
             low, high = usual = self.usual[:, index]
-            cleaning.report(cleaning.without_fill_values(values, usual), names[index])
+            if is_code(values).any():
+                cleaning.report(cleaning.without_fill_values(values, usual), names[index])
             if (wild := ratio(np.maximum(low - values, values - high), high - low) > _WILD).any():
                 row, column = np.argwhere(wild)[0]
                 warn(

@@ -1,5 +1,6 @@
 """A history as the source of a covariance. `Kernel` is shaped alike, so that the model need not know which it holds."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -24,12 +25,14 @@ class Batch(NamedTuple):
     noise: Floats
     values: Floats
 
-    def without_gaps(self) -> Iterator[tuple[Mask, "Batch"]]:
+    def without_gaps(self) -> Iterator[tuple[Ints, "Batch"]]:
         """The rows that share their gaps, and those rows at the sites that they have."""
-        patterns, which = np.unique(~np.isnan(self.values), axis=0, return_inverse=True)
-        for number, live in enumerate(patterns):
-            at = which.ravel() == number
-            yield at, Batch(self.index[live], self.noise[live], self.values[at][:, live])
+        alike = defaultdict(list)
+        for row, live in enumerate(present := ~np.isnan(self.values)):
+            alike[live.tobytes()].append(row)
+        for rows in map(np.array, alike.values()):
+            live = present[rows[0]]
+            yield rows, Batch(self.index[live], self.noise[live], self.values[rows][:, live])
 
     def estimates(self, mean: Floats, shift: Callable[[Floats], Floats]) -> Floats:
         estimates = mean + shift((self.values - mean[self.index]).T).T
