@@ -8,7 +8,7 @@ from oracles import conditioned, random_covariance
 from asknext import Draws, GaussianField, select
 from asknext.covariance.dense import Dense
 from asknext.engine.greedy import typical_picks
-from asknext.inference import empirical
+from asknext.inference import empirical, spectrum
 from asknext.inference.empirical import Empirical, held_out
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* are few for")
@@ -21,6 +21,19 @@ def test_held_out_errors_equal_plain_regression():
         seen = picks[:count]
         errors = rows - rows[:, seen] @ np.linalg.solve(sigma[np.ix_(seen, seen)], sigma[seen])
         assert found == pytest.approx((errors**2).sum(axis=0), abs=1e-7)
+
+
+@pytest.mark.parametrize(("causes", "kept"), [(10, 64), (90, 128)])
+def test_a_large_table_keeps_the_components_above_its_noise(monkeypatch, causes, kept):
+    monkeypatch.setattr(spectrum, "LARGE", 1000)
+    rng = np.random.default_rng(0)
+    rows = 50 + rng.normal(size=(520, causes)) @ rng.normal(size=(causes, 700)) + rng.normal(size=(520, 700))
+    found, (values, axes) = spectrum.Spectrum.of(rows), np.linalg.eigh(np.corrcoef(rows.T))
+    factor, strong = found.factor / rows.std(axis=0, ddof=1)[:, None], axes[:, -causes:]
+    assert factor.shape[1] == kept
+    assert strong.T @ factor @ factor.T @ strong == pytest.approx(np.diag(values[-causes:]), abs=1e-3)
+    assert np.linalg.eigvalsh(axes * values @ axes.T - factor @ factor.T)[0] > -1e-3
+    assert found.variances == pytest.approx(rows.var(axis=0, ddof=1), rel=1e-5)
 
 
 @pytest.fixture

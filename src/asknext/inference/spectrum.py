@@ -64,6 +64,8 @@ def _above_noise(gram: np.ndarray, most: int, aspect: float) -> tuple[Floats, Fl
         values, turn = np.linalg.eigh(basis.T.astype(float) @ images)
         if rank == most or values[0] < (gram.trace() - values.sum()) / (len(gram) - rank) * (1 + aspect**0.5) ** 2:
             # Nyström's form, which never claims more than the matrix holds.
-            return values, images @ turn * ratio(values > 1e-6 * values[-1], values)
+            factor = images @ turn * np.sqrt(ratio(values > 1e-6 * values[-1], np.abs(values)))
+            axes, roots, _ = np.linalg.svd(factor, full_matrices=False)
+            return roots[::-1] ** 2, axes[:, ::-1]
         rank = min(2 * rank, most)
     return _strongest(gram, most)
