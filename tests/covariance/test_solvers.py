@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from oracles import conditioned, grid, hub_edges, laplacian, random_covariance
+from scipy.linalg import block_diag
 
 from asknext.contracts.pairs import Pairs
+from asknext.covariance import patchwork
 from asknext.covariance.choice import Precision, choose
+from asknext.covariance.evaluated import Evaluated
 from asknext.covariance.layers import Layers
 from asknext.covariance.low_rank import LowRank
+from asknext.covariance.patchwork import Patchwork
 from asknext.covariance.sparse import symbolic
 from asknext.covariance.sparse.ordering import minimum_fill
 from asknext.support.errors import InputError
@@ -23,6 +27,11 @@ def sparse_precision(rng, size=SIZE, density=0.08):
     return (units @ (root @ root.T + 0.5 * sp.eye_array(size)) @ units).tocsr()
 
 
+def evaluated(sigma):
+    scale = np.sqrt(sigma.diagonal())
+    return Evaluated.of(lambda rows, columns: (sigma / np.outer(scale, scale))[np.ix_(rows, columns)], scale)
+
+
 def build(form, rng):
     if form == "dense":
         return choose(sigma := random_covariance(SIZE, rng)), sigma
@@ -30,6 +39,14 @@ def build(form, rng):
         layer = np.isin(np.arange(SIZE), [1, 4, 7, 8, 20, 31]).astype(int)
         sigma = random_covariance(SIZE, rng) * np.equal.outer(layer, layer)
         return Layers([choose(sigma[np.ix_(layer == at, layer == at)]) for at in range(2)], layer), sigma
+    if form == "evaluated":
+        sigma = random_covariance(SIZE, rng)
+        return evaluated(sigma), sigma
+    if form == "patchwork":
+        blocks, basis = np.array([random_covariance(14, rng) for _ in range(3)]), rng.normal(size=(SIZE, 4))
+        slot = rng.permutation(42)[:SIZE]
+        sigma = block_diag(*blocks)[np.ix_(slot, slot)] + basis @ basis.T
+        return Patchwork(blocks, slot, LowRank(np.zeros(SIZE), basis, np.eye(4))), sigma
     if form.startswith("low-rank"):
         diagonal, core = rng.uniform(0.1, 1, SIZE), random_covariance(5, rng)
         basis = rng.normal(size=(SIZE, 5)) * (rng.random((SIZE, 5)) < 0.5)
@@ -39,7 +56,10 @@ def build(form, rng):
     return choose(Precision(precision), form.removeprefix("precision ")), np.linalg.inv(precision.toarray())
 
 
-@pytest.fixture(params=["dense", "low-rank", "low-rank sparse", "layers", "precision dense", "precision sparse-exact"])
+FORMS = "dense, low-rank, low-rank sparse, layers, evaluated, patchwork, precision dense, precision sparse-exact"
+
+
+@pytest.fixture(params=FORMS.split(", "))
 def case(request):
     rng = np.random.default_rng(0)
     return *build(request.param, rng), rng
@@ -78,6 +98,18 @@ def test_tracking(case, every):
         assert np.array([tracker.variance, tracker.reach]) == pytest.approx(both.diagonal(0, 1, 2), abs=1e-8)
         if count % every == 0:
             assert tracker.across() == pytest.approx(both[:, pairs.rows, pairs.columns], abs=1e-8)
+
+
+def test_a_patchwork_is_exact_within_patches_and_at_landmarks(monkeypatch):
+    monkeypatch.setattr(patchwork, "LANDMARKS", 4)
+    monkeypatch.setattr(patchwork, "PATCH", 10)
+    place = np.random.default_rng(0).permutation(37)
+    sigma = np.exp(-np.sqrt(np.abs(place - place[:, None]) / 9))
+    found = Patchwork.of(evaluated(sigma), place[:, None] * 1.0).multiply(np.eye(37))
+    patch, exact = np.searchsorted([10, 19, 28], place, "right"), np.isclose(found, sigma)
+    assert exact[patch == patch[:, None]].all()
+    assert np.sort(patch[exact.all(axis=1)]).tolist() == [0, 1, 2, 3]
+    assert np.linalg.eigvalsh(found)[0] > 0
 
 
 def patterns(rng):

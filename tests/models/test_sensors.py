@@ -6,13 +6,16 @@ import pytest
 from oracles import conditioned, sensor_field
 from scipy import stats
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist, pdist
 
 from asknext import AsknextWarning, Sensors, backtest, select
+from asknext.covariance import patchwork
 from asknext.data.places import Places
 from asknext.inference.gaussian_process.kernels import distances
-from asknext.models.sensors import constants
+from asknext.models.sensors import bends, constants, kernel
 from asknext.models.sensors.cleaning import stuck
 from asknext.models.sensors.episodes import gamma_regression
+from asknext.models.sensors.filling import medians
 
 
 def real_error(model, sites, future):
@@ -120,6 +123,37 @@ def test_a_kernel_with_no_history(run):
     table = run("select sensors s.csv --kernel matern32 --range 2 -k 1", s_csv="site,x,y\na,0,0\nb,1,0\nc,2,0\n").table
     near = (1 + 3**0.5 / 2) * np.exp(-(3**0.5) / 2)
     assert table.loc[0, ["item", "gain", "forecast_type"]].tolist() == ["b", pytest.approx(1 + 2 * near**2), "exact"]
+
+
+def test_many_sites_get_nearly_the_best_picks_and_an_exact_forecast(monkeypatch):
+    sites = pd.DataFrame(np.random.default_rng(0).random((300, 2)), columns=["x", "y"])
+    whole = select(Sensors.from_kernel(sites, kernel="matern12", range=0.3), 8)
+    for module, name, size in (kernel, "DENSE", 100), (patchwork, "LANDMARKS", 64), (patchwork, "PATCH", 40):
+        monkeypatch.setattr(module, name, size)
+    plan = select(Sensors.from_kernel(sites, kernel="matern12", range=0.3), 8)
+    left = conditioned(np.exp(-cdist(sites, sites) / 0.3), list(plan.items), np.zeros(300))
+    assert (whole.solver, plan.solver, plan.to_frame().forecast_type[0]) == ("dense", "patchwork", "exact")
+    assert plan.error_after == pytest.approx(np.sqrt(left.trace() / 292))
+    assert plan.error_after < 1.01 * whole.error_after
+
+
+def test_medians_pass_over_gaps():
+    readings = (rng := np.random.default_rng(0)).normal(size=(9, 40))
+    readings[1:][rng.random((8, 40)) < 0.5] = np.nan
+    assert medians(readings) == pytest.approx(np.nanmedian(readings, axis=0))
+
+
+def test_a_bend_is_kernel_ridge_regression(monkeypatch):
+    monkeypatch.setattr(bends, "_RIDGES", (2.0,))
+    past, present = np.split(np.random.default_rng(0).normal(size=(130, 2)), [120])
+    residuals, scale, held = np.abs(past) - 0.8, np.median(pdist(past)), np.arange(120) < 30
+    weights = np.linalg.solve(np.exp(-cdist(past, past) / scale) + 2 * np.eye(120), residuals)
+    exact = np.exp(-cdist(present, past) / scale) @ weights
+    assert bends.correction(past, residuals, [(held, residuals)], present) == pytest.approx(exact, abs=1e-4)
+    monkeypatch.setattr(bends, "LANDMARKS", 60)
+    assert np.std(bends.correction(past, residuals, [(held, residuals)], present) - exact) < 0.1 * exact.std()
+    misleading = np.where(held[:, None], -residuals, residuals)
+    assert not bends.correction(past, residuals, [(held, misleading)], present).any()
 
 
 def test_readings_keep_their_layout(run):

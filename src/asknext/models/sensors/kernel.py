@@ -8,17 +8,22 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import chdtri, stdtrit
 
-from asknext.contracts.covariances import Belief, Covariance
+from asknext.contracts.covariances import Belief
 from asknext.contracts.models import RANGE, Forecast, Proposal
-from asknext.covariance.choice import choose
+from asknext.covariance.evaluated import Evaluated
+from asknext.covariance.patchwork import Patchwork
 from asknext.covariance.tracking import whitener
-from asknext.engine.forecast import linear_forecast
+from asknext.engine.forecast import replayed_losses
+from asknext.inference.gaussian_process.kernels import Correlation
 from asknext.models.sensors.closing import misses
 from asknext.models.sensors.sources import Batch
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Z_90
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import warn
+
+# Up to this many sites, picks are made on the whole matrix.
+DENSE = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,23 +33,27 @@ class Kernel:
     `doubt` is the variance of a learnt level, and `freedom` the degrees of freedom of a learnt sd.
     """
 
-    correlation: Floats
+    correlation: Correlation
     level: float | None
     sd: float | None
     doubt: float = 0.0
     freedom: float = np.inf
 
     @property
-    def mean(self) -> Floats:
-        return np.full(len(self.correlation), self.level or 0.0)
+    def size(self) -> int:
+        return len(self.correlation.points)
 
     @property
-    def covariance(self) -> Covariance:
-        return choose(self.correlation * self.sd**2 if self.sd else self.correlation)
+    def mean(self) -> Floats:
+        return np.full(self.size, self.level or 0.0)
+
+    @property
+    def covariance(self) -> Evaluated:
+        return Evaluated.of(self.correlation, np.full(self.size, self.sd or 1.0))
 
     @property
     def reporting(self) -> Mask:
-        return np.ones(len(self.correlation), bool)
+        return np.ones(self.size, bool)
 
     def fitted(self, batches: Sequence[Batch]) -> Self:
         """By restricted maximum likelihood, with each row as an independent draw of the field."""
@@ -68,7 +77,7 @@ class Kernel:
         """The deviance at that sd, the generalised least-squares level, and the variance of that."""
         ones, values, deviance = [], [], 0.0
         for index, noise, rows in batches:
-            root = whitener(sd**2 * self.correlation[np.ix_(index, index)] + np.diag(noise))
+            root = whitener(sd**2 * self.correlation(index, index) + np.diag(noise))
             deviance -= 2 * len(rows) * np.log(np.linalg.svd(root, compute_uv=False)).sum()
             ones.append(np.tile(root.sum(axis=1), len(rows)))
             values.append((rows @ root.T).ravel())
@@ -77,18 +86,20 @@ class Kernel:
         return deviance + ((y - level * one) ** 2).sum() - np.log(doubt or 1), float(level), float(doubt)
 
     def belief(self, known: Known) -> Belief:
+        exact = self._posterior(known)
+        return Belief.over_items(exact.dense() if self.size <= DENSE else Patchwork.of(exact, self.correlation.points))
+
+    def _posterior(self, known: Known) -> Evaluated:
         """With a learnt level, this is the covariance of ordinary kriging."""
-        if not self.doubt:
-            return Belief.given(self.covariance, known)
-        posterior, shift = self.covariance.condition(known.index, known.noise)
-        exposure = self._exposure(known.index, known.noise, shift)
-        matrix = posterior.multiply(np.eye(posterior.size)) + self.doubt * np.outer(exposure, exposure)
-        return Belief.over_items(choose(matrix))
+        posterior, shift = self.covariance.given(known.index, known.noise)
+        return posterior.plus(np.sqrt(self.doubt) * self._exposure(known.index, known.noise, shift)[:, None])
 
     def forecast(self, belief: Belief, proposal: Proposal, known: Known) -> Forecast:
+        """From the kernel itself, whatever stood in for it during the picks."""
+        found = replayed_losses(Belief.over_items(self._posterior(known)), proposal, np.asarray, float)
+        found = replace(found, error=np.sqrt(found.error), solver=belief.covariance.solver)
         if np.isinf(self.freedom):
-            return linear_forecast(belief, proposal, "exact")
-        found = linear_forecast(belief, proposal, "estimate")
+            return replace(found, type="exact")
         low, high = np.outer(np.sqrt(self.freedom / chdtri(self.freedom, RANGE)), found.error)
         return replace(found, low=low, high=high)
 
@@ -101,13 +112,13 @@ class Kernel:
 
     def _exposure(self, index: Ints, noise: Floats, shift: Callable[[Floats], Floats]) -> Floats:
         """How far each estimate moves with the level."""
-        return Batch(index, noise, np.zeros((1, len(index)))).estimates(np.ones(len(self.correlation)), shift)[0]
+        return Batch(index, noise, np.zeros((1, len(index)))).estimates(np.ones(self.size), shift)[0]
 
     def real_variances(self, index: Ints, noise: Floats, estimates: Floats, claimed: Floats) -> Floats:
         return claimed
 
     def bend(self, index: Ints, noise: Floats, present: Floats) -> Floats:
-        return np.zeros((len(present), len(self.correlation)))
+        return np.zeros((len(present), self.size))
 
     def site_errors(self, kept: Mask, noise: Floats, site: Ints) -> tuple[Floats, Floats]:
         covariance = self.covariance

@@ -17,7 +17,7 @@ from asknext.models.sensors.channels import Channels, as_recording
 from asknext.models.sensors.extension import kriged
 from asknext.models.sensors.filling import completed
 from asknext.models.sensors.intake import Intake
-from asknext.models.sensors.kernel import Kernel
+from asknext.models.sensors.kernel import DENSE, Kernel
 from asknext.models.sensors.sources import History
 from asknext.support.arrays import Ints, Mask
 from asknext.support.errors import InputError, MatrixError, counted, listing, warn
@@ -130,9 +130,10 @@ def of_kernel(
     heights = [name for name, cells in sites.items() if plain(name) in _HEIGHTS and cells.nunique() > 1]
     if heights and "z" not in places.axes:
         warn(f"{listing(heights)} plays no part in the distances; for that, give x, y and z in one unit")
-    correlation = kernels.KERNELS[kernel](kernels.distances(places) / length)
+    correlation, some = kernels.Correlation(places, kernel, length), np.arange(0, len(sites), -(-len(sites) // DENSE))
     try:
-        require_semidefinite(correlation)
+        if places.geographic:
+            require_semidefinite(correlation(some, some))
     except MatrixError:
         raise InputError(
             "on a sphere this kernel is not valid at so long a range; use matern12, or a shorter one"
