@@ -64,6 +64,16 @@ def test_the_realised_range_of_one_last_item_is_a_half_normals():
     assert ends[:, -1] == pytest.approx(stats.halfnorm.ppf([0.05, 0.95], scale=sd), rel=0.03)
 
 
+def test_the_realised_range_of_one_draw_is_its_error_after_each_pick():
+    rng, picks = np.random.default_rng(2), [4, 1, 3]
+    sigma, error, asked = random_covariance(6, rng), rng.normal(size=6), proposal(picks)
+    ends = realised_range(Belief.over_items(Dense(sigma)), asked, error[None].copy(), rng)
+    for count, end in enumerate(ends[0]):
+        seen = [*asked.design.pending, *picks[:count]]
+        left = error - sigma[:, seen] @ np.linalg.solve(sigma[np.ix_(seen, seen)], error[seen])
+        assert end**2 == pytest.approx(np.average(np.delete(left, seen) ** 2, weights=np.delete(WEIGHT, seen)))
+
+
 def test_a_known_item_is_outside_the_realised_range():
     design = Design.of(pd.RangeIndex(3), Known(np.array([1]), np.zeros(1), np.ones(1)))
     belief, errors = Belief.over_items(Dense(np.eye(3))), np.array([[3.0, 50, 4]])

@@ -100,9 +100,15 @@ def realised_range(belief: Belief, proposal: Proposal, errors: Floats, rng: np.r
     sequence, weights = proposal.sequence, np.where(design.revealed, 0, design.weight)
     turns = in_turn(belief.covariance, sequence, noise := design.noise[sequence] + belief.noise)
     measured = errors[:, sequence] + rng.normal(0, np.sqrt(noise)[:, None], (len(sequence), len(errors))).T
-    risks = [np.einsum("si,si,i->s", errors, errors, weights)]
-    for item, effect, innovation in zip(sequence, turns.effects, turns.innovations(measured).T, strict=True):
-        errors -= np.outer(innovation, effect)
-        weights[item] = 0
-        risks.append(np.einsum("si,si,i->s", errors, errors, weights))
-    return np.sqrt(ratio(np.quantile(risks[len(design.pending) :], RANGE, axis=1), open_weight(proposal)))
+    effects, innovations, picked = turns.effects, turns.innovations(measured), errors[:, sequence]
+    of_picks, weights[sequence] = weights[sequence], 0
+    errors -= innovations @ effects
+    # Undoing the picks from the last adds to the risk, so a small one is never the difference of large ones.
+    gram, risk = effects * weights @ effects.T, np.square(errors) @ weights
+    steps = innovations * (2 * (errors * weights) @ effects.T + innovations @ (np.tril(gram) + np.tril(gram, -1)))
+    risks = risk + np.vstack([np.cumsum(steps.T[::-1], axis=0)[::-1], np.zeros(len(risk))])
+    for step, (effect, innovation) in enumerate(zip(effects[:, sequence], innovations.T, strict=True)):
+        risks[step] += np.square(picked[:, step:]) @ of_picks[step:]
+        picked -= np.outer(innovation, effect)
+    ends = np.quantile(np.maximum(risks[len(design.pending) :], 0), RANGE, axis=1)
+    return np.sqrt(ratio(ends, open_weight(proposal)))
