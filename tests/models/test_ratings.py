@@ -270,15 +270,26 @@ def test_repeated_answers_are_averaged_with_a_warning():
         pd.testing.assert_frame_equal(Ratings(doubled).predict(), Ratings(table).predict(), atol=1e-3)
 
 
-def test_too_many_workers_keep_their_share_of_the_doubt(monkeypatch):
-    posterior = small_posterior(30, 12, np.random.default_rng(11))
+def test_a_large_core_keeps_its_strongest_ties_and_each_items_doubt(monkeypatch):
+    posterior = small_posterior(40, 30, np.random.default_rng(11))
     weight = np.ones(len(posterior.layout.x))
-    whole = information.covariance_given_weights(posterior, weight).variances()
-    monkeypatch.setattr(information, "_LARGEST_CORE", 8)
+    whole, own = information.covariance_given_weights(posterior, weight), posterior.joint(weight).own_variance
+    monkeypatch.setattr(information, "_LARGEST_CORE", 20)
+    monkeypatch.setattr(information, "_MODES", 5)
     cut = information.covariance_given_weights(posterior, weight)
-    assert len(cut.core) == 8
-    assert (posterior.joint(weight).own_variance < cut.variances()).all()
-    assert (cut.variances() < whole).all()
+    assert len(cut.core) == 5
+    assert cut.variances() - own == pytest.approx(whole.variances() - own, rel=0.005)
+    assert cut.multiply(np.ones(40)) == pytest.approx(whole.multiply(np.ones(40)), rel=0.005)
+
+
+def test_separate_batches_keep_their_doubt_when_there_are_more_than_modes(monkeypatch):
+    rng, (item, seat) = np.random.default_rng(0), np.divmod(np.arange(600), 3)
+    answer = rng.normal(size=200)[item] + rng.normal(size=60)[worker := item // 10 * 3 + seat] + rng.normal(0, 0.5, 600)
+    table = pd.DataFrame({"item": item, "worker": worker, "answer": answer})
+    whole = Ratings(table, errors="independent").covariance().covariance.variances()
+    monkeypatch.setattr(information, "_LARGEST_CORE", 20)
+    monkeypatch.setattr(information, "_MODES", 3)
+    assert Ratings(table, errors="independent").covariance().covariance.variances() == pytest.approx(whole, rel=0.2)
 
 
 def test_diagnostics_on_autoregressions():

@@ -12,6 +12,7 @@ from asknext.models.ratings.information import (
     covariance_given_weights,
     hessian,
     inverse_information,
+    is_whole,
     mode,
 )
 from asknext.models.ratings.layout import ItemPrior
@@ -52,6 +53,10 @@ class Consensus:
     def covariance(self) -> LowRank:
         """Items are tied as they would be at the mean precisions. Each one's own variance comes from the draws."""
         tied = covariance_given_weights(self.posterior, self.averages.weight)
+        if not is_whole(tied):
+            # Separate batches of work each have a shift of their own, and can outnumber the modes.
+            left = self.averages.deviation_squared - (tied.variances() - tied.diagonal)
+            return replace(tied, diagonal=self._unshared_variances + np.maximum(left, 0))
         extra = self._unshared_variances - self.posterior.joint(self.averages.weight).own_variance
         return replace(tied, diagonal=tied.diagonal + np.maximum(extra, 0))
 

@@ -5,14 +5,19 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from asknext.covariance.low_rank import LowRank
-from asknext.models.ratings.priors import tameness
 from asknext.models.ratings.sampler import Posterior
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
+from asknext.support.runtime import progress
 
-_LARGEST_CORE = 4096
+# A larger core is cut to its strongest modes. The weaker of those lie close together, so any mix of them serves.
+_LARGEST_CORE, _MODES, _MODE_TOLERANCE = 1000, 16, 0.02
+# The search for the mode visits about this many answers. Its last rounds only sort out a few ambiguous items.
+_MODE_WORK = 1e7
+_INDEFINITE = "the information matrix is not positive definite; use more draws, or best-linear"
 
 
 class Information(NamedTuple):
@@ -42,12 +47,11 @@ def hessian(posterior: Posterior, theta: Floats, bias: Floats, variance: Floats,
 def mode(posterior: Posterior, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """θ, b, v and the answers' Student-t weights at a mode, by conditional maximisation from `weight`."""
     layout, priors = posterior.layout, posterior.priors
-    variance, bias = layout.by_worker() / layout.by_worker(weight), None
-    for _ in range(200):
+    variance, bias = (count := layout.by_worker()) / layout.by_worker(weight), None
+    for _ in progress(range(int(np.clip(_MODE_WORK / len(weight), 20, 200))), "Finding the mode"):
         theta, bias = posterior.joint(weight).mean(bias)
-        squared, before = layout.residuals(theta, bias) ** 2, variance
-        tame = tameness(squared / variance[layout.worker], posterior.freedom)
-        variance = (priors.scale + layout.by_worker(tame * squared) / 2) / (priors.shape + layout.by_worker() / 2 + 1)
+        tame, squares = layout.tamed(theta, bias, posterior.freedom * variance, 1 + 1 / posterior.freedom)
+        before, variance = variance, (priors.scale + squares / 2) / (priors.shape + count / 2 + 1)
         weight = tame / variance[layout.worker]
         if np.allclose(variance, before, rtol=1e-5, atol=0):
             break
@@ -70,25 +74,38 @@ def covariance_given_weights(posterior: Posterior, weight: Floats) -> LowRank:
     return _item_block(joint.own_variance, joint.links, joint.bias_precision)
 
 
+def is_whole(block: LowRank) -> bool:
+    """Whether it holds every tie between items, and not the strongest modes alone."""
+    return bool(sp.issparse(block.basis))
+
+
 def _item_block(own: Floats, links: sp.csr_array, nuisance: Floats) -> LowRank:
     """The first block of [[diag(1/own), links], [linksᵀ, diag(nuisance)]]⁻¹, by eliminating the larger side."""
-    links = links @ sp.diags_array(1 / np.sqrt(nuisance))
-    if min(links.shape) > _LARGEST_CORE:
-        # The least influential workers still add to their items' doubt, but no longer tie those items together.
-        order = np.argsort(own @ links**2)
-        own = own / (1 - own * (links[:, order[:-_LARGEST_CORE]] ** 2).sum(axis=1))
-        links = links[:, np.sort(order[-_LARGEST_CORE:])]
     root = sp.diags_array(np.sqrt(own), format="csr")
-    scaled = root @ links
+    scaled = root @ links @ sp.diags_array(1 / np.sqrt(nuisance))
+    if min(links.shape) > _LARGEST_CORE:
+        return _strongest_ties(own, scaled)
     if links.shape[1] < links.shape[0]:
         return LowRank(own, root @ scaled, _inverse_of_rest(scaled.T @ scaled))
     return LowRank(np.zeros(len(own)), root, _inverse_of_rest(scaled @ scaled.T))
+
+
+def _strongest_ties(own: Floats, scaled: sp.csr_array) -> LowRank:
+    """√own (I − SSᵀ)⁻¹ √own, where only the strongest modes of S tie the items. The rest adds to their own doubt."""
+    gram = LinearOperator((scaled.shape[1],) * 2, lambda vector: scaled.T @ (scaled @ vector), dtype=float)
+    start = np.random.default_rng(0).standard_normal(scaled.shape[1])
+    values, axes = eigsh(gram, _MODES, which="LA", v0=start, tol=_MODE_TOLERANCE)
+    if values.max() >= 1:
+        raise InputError(_INDEFINITE)
+    modes = scaled @ axes
+    rest = np.maximum((scaled**2).sum(axis=1) - np.vecdot(modes, modes), 0)
+    return LowRank(own / (1 - rest), modes * np.sqrt(own)[:, None], np.diag(1 / (1 - values)))
 
 
 def _inverse_of_rest(gram: sp.csr_array) -> Floats:
     """(I − gram)⁻¹."""
     factor, failed = lapack.dpotrf(np.eye(gram.shape[0]) - gram.toarray(), lower=True, overwrite_a=True)
     if failed:
-        raise InputError("the information matrix is not positive definite; use more draws, or best-linear")
+        raise InputError(_INDEFINITE)
     lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     return np.ascontiguousarray(lower + np.tril(lower, -1).T)

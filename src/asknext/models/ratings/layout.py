@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.linalg import LinearOperator, cg
 
+from asknext.models.ratings import passes
 from asknext.support.arrays import Floats, Ints, ratio
+
+# Of a solve, in the biases' own standard deviations.
+_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +30,26 @@ class Layout:
     def by_worker(self, amounts: Floats | None = None) -> Floats:
         return np.bincount(self.worker, amounts, self.workers).astype(float, copy=False)
 
+    def by_both(self, amounts: Floats) -> tuple[Floats, Floats]:
+        totals = np.zeros(self.items), np.zeros(self.workers)
+        passes.total(*self.pattern, amounts, *totals)
+        return totals
+
     def matrix(self, amounts: Floats) -> sp.csr_array:
-        return sp.csr_array((amounts, *self._pattern), shape=(self.items, self.workers))
+        return sp.csr_array((amounts, *self.pattern[::-1]), shape=(self.items, self.workers))
 
     def residuals(self, theta: Floats, bias: Floats) -> Floats:
         return self.x - theta[self.item] - bias[self.worker]
+
+    def tamed(
+        self, theta: Floats, bias: Floats, reach: Floats, top: Floats | float, doubt: tuple[Any, Any] = (0, 0)
+    ) -> tuple[Floats, Floats]:
+        """Each answer's Student-t weight, top / (1 + r²/reach), and each worker's sum of r² under those weights."""
+        weights, squares = np.full(len(self.x), top), np.zeros(self.workers)
+        items = np.column_stack(np.broadcast_arrays(theta, doubt[0]))
+        workers = np.column_stack(np.broadcast_arrays(bias, doubt[1], 1 / reach))
+        passes.tame(*self.pattern, self.x, items, workers, weights, squares)
+        return weights, squares
 
     def tiled(self, copies: int) -> Self:
         """Unconnected copies side by side. One sweep of these is a sweep of as many chains."""
@@ -40,8 +58,9 @@ class Layout:
         return type(self)(item, worker, np.tile(self.x, copies), self.items * copies, self.workers * copies)
 
     @cached_property
-    def _pattern(self) -> tuple[Ints, Ints]:
-        return self.worker.astype(np.int32), np.r_[0, np.cumsum(self.by_item())].astype(np.int32)
+    def pattern(self) -> tuple[Ints, Ints]:
+        """Where each item's answers start, and their workers."""
+        return np.r_[0, np.cumsum(self.by_item())].astype(np.int32), self.worker.astype(np.int32)
 
 
 class ItemPrior(NamedTuple):
@@ -73,32 +92,47 @@ class Joint:
 
     def __init__(self, layout: Layout, weight: Floats, prior: ItemPrior, bias_variance: float) -> None:
         self.layout, self.weight, self.prior, self.bias_variance = layout, weight, prior, bias_variance
-        self.links = layout.matrix(weight)
-        self._back = self.links.T
-        self._prior_share = 1 / (1 + prior.variance * layout.by_item(weight))
+        self._of_items, of_workers = layout.by_both(weight)
+        self._prior_share = 1 / (1 + prior.variance * self._of_items)
         self.own_variance = prior.variance * self._prior_share
-        self.bias_precision = layout.by_worker(weight) + 1 / bias_variance
+        self.bias_precision = of_workers + 1 / bias_variance
+
+    @cached_property
+    def links(self) -> sp.csr_array:
+        return self.layout.matrix(self.weight)
 
     def mean(self, start: Floats | None = None) -> tuple[Floats, Floats]:
-        return self._solve(self.weight * self.layout.x, self.prior.mean, 0.0, start)
+        bias = np.zeros(self.layout.workers) if start is None else start
+        return self._solve(self.layout.x, self.prior.mean, 0.0, bias)
 
     def deviation(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """A draw about the mean: the solution when every answer and prior mean is replaced by its own noise."""
-        answers = np.sqrt(self.weight) * rng.standard_normal(len(self.weight))
+        answers = rng.standard_normal(len(self.weight))
+        answers /= np.sqrt(self.weight)
         items = np.sqrt(self.prior.variance) * rng.standard_normal(self.layout.items)
-        return self._solve(answers, items, rng.standard_normal(self.layout.workers) / np.sqrt(self.bias_variance), None)
+        biases = np.sqrt(self.bias_variance) * rng.standard_normal(self.layout.workers)
+        return self._solve(answers, items, biases, np.zeros(self.layout.workers))
 
-    def _solve(
-        self, answers: Floats, items: Floats, pull: Floats | float, start: Floats | None
-    ) -> tuple[Floats, Floats]:
-        """Eliminate θ and solve for b by conjugate gradients, at O(answers) for each step."""
-        unbiased = self._prior_share * items + self.own_variance * self.layout.by_item(answers)
-        target = self.layout.by_worker(answers) + pull - self._back @ unbiased
-        scale = 1 / np.sqrt(self.bias_precision)
+    def _solve(self, x: Floats, items: Floats, biases: Floats | float, bias: Floats) -> tuple[Floats, Floats]:
+        """Eliminate θ and solve for b by conjugate gradients, at O(answers) for each step.
 
-        def reduced(scaled: Floats) -> Floats:
-            return scaled - scale * (self._back @ (self.own_variance * (self.links @ (scale * scaled))))
+        A shift of all the biases can pass to the items, so it would converge last, and has a step of its own.
+        """
+        theta, residual = self._settled(x, self._prior_share * items, bias, biases)
+        shift_precision = self._of_items @ self._prior_share + len(bias) / self.bias_variance
+        direction, before = np.zeros(len(bias)), np.inf
+        for _ in range(10 * len(bias)):
+            guess = residual / self.bias_precision + residual.sum() / shift_precision
+            if (size := guess @ residual) <= _TOLERANCE**2 * len(bias):
+                break
+            direction, before = guess + size / before * direction, size
+            moved, change = self._settled(np.empty(0), np.zeros(len(theta)), direction, 0.0)
+            step = -size / (direction @ change)
+            theta, bias, residual = theta + step * moved, bias + step * direction, residual + step * change
+        return theta, bias
 
-        operator = LinearOperator((len(scale), len(scale)), reduced, dtype=float)
-        bias = scale * cg(operator, scale * target, None if start is None else start / scale, rtol=1e-6)[0]
-        return unbiased - self.own_variance * (self.links @ bias), bias
+    def _settled(self, x: Floats, theta: Floats, bias: Floats, biases: Floats | float) -> tuple[Floats, Floats]:
+        """The items' means given `bias`, and the slope in b of the log density there."""
+        pull = (biases - bias) / self.bias_variance
+        passes.settle(*self.layout.pattern, self.weight, x, self.own_variance, bias, theta, pull)
+        return theta, pull

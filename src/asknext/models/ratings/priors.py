@@ -31,11 +31,6 @@ def item_prior(priors: RatingPriors, items: int) -> ItemPrior:
     return ItemPrior(np.full(items, float(priors.mean)), np.full(items, float(priors.item_sd) ** 2))
 
 
-def tameness(squared: Floats, freedom: float) -> Floats:
-    """The expected Student-t weight of an answer, given its squared standardised residual."""
-    return (freedom + 1) / (freedom + squared) if np.isfinite(freedom) else np.ones(len(squared))
-
-
 def estimate_priors(layout: Layout, freedom: float) -> tuple[RatingPriors, Floats]:
     """Empirical Bayes by mean-field EM. Also returns each answer's precision, as a start for other methods."""
     x, answered = layout.x, layout.by_item() > 0
@@ -45,14 +40,14 @@ def estimate_priors(layout: Layout, freedom: float) -> tuple[RatingPriors, Float
     priors = RatingPriors(centre, spread, spread / 4, _SHAPE, _SHAPE * spread**2 / 8)
     least = (1e-3 * spread) ** 2
     precision = np.full(layout.workers, priors.shape / priors.scale)
-    tame, bias = tameness((x - centre) ** 2 / spread**2, freedom), None
+    shape, top, bias = priors.shape + layout.by_worker() / 2, 1 + 1 / freedom, None
+    tame = top / (1 + ((x - centre) / spread) ** 2 / freedom)
     for _ in range(_ROUNDS):
         joint = Joint(layout, precision[layout.worker] * tame, item_prior(priors, layout.items), priors.bias_sd**2)
         theta, bias = joint.mean(bias)
-        doubt = joint.own_variance[layout.item] + 1 / joint.bias_precision[layout.worker]
-        squared = layout.residuals(theta, bias) ** 2 + doubt
-        tame = tameness(squared * precision[layout.worker], freedom)
-        precision = (priors.shape + layout.by_worker() / 2) / (priors.scale + layout.by_worker(tame * squared) / 2)
+        doubt = joint.own_variance, 1 / joint.bias_precision
+        tame, squares = layout.tamed(theta, bias, freedom / precision, top, doubt)
+        precision = shape / (priors.scale + squares / 2)
         # One imaginary item at the first guess keeps a handful of items from collapsing the prior.
         item_variance = (answered.sum() * theta[answered].var() + joint.own_variance[answered].sum() + spread**2) / (
             answered.sum() + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,6 @@ class Sweep(NamedTuple):
     bias_mean: Floats
     theta: Floats
     bias: Floats
-    tamed_residual: Floats
     shape: Floats  # v is Inv-Gamma(shape, scale) given the rest
     scale: Floats
     tame: Floats
@@ -61,19 +61,18 @@ def sweeps(posterior: Posterior, weight: Floats, rng: np.random.Generator) -> It
     """
     layout, priors, freedom = posterior.layout, posterior.priors, posterior.freedom
     shape = priors.shape + layout.by_worker() / 2
-    variance, tame, bias_mean = layout.by_worker() / layout.by_worker(weight), np.ones(len(weight)), None
+    variance, bias_mean = layout.by_worker() / layout.by_worker(weight), None
     while True:
         joint = posterior.joint(weight)
         theta_mean, bias_mean = joint.mean(bias_mean)
         theta, bias = joint.deviation(rng)
         theta, bias = theta + theta_mean, bias + bias_mean
-        residual = layout.residuals(theta, bias)
-        if np.isfinite(freedom):
-            tame = rng.chisquare(freedom + 1, len(weight)) / (freedom + residual**2 / variance[layout.worker])
-        scale = priors.scale + layout.by_worker(tame * residual**2) / 2
+        top = rng.gamma((freedom + 1) / 2, 2 / freedom, len(weight)) if np.isfinite(freedom) else 1.0
+        tame, squares = layout.tamed(theta, bias, freedom * variance, top)
+        scale = priors.scale + squares / 2
         variance = scale / rng.standard_gamma(shape)
         weight = tame / variance[layout.worker]
-        yield Sweep(joint, theta_mean, bias_mean, theta, bias, tame * residual, shape, scale, tame, variance)
+        yield Sweep(joint, theta_mean, bias_mean, theta, bias, shape, scale, tame, variance)
 
 
 class Averages(NamedTuple):
@@ -104,41 +103,38 @@ def _statistics(sweep: Sweep) -> Averages:
         sweep.bias_mean**2 + (sweep.bias - sweep.bias_mean) ** 2,
         np.sqrt(sweep.variance),
         sweep.tame * precision[worker],
-        sweep.tamed_residual * squared_precision[worker],
+        sweep.tame * joint.layout.residuals(sweep.theta, sweep.bias) * squared_precision[worker],
         squared_precision * (sweep.shape + 3),
     )
 
 
 def default_draws(answers: int) -> int:
     """Draws for each chain. Large crowds pin down the workers, and each draw is costly."""
-    return int(np.clip(2e7 / answers, 20, 150))
+    return int(np.clip(3e6 / answers, 10, 150))
 
 
 def sample(posterior: Posterior, start: Floats, draws: int, rng: np.random.Generator) -> tuple[Averages, Mixing]:
     """Average over `CHAINS` chains, started from precisions scattered about `start`."""
     copies = CHAINS if len(start) < _TILED_ANSWERS else 1
-    tiled, warm_up = posterior.tiled(copies), max(8, draws // 4)
+    tiled, warm_up = posterior.tiled(copies) if copies > 1 else posterior, max(5, draws // 4)
     layout = tiled.layout
-    runs = [
-        sweeps(tiled, np.tile(start, copies) * stream.lognormal(0, 1, layout.workers)[layout.worker], stream)
-        for stream in rng.spawn(CHAINS // copies)
-    ]
-    totals: list[Floats | float] = [0.0] * len(Averages._fields)
-    watched = []
+
+    def run(stream: np.random.Generator) -> tuple[Averages, Floats]:
+        chain = sweeps(tiled, np.tile(start, copies) * stream.lognormal(0, 1, layout.workers)[layout.worker], stream)
+        kept = islice(progress(islice(chain, warm_up + draws), "Sampling", warm_up + draws), warm_up, None)
+        totals, watched = _statistics(first := next(kept)), [_watched(first, copies)]
+        for sweep in kept:
+            watched.append(_watched(sweep, copies))
+            totals = Averages(*map(np.add, totals, _statistics(sweep)))
+        return totals, np.stack(watched, axis=1)
+
     with serial_blas():
-        for step in progress(range(warm_up + draws), "Sampling"):
-            latest = in_parallel(lambda run: _advance(run, copies), runs)
-            if step >= warm_up:
-                watched.append(np.concatenate([trace for _, trace in latest]))
-                totals = [
-                    sum(parts, total) for total, *parts in zip(totals, *(found for found, _ in latest), strict=True)
-                ]
-    averages = Averages(*(np.reshape(total, (copies, -1)).sum(axis=0) / (CHAINS * draws) for total in totals))
-    return averages, Mixing.of(np.stack(watched, axis=1))
+        totals, watched = zip(*in_parallel(run, rng.spawn(CHAINS // copies), "Running chains"), strict=True)
+    averages = (np.reshape(parts, (CHAINS, -1)).mean(axis=0) / draws for parts in zip(*totals, strict=True))
+    return Averages(*averages), Mixing.of(np.concatenate(watched))
 
 
-def _advance(run: Iterator[Sweep], copies: int) -> tuple[Averages, Floats]:
-    """A sweep's statistics, and for each chain an evenly spread sample of its θ, b and log v."""
-    sweep = next(run)
+def _watched(sweep: Sweep, copies: int) -> Floats:
+    """For each chain, an evenly spread sample of its θ, b and log v."""
     parts = [part.reshape(copies, -1) for part in (sweep.theta, sweep.bias, np.log(sweep.variance))]
-    return _statistics(sweep), np.hstack([part[:, :: -(-part.shape[1] // _WATCHED)] for part in parts])
+    return np.hstack([part[:, :: -(-part.shape[1] // _WATCHED)] for part in parts])

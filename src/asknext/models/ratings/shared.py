@@ -90,8 +90,10 @@ class SharedErrors:
     def _surprise(self) -> Floats:
         return self.known.value - self.grid.centre[self.known.index]
 
-    def _basis(self, phi: LowRank) -> sp.csr_array:
-        return sp.hstack([phi.basis, sp.csr_array(self.grid.features)], format="csr")
+    def _basis(self, phi: LowRank) -> Floats | sp.csr_array:
+        if sp.issparse(phi.basis):
+            return sp.hstack([phi.basis, sp.csr_array(self.grid.features)], format="csr")
+        return np.hstack([phi.basis, self.grid.features])
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats, LowRank]:

@@ -21,27 +21,26 @@ def worker_stretches(layout: Layout, priors: RatingPriors, weight: Floats) -> Fl
 
     `weight` is each answer's precision under a = 1, and carries over which answers are wild.
     """
-    worker, x, count = layout.worker, layout.x - priors.mean, layout.by_worker()
+    x, count = layout.x - priors.mean, layout.by_worker()
     joint = Joint(layout, weight, item_prior(priors, layout.items), priors.bias_sd**2)
     theta, doubt = joint.mean()[0] - priors.mean, joint.own_variance
     precision, pull = layout.by_worker(weight) / count, constants.WORKER_STRETCH**-2
-    tame = weight / precision[worker]
+    tame = weight / precision[layout.worker]
+    ones, answers = layout.matrix(tame), layout.matrix(tame * x)
+    # Each worker's tamed sums, named for what they multiply: 1, x, and t for θ.
+    s, sx, sxx = (layout.by_worker(tame * x**power) for power in range(3))
     for _ in range(_ROUNDS):
-        t, weight = theta[layout.item], tame * precision[worker]
+        st, stt, sxt = theta @ ones, (theta * theta + doubt) @ ones, theta @ answers
         # The normal equations of each worker's (b, a).
-        bb = layout.by_worker(weight) + priors.bias_sd**-2
-        ab = layout.by_worker(weight * t)
-        aa = layout.by_worker(weight * (t * t + doubt[layout.item])) + pull
-        towards_b, towards_a = layout.by_worker(weight * x), layout.by_worker(weight * x * t) + pull
-        determinant = aa * bb - ab**2
+        bb, ab, aa = precision * s + priors.bias_sd**-2, precision * st, precision * stt + pull
+        towards_b, towards_a, determinant = precision * sx, precision * sxt + pull, aa * bb - ab**2
         bias, stretch = (aa * towards_b - ab * towards_a) / determinant, (bb * towards_a - ab * towards_b) / determinant
 
-        unbiased, a = x - bias[worker], stretch[worker]
         fitted = 2 - (aa / priors.bias_sd**2 + bb * pull) / determinant
-        squares = layout.by_worker(tame * ((unbiased - a * t) ** 2 + a * a * doubt[layout.item])) + fitted / precision
-        precision = (priors.shape + count / 2) / (priors.scale + squares / 2)
-        doubt = 1 / (layout.by_item(weight * (stretch**2 + bb / determinant)[worker]) + priors.item_sd**-2)
-        theta = doubt * layout.by_item(weight * a * unbiased)
+        squares = sxx + bias * (bias * s - 2 * sx) + stretch * (stretch * stt + 2 * bias * st - 2 * sxt)
+        precision, before = (priors.shape + count / 2) / (priors.scale + (squares + fitted / precision) / 2), precision
+        doubt = 1 / (ones @ (before * (stretch**2 + bb / determinant)) + priors.item_sd**-2)
+        theta = doubt * (answers @ (before * stretch) - ones @ (before * stretch * bias))
     # The answers cannot tell the crowd's stretch as a whole. That is learnt from true values.
     return np.maximum(ratio(stretch, np.average(stretch, weights=count)), _LEAST_STRETCH)
 
