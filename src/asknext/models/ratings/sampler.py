@@ -14,8 +14,8 @@ from asknext.support.arrays import Floats
 from asknext.support.runtime import in_parallel, progress, serial_blas
 
 CHAINS = 4
-# Below this many answers a sweep is mostly Python's overhead, so the chains advance together in one array.
-_TILED_ANSWERS = 20_000
+# A small sweep is mostly Python's overhead. Below these many answers, all the chains or pairs of them share one array.
+_ALL_TOGETHER, _IN_PAIRS = 5_000, 100_000
 _WATCHED = 200
 
 
@@ -110,12 +110,12 @@ def _statistics(sweep: Sweep) -> Averages:
 
 def default_draws(answers: int) -> int:
     """Draws for each chain. Large crowds pin down the workers, and each draw is costly."""
-    return int(np.clip(3e6 / answers, 10, 150))
+    return int(np.clip(6e6 / answers, 10, 150))
 
 
 def sample(posterior: Posterior, start: Floats, draws: int, rng: np.random.Generator) -> tuple[Averages, Mixing]:
     """Average over `CHAINS` chains, started from precisions scattered about `start`."""
-    copies = CHAINS if len(start) < _TILED_ANSWERS else 1
+    copies = CHAINS if len(start) < _ALL_TOGETHER else 2 if len(start) < _IN_PAIRS else 1
     tiled, warm_up = posterior.tiled(copies) if copies > 1 else posterior, max(5, draws // 4)
     layout = tiled.layout
 
