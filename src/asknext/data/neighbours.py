@@ -17,6 +17,8 @@ from asknext.support.runtime import progress, thread_count
 
 # In more dimensions than this a tree visits nearly every point, and matrix products are faster.
 _TREE_DIMENSIONS = 12
+# Up to this many points, every pair is compared.
+_EXACT = 8000
 
 
 def neighbour_network(features: Any, count: int) -> Network:
@@ -32,7 +34,7 @@ def neighbour_network(features: Any, count: int) -> Network:
         distance, nearest = KDTree(points).query(points, range(1, count + 1), workers=thread_count())
         squared = distance**2
     else:
-        squared, nearest = _by_products(points - points.mean(axis=0), count)
+        squared, nearest = (_by_products if size <= _EXACT else _by_cells)(points - points.mean(axis=0), count)
     weight = np.exp(-4 * ratio(squared, squared.max(axis=1, keepdims=True)))
     links = sp.csr_array((weight.ravel(), nearest.ravel(), np.arange(size + 1) * count), shape=(size, size))
     links = links - sp.diags_array(links.diagonal())
@@ -48,3 +50,10 @@ def _by_products(points: Floats, count: int) -> tuple[Floats, Ints]:
         nearest[chunk] = np.argpartition(offset, count - 1, axis=1)[:, :count]
         squared[chunk] = np.take_along_axis(offset, nearest[chunk], axis=1) + norms[chunk, None]
     return np.maximum(squared, 0), nearest
+
+
+def _by_cells(points: Floats, count: int) -> tuple[Floats, Ints]:
+    from asknext.data.nearest import nearest_in_cells
+
+    nearest = nearest_in_cells(points, count)
+    return np.column_stack([np.square(points[others] - points).sum(axis=1) for others in nearest.T]), nearest
