@@ -10,7 +10,7 @@ from oracles import grid, hub_edges, laplacian, risk
 
 from asknext import AsknextWarning, GaussianField, Graph, InputError, select
 from asknext.covariance import choice
-from asknext.covariance.randomized import iterative
+from asknext.covariance.randomized import iterative, polynomial
 from asknext.covariance.randomized.core import reduced
 from asknext.support.runtime import limited_threads
 
@@ -59,6 +59,31 @@ def test_sigma_optimal_picks_on_a_graph():
         select(Graph(links, solver=solver), 20, criterion="sigma-optimal").items for solver in ("dense", "randomized")
     )
     assert len(set(exact) & set(found)) >= 19
+
+
+@pytest.mark.parametrize("exponent", [-0.5, -2])
+def test_polynomials_equal_the_powers_in_any_units(monkeypatch, exponent):
+    monkeypatch.setattr(polynomial, "_WORTH_A_THREAD", 200)
+    matrix, rng = sp.csr_array(grid(12, 0.2)), np.random.default_rng(0)
+    (values, axes), units = np.linalg.eigh(matrix.toarray()), np.logspace(-60, 60, 19)
+    vectors, power = rng.normal(size=(144, 19)), polynomial.power(matrix, exponent, values[0], values[-1], 1e-6)
+    expected = axes * values**exponent @ axes.T @ vectors
+    assert power(vectors * units) / units == pytest.approx(expected, abs=2e-4)
+    assert power(vectors[:, :3]) == pytest.approx(expected[:, :3], abs=2e-4)
+    assert power(vectors[:, 0]) == pytest.approx(expected[:, 0], abs=2e-4)
+
+
+def test_a_coarse_solve_spares_the_steps_that_communities_cost(monkeypatch):
+    rng = np.random.default_rng(0)
+    one, other = rng.integers(40, size=(2, 12_000)) + np.arange(12_000) % 30 * 40
+    other[:60] = rng.integers(1200, size=60)
+    precision = laplacian(one[one != other], other[one != other], 1200, 1e-3, rng)
+    covariance, target = choice.choose(choice.Precision(precision), "randomized"), np.eye(1200, 1)
+    covariance.multiply(target)
+    monkeypatch.setattr(iterative, "_MOST_STEPS", 50)
+    assert covariance.multiply(target) == pytest.approx(np.linalg.solve(precision.toarray(), target), rel=1e-6)
+    with pytest.warns(AsknextWarning, match="not converged"):
+        iterative.solve(covariance.standardized[0], target, 1e-9)
 
 
 def test_predictions():

@@ -11,7 +11,7 @@ from asknext import Graph, InputError, select
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
-from asknext.data import neighbours
+from asknext.data import nearest, neighbours
 from asknext.engine.forecast import replayed_losses
 from asknext.io.graphs import read_graph
 from asknext.models.graph.forecast import blindness
@@ -55,6 +55,34 @@ def test_the_polynomial_kernel_equals_the_dense_one(monkeypatch):
     assert covariance.multiply(np.ones(60)) == pytest.approx(expected.sum(axis=1), abs=1e-3)
     best = min(range(5, 60), key=lambda i: risk(expected, [i], noise=0.1))
     assert select(model, 1, criterion="best-linear").items == [best]
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_many_known_nodes_join_the_precision(monkeypatch, numeric):
+    values = (TRUTH.map(ord) + np.random.default_rng(0).normal(0, 0.4, 60) if numeric else TRUTH)[::2]
+    dense = Graph(EDGES, numeric=numeric).condition(values)
+    sigma, expected = dense.covariance().covariance.multiply(np.eye(60)), dense.predict()
+    best = select(dense, 3, criterion="best-linear")
+    monkeypatch.setattr("asknext.inference.gaussian_process.graph_fields.SMALL", 10)
+    monkeypatch.setattr("asknext.covariance.randomized.kernel.MANY", 10)
+    model = Graph(EDGES, numeric=numeric).condition(values)
+    covariance, found = model.covariance().covariance, model.predict()
+    assert type(covariance).__name__ == "GramInverse"
+    assert covariance.multiply(np.eye(60)) == pytest.approx(sigma, abs=1e-4)
+    assert covariance.variances() == pytest.approx(sigma.diagonal(), rel=0.3)
+    assert covariance.variances().sum() == pytest.approx(sigma.trace(), rel=0.05)
+    pd.testing.assert_frame_equal(found, expected, atol=0.06)
+    assert select(model, 3, criterion="best-linear").items == best.items
+    again = covariance.condition(np.array([1, 3]), np.full(2, 0.05)).covariance
+    assert again.multiply(np.eye(60)) == pytest.approx(conditioned(sigma, [1, 3], 0.05), abs=1e-4)
+    assert again.variances()[[1, 3]] == pytest.approx(conditioned(sigma, [1, 3], 0.05).diagonal()[[1, 3]], rel=0.3)
+
+
+def test_probed_variances_scale_the_kernel_to_about_one():
+    kernel = Graph(EDGES, solver="randomized").covariance().covariance.multiply(np.eye(60))
+    sd = np.sqrt(kernel.diagonal())
+    assert kernel / np.outer(sd, sd) == pytest.approx(CONTRASTS, abs=1e-4)
+    assert sd == pytest.approx(np.ones(60), abs=0.15)
 
 
 def test_classes_are_predicted_with_fitting_confidence():
@@ -103,6 +131,24 @@ def test_neighbour_searches_agree(monkeypatch):
     monkeypatch.setattr(neighbours, "_TREE_DIMENSIONS", 1)
     assert neighbours.neighbour_network(points, 6).adjacency.toarray() == pytest.approx(by_tree)
     assert ((by_tree > 0).sum(axis=1) >= 6).all()
+
+
+@pytest.mark.parametrize("apart", [0, 3, 1e5])
+def test_a_search_by_cells_finds_nearly_every_neighbour(monkeypatch, apart):
+    rng = np.random.default_rng(4)
+    points = apart * rng.normal(size=(8, 16))[rng.integers(8, size=1500)] + rng.normal(size=(1500, 16))
+    points[:20] = points[0]
+    exact = neighbours.neighbour_network(points, 6).adjacency[20:, 20:]
+    monkeypatch.setattr(neighbours, "_EXACT", 100)
+    monkeypatch.setattr("asknext.data.nearest._CELL", 40)
+    found = neighbours.neighbour_network(points, 6).adjacency[20:, 20:]
+    assert abs(found - exact).sum() < 0.04 * exact.sum()
+
+
+def test_cells_give_as_many_neighbours_as_were_asked_for(monkeypatch):
+    monkeypatch.setattr(nearest, "_CELL", 5)
+    found = nearest.nearest_in_cells(np.random.default_rng(5).normal(size=(300, 2)) ** 5, 40)
+    assert all(len(set(row)) == 40 for row in found)
 
 
 GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">

@@ -66,3 +66,26 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 # In a kernel, starts to fetch array[index] and goes on without waiting. It changes no result.
 prefetch = cast(Callable[[np.ndarray, int], None], numba.extending.intrinsic(_prefetch))
+
+
+def _add_line(_: Any, target: Any, start: Any, factor: Any, source: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        lanes = 512 // factor.bitwidth
+
+        def address(kind: Any, array: Any, index: Any) -> Any:
+            data = context.make_array(kind)(context, builder, array).data
+            line = ir.VectorType(context.get_value_type(kind.dtype), lanes)
+            return builder.bitcast(builder.gep(data, [index]), line.as_pointer())
+
+        into, terms = address(target, *arguments[:2]), builder.load(address(source, *arguments[3:]), align=1)
+        sums = builder.load(into, align=1)
+        first = builder.insert_element(sums.type(None), arguments[2], cgutils.int32_t(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes)(None))
+        terms = terms if source.dtype == factor else builder.fpext(terms, sums.type)
+        builder.store(builder.fadd(sums, builder.fmul(spread, terms)), into, align=1)
+
+    return numba.void(target, start, factor, source, offset), emit
+
+
+# In a kernel, target[start:] += factor × source[offset:] for one cache line. A loop so short would not vectorise.
+add_line = cast(Callable[[np.ndarray, int, Any, np.ndarray, int], None], numba.extending.intrinsic(_add_line))

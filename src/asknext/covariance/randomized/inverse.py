@@ -1,6 +1,5 @@
 """The covariance of a sparse precision, with no factor."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import ClassVar
@@ -11,11 +10,12 @@ import scipy.sparse as sp
 from asknext.contracts.covariances import Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import PrecisionForm
-from asknext.covariance.randomized import iterative
+from asknext.covariance.randomized import iterative, polynomial
 from asknext.covariance.randomized.core import reduced
-from asknext.covariance.randomized.probes import DEFLATED, LOOSE, Operator, Singles, probe, squares
+from asknext.covariance.randomized.iterative import Coarse
+from asknext.covariance.randomized.probes import DEFLATED, LOOSE, Operator, probe, squares
 from asknext.covariance.randomized.tracker import ProbingTracker
-from asknext.support.arrays import Floats
+from asknext.support.arrays import Floats, Singles, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +38,21 @@ class Randomized(PrecisionForm):
         scaled, scale = self.standardized
         core, *maps = reduced(scaled)
         lift, local = (sp.diags_array(scale) @ each for each in maps)
-        root = cache(lambda: _inverse_root(core))
+        starts = np.random.default_rng(0).standard_normal((core.shape[0], DEFLATED))
+        starts[:, 0] = 1  # Near a Laplacian's slowest mode.
+        slow = _slower(core, starts)
+        least = np.linalg.eigvalsh(slow.T @ (core @ slow))[-1] / 6
+        coarse = Coarse.of(core, _slower(core, slow, Coarse.of(core, slow)))
+        # The inverse square root, on most of the spectrum. Deflation carries the few modes below that exactly.
+        root = cache(lambda: polynomial.power(core, -0.5, least, _ceiling(core), 0.02))
 
         def multiply(vectors: Floats, tolerance: float) -> Floats:
             # A few columns of Σ need only their own rows of the maps.
             used = np.flatnonzero(vectors.reshape(self.size, -1).any(axis=1))
             if 20 * len(used) > self.size:
-                return lift @ iterative.solve(core, lift.T @ vectors, tolerance) + local @ (local.T @ vectors)
-            product, near = lift @ iterative.solve(core, lift[used].T @ vectors[used], tolerance), local @ local[used].T
+                return lift @ iterative.solve(core, lift.T @ vectors, tolerance, coarse) + local @ (local.T @ vectors)
+            product = lift @ iterative.solve(core, lift[used].T @ vectors[used], tolerance, coarse)
+            near = local @ local[used].T
             touched = np.flatnonzero(np.diff(near.indptr))
             product[touched] += near[touched] @ vectors[used]
             return product
@@ -55,9 +62,9 @@ class Randomized(PrecisionForm):
 
         def diagonal(factor: Singles) -> Floats:
             # A variable is its mean given the others, plus noise of known variance. Only the mean needs the draws.
-            means = scaled.copy()
-            means.setdiag(0)
-            means = (means * scale[:, None]).multiply(1 / np.where(scale > 0, scale, 1)).astype(np.float32).tocsr()
+            means = scaled - sp.eye_array(self.size)
+            means = sp.diags_array(scale) @ means @ sp.diags_array(ratio(1, scale))
+            means.data = means.data.astype(np.float32)
             return scale**2 + sum(
                 squares(means @ part) for part in np.split(factor, factor.shape[1] // DEFLATED, axis=1)
             )
@@ -65,12 +72,9 @@ class Randomized(PrecisionForm):
         return Operator(multiply, draw, diagonal)
 
 
-def _inverse_root(matrix: sp.csr_array) -> Callable[[Floats], Floats]:
-    """The inverse square root, on most of the spectrum. Deflation carries the few modes below that exactly."""
-    normal = np.random.default_rng(0).standard_normal((matrix.shape[0], DEFLATED))
-    basis = np.linalg.qr(iterative.solve(matrix, normal, LOOSE))[0]
-    low = np.linalg.eigvalsh(basis.T @ (matrix @ basis))[-1] / 6
-    return iterative.power(matrix, -0.5, low, _ceiling(matrix), 0.02)
+def _slower(matrix: sp.csr_array, modes: Floats, coarse: Coarse | None = None) -> Floats:
+    """A step of inverse iteration."""
+    return np.linalg.qr(iterative.solve(matrix, modes, LOOSE, coarse))[0]
 
 
 def _ceiling(matrix: sp.csr_array) -> float:

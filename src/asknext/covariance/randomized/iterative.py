@@ -1,41 +1,70 @@
-"""Solves with a sparse symmetric matrix, and functions of it, on several vectors at once.
+"""Solves with a sparse symmetric matrix, on several vectors at once.
 
 Eight doubles fill a cache line, so a product with eight vectors fetches no more lines than a product with one.
 Each group of eight is a task of its own, and its result does not depend on the number of threads.
 """
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.polynomial.chebyshev import Chebyshev
 
 from asknext.covariance.precision import definiteness_error
-from asknext.support.arrays import Floats, Ints
-from asknext.support.compiled import at, helper, kernel, prefetch
+from asknext.covariance.tracking import whitener
+from asknext.support.arrays import Floats, Ints, ratio
+from asknext.support.compiled import add_line, at, helper, kernel, prefetch
 from asknext.support.errors import warn
 from asknext.support.runtime import in_parallel
 
+Parts = tuple[Ints, Ints, Floats]
 LANES = 8
-_MOST_STEPS = 5000
+_MOST_STEPS, _PARTS = 5000, 128
 # Rows are too short for the processor to look past them, so it is told what it will need this many entries on.
-_AHEAD = 64
+AHEAD = 64
 
 
-def solve(matrix: sp.csr_array, targets: Floats, tolerance: float) -> Floats:
-    """Conjugate gradients, to that relative residual. The matrix should be scaled to unit diagonal."""
-    arrays, failures = _arrays(matrix), []
+class Coarse(NamedTuple):
+    """The preconditioner I + Z `inverse` Zᵀ, where each column of Z holds `vector` on one `part` of the variables.
 
-    def run(residual: Floats, x: Floats, spare: Floats, product: Floats) -> Floats:
+    Loosely linked communities each have a slow mode, and this solves for all of them at every step.
+    """
+
+    part: Ints = np.empty(0, int)
+    vector: Floats = np.empty(0)
+    inverse: Floats = np.empty((0, 0))
+
+    @classmethod
+    def of(cls, matrix: sp.csr_array, slow: Floats) -> "Coarse":
+        """Variables share a part if the `slow` modes move them alike. The first of those should be the slowest."""
+        seeds = slow[np.linspace(0, len(slow) - 1, min(_PARTS, -(-len(slow) // 16))).astype(int)]
+        seeds *= ratio(1, np.linalg.norm(seeds, axis=1, keepdims=True))
+        part = np.concatenate([(rows @ seeds.T).argmax(axis=1) for rows in np.array_split(slow, 32)])
+        columns = sp.csr_array((vector := slow[:, 0].copy(), part, np.arange(len(part) + 1)))
+        root = whitener((columns.T @ matrix @ columns).toarray())
+        return cls(part, vector, root.T @ root)
+
+
+def solve(
+    matrix: sp.csr_array, targets: Floats, tolerance: float, coarse: Coarse | None = None, *, gram: bool = False
+) -> Floats:
+    """Conjugate gradients, to that relative residual, on the matrix M or on MᵀM. That should have unit diagonal."""
+    factors = parts_of(matrix), parts_of(matrix.T.tocsr() if gram else matrix[:0])
+    columns = targets.reshape(len(targets), -1)
+    solution = np.empty_like(columns)
+
+    def run(start: int) -> float:
+        part, work = columns[:, start : start + LANES], aligned_zeros(4 * len(columns) * LANES).reshape(4, -1)
+        (residual, x, spare, product), peaks = work, np.maximum(part.max(axis=0), -part.min(axis=0))
+        np.divide(part, np.where(peaks > 0, peaks, 1), out=residual.reshape(-1, LANES)[:, : len(peaks)])
         # Any direction serves if the product uses the same one. In single precision, twice as many stay in the cache.
-        direction, peaks = spare.view(np.float32)[: len(x)], np.abs(residual.reshape(-1, LANES)).max(axis=0)
-        residual.reshape(-1, LANES)[:] /= np.where(peaks > 0, peaks, 1)
-        direction[:] = residual
-        failures.append(_conjugate_gradients(*arrays, x, residual, direction, product, tolerance, _MOST_STEPS))
-        x.reshape(-1, LANES)[:] *= peaks
-        return x
+        direction, half = spare.view(np.float32)[: len(x)], aligned_zeros(gram * matrix.shape[0] * LANES)
+        outcome = _conjugate_gradients(
+            *factors, coarse or Coarse(), x, residual, direction, half, product, tolerance, _MOST_STEPS
+        )
+        np.multiply(x.reshape(-1, LANES)[:, : len(peaks)], peaks, out=solution[:, start : start + LANES])
+        return outcome
 
-    solution = _by_groups(run, targets)
+    failures = in_parallel(run, range(0, columns.shape[1], LANES))
     if (curvature := min(failures)) < 1e-15:
         raise definiteness_error(curvature)
     if min(failures) < np.inf:
@@ -43,71 +72,28 @@ def solve(matrix: sp.csr_array, targets: Floats, tolerance: float) -> Floats:
             f"the iterative solver has not converged in {_MOST_STEPS:,} steps, so the picks and their forecast may be "
             "wrong; the precision is ill-conditioned: use the solver sparse-exact, or add to its diagonal"
         )
-    return solution
+    return solution.reshape(targets.shape)
 
 
-def power(
-    matrix: sp.csr_array, exponent: float, low: float, high: float, tolerance: float
-) -> Callable[[Floats], Floats]:
-    """Multiplication by a negative power of a matrix with eigenvalues in [low, high], as a Chebyshev series."""
-    degree = int(min(_MOST_STEPS, 2 + np.sqrt(high / low) * np.log(2 / tolerance) / 2))
-    series = Chebyshev.interpolate(lambda x: x**exponent, degree, [low, high]).coef.astype(float)
-    doubled = ((4 * matrix - 2 * (high + low) * sp.eye_array(matrix.shape[0])) / (high - low)).tocsr()
-    arrays = _arrays(doubled)
-
-    def run(vectors: Floats, later: Floats, last: Floats, product: Floats) -> Floats:
-        _clenshaw(*arrays, series, vectors, later, last, product)
-        return product
-
-    def apply(vectors: Floats) -> Floats:
-        if vectors.ndim > 1:
-            return _by_groups(run, vectors)
-        # A lone vector would leave seven lanes idle.
-        later = last = np.zeros(len(vectors))
-        for coefficient in series[:0:-1]:
-            later, last = doubled @ later + (coefficient * vectors - last), later
-        return 0.5 * (doubled @ later) + series[0] * vectors - last
-
-    return apply
-
-
-def _arrays(matrix: sp.csr_array) -> tuple[Ints, Ints, Floats]:
+def parts_of(matrix: sp.csr_array) -> Parts:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
 
 
-def _by_groups(run: Callable[[Floats, Floats, Floats, Floats], Floats], vectors: Floats) -> Floats:
-    """`run` takes a group's entries, and three arrays of zeros to work in."""
-    columns = vectors.reshape(len(vectors), -1)
-    result = np.empty_like(columns)
-
-    def task(start: int) -> None:
-        part, work = columns[:, start : start + LANES], _aligned_zeros(4 * len(columns) * LANES).reshape(4, -1)
-        work[0].reshape(-1, LANES)[:, : part.shape[1]] = part
-        result[:, start : start + LANES] = run(*work).reshape(-1, LANES)[:, : part.shape[1]]
-
-    in_parallel(task, range(0, columns.shape[1], LANES))
-    return result.reshape(vectors.shape)
-
-
-def _aligned_zeros(count: int) -> Floats:
+def aligned_zeros(count: int, dtype: type = float) -> np.ndarray:
     """NumPy's arrays start in the middle of a cache line, which would spread each row over two."""
-    room = np.zeros(count + LANES)
-    return room[-room.ctypes.data // room.itemsize % LANES :][:count]
+    room: np.ndarray = np.zeros(count + 64, dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:count]
 
 
 @helper
-def _multiply(indptr: Ints, indices: Ints, data: Floats, x: Floats, out: Floats) -> None:
-    # Named sums stay in registers. An array of eight would be stored and reloaded for each entry.
+def _multiply(matrix: Parts, x: Floats, out: Floats) -> None:
+    indptr, indices, data = matrix
     for row in range(len(indptr) - 1):
-        a = b = c = d = e = f = g = h = 0.0
+        for k in range(LANES):
+            out[at(LANES * row + k)] = 0
         for position in range(indptr[row], indptr[row + 1]):
-            prefetch(x, LANES * indices[at(min(position + _AHEAD, len(indices) - 1))])
-            w, j = data[at(position)], LANES * indices[at(position)]
-            a, b, c, d = a + w * x[at(j)], b + w * x[at(j + 1)], c + w * x[at(j + 2)], d + w * x[at(j + 3)]
-            e, f, g, h = e + w * x[at(j + 4)], f + w * x[at(j + 5)], g + w * x[at(j + 6)], h + w * x[at(j + 7)]
-        i = LANES * row
-        out[at(i)], out[at(i + 1)], out[at(i + 2)], out[at(i + 3)] = a, b, c, d
-        out[at(i + 4)], out[at(i + 5)], out[at(i + 6)], out[at(i + 7)] = e, f, g, h
+            prefetch(x, LANES * indices[at(min(position + AHEAD, len(indices) - 1))])
+            add_line(out, LANES * row, data[at(position)], x, LANES * indices[at(position)])
 
 
 # Vector updates run over this many entries at a time, a multiple of LANES that is long enough to vectorise.
@@ -128,60 +114,67 @@ def _dots(x: Floats, y: Floats, out: Floats) -> None:
         out[k] = out[k % LANES]
 
 
+@helper
+def _precondition(coarse: Coarse, residual: Floats, out: Floats) -> None:
+    part, vector, inverse = coarse
+    totals, shifts = np.zeros(LANES * len(inverse)), np.zeros(LANES * len(inverse))
+    for row in range(len(part)):
+        add_line(totals, LANES * part[row], vector[row], residual, LANES * row)
+    for i in range(len(inverse)):
+        for j in range(len(inverse)):
+            add_line(shifts, LANES * i, inverse[i, j], totals, LANES * j)
+    for row in range(len(part)):
+        for k in range(LANES):
+            out[at(LANES * row + k)] = residual[at(LANES * row + k)]
+        add_line(out, LANES * row, vector[row], shifts, LANES * part[row])
+
+
 @kernel
 def _conjugate_gradients(
-    indptr: Ints,
-    indices: Ints,
-    data: Floats,
+    first: Parts,
+    second: Parts,
+    coarse: Coarse,
     x: Floats,
     residual: Floats,
     direction: np.ndarray,
+    half: Floats,
     product: Floats,
     tolerance: float,
     most_steps: int,
 ) -> float:
-    """Returns infinity on convergence, a curvature that is not positive, or 1 if out of steps."""
-    goal, size, before, step = np.zeros(_STRIP), np.zeros(_STRIP), np.zeros(_STRIP), np.zeros(_STRIP)
-    _dots(residual, residual, size)
-    for k in range(_STRIP):
-        goal[k] = tolerance * tolerance * size[k]
-    for _ in range(most_steps):
-        _multiply(indptr, indices, data, direction, product)
-        _dots(direction, product, step)
+    """The matrix is `second` times `first`, or `first` alone if the other has no rows.
+
+    Returns infinity on convergence, a curvature that is not positive, or 1 if out of steps.
+    """
+    goal, size, slope, before = np.zeros(_STRIP), np.zeros(_STRIP), np.zeros(_STRIP), np.zeros(_STRIP)
+    step, turn, guess = np.zeros(_STRIP), np.zeros(_STRIP), product if len(coarse.part) else residual
+    for count in range(most_steps):
+        _precondition(coarse, residual, product)
+        _dots(residual, residual, size)
+        _dots(residual, guess, slope)
         active = False
         for k in range(_STRIP):
-            if size[k] > goal[k] and step[k] < 1e-15 * size[k]:
-                return step[k] / size[k]
+            goal[k] = goal[k] if count else tolerance * tolerance * size[k]
+            turn[k], before[k] = slope[k] / before[k] if count and size[k] > goal[k] else 0.0, slope[k]
             active |= size[k] > goal[k]
-            step[k], before[k] = size[k] / step[k] if size[k] > goal[k] else 0.0, size[k]
-        if not active:
-            return np.inf
-        for start in range(0, len(x), _STRIP):
-            for k in range(min(_STRIP, len(x) - start)):
-                residual[at(start + k)] -= step[k] * product[at(start + k)]
-        _dots(residual, residual, size)
-        for k in range(_STRIP):
-            before[k] = size[k] / before[k] if size[k] > goal[k] else 0.0
         for start in range(0, len(x), _STRIP):
             for k in range(min(_STRIP, len(x) - start)):
                 i = at(start + k)
                 x[i] += step[k] * direction[i]
-                direction[i] = residual[i] + before[k] * direction[i]
+                direction[i] = guess[i] + turn[k] * direction[i]
+        if not active:
+            return np.inf
+        _multiply(first, direction, half if len(half) else product)
+        _multiply(second, half, product)
+        _dots(direction, product, step)
+        for k in range(_STRIP):
+            if size[k] > goal[k] and step[k] < 1e-15 * slope[k]:
+                return step[k] / slope[k]
+            step[k] = slope[k] / step[k] if size[k] > goal[k] else 0.0
+        for start in range(0, len(x), _STRIP):
+            for k in range(min(_STRIP, len(x) - start)):
+                residual[at(start + k)] -= step[k] * product[at(start + k)]
     return 1.0
-
-
-@kernel
-def _clenshaw(
-    indptr: Ints, indices: Ints, data: Floats, series: Floats, x: Floats, later: Floats, last: Floats, out: Floats
-) -> None:
-    for degree in range(len(series) - 1, 0, -1):
-        _multiply(indptr, indices, data, later, out)
-        for i in range(len(x)):
-            last[i] = out[i] + series[degree] * x[i] - last[i]
-        later, last = last, later
-    _multiply(indptr, indices, data, later, out)
-    for i in range(len(x)):
-        out[i] = 0.5 * out[i] + series[0] * x[i] - last[i]
 
 
 @kernel

@@ -7,16 +7,21 @@ from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.linalg import cholesky, lapack
 
 from asknext.contracts.covariances import Conditioned, Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
-from asknext.covariance.randomized import iterative
-from asknext.covariance.randomized.probes import Operator
+from asknext.covariance.randomized import polynomial
+from asknext.covariance.randomized.gram import LEAST_NOISE, GramInverse
+from asknext.covariance.randomized.probes import Operator, squares
 from asknext.covariance.randomized.tracker import ProbingTracker
-from asknext.covariance.tracking import whitener
-from asknext.support.arrays import Floats, Ints, unit_columns
+from asknext.support.arrays import Floats, Ints, Singles, unit_columns
 from asknext.support.caching import Recomputed
-from asknext.support.runtime import require_memory
+from asknext.support.runtime import progress
+
+# Each measurement takes a row as long as the graph. Beyond this many, or this many cells, they join the precision.
+MANY, _MOST_CELLS = 3000, 1e8
+_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +39,7 @@ class SquaredInverse(Recomputed):
     matrix: sp.csr_array
     spectrum: tuple[float, float]
     scale: Floats
-    removed: Floats
+    removed: Singles
     diagonal: Floats
     solver: ClassVar[str] = "randomized"
     submodular: ClassVar[bool] = False
@@ -47,30 +52,63 @@ class SquaredInverse(Recomputed):
         return self.diagonal.copy()
 
     def multiply(self, vectors: Floats) -> Floats:
-        prior = (self._squared((vectors.T * self.scale).T).T * self.scale).T
-        return prior - self.removed.T @ (self.removed @ vectors) if len(self.removed) else prior
+        scale = self.scale.reshape(-1, *[1] * (vectors.ndim - 1))
+        product = self._squared(vectors * scale)
+        product *= scale
+        product -= self.removed.T @ (self.removed @ vectors.astype(self.removed.dtype))
+        return product
 
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
-        require_memory(32 * self.size * len(coordinates), f"{len(coordinates):,} measurements", "use fewer of them")
-        columns = self.multiply(unit_columns(self.size, coordinates))
-        root = whitener(columns[coordinates] + np.diag(noise))
-        explained = root @ columns.T
-        left = np.maximum(self.diagonal - np.einsum("ki,ki->i", explained, explained), 0)
-        posterior = replace(self, removed=np.vstack([self.removed, explained]), diagonal=left)
-        return Conditioned(posterior, lambda surprise: explained.T @ (root @ surprise))
+        count, before = len(coordinates), len(self.removed)
+        if count > MANY or count * self.size > _MOST_CELLS:
+            return self._factored().given(coordinates, noise, self._draw)
+        removed = np.empty((before + count, self.size), np.float32)
+        removed[:before], explained = self.removed, removed[before:]
+        for start in progress(range(0, count, _AT_ONCE), "Taking in the known values"):
+            part = slice(start, start + _AT_ONCE)
+            explained[part] = self.multiply(unit_columns(self.size, coordinates[part])).T
+        root = _inverse_root(explained[:, coordinates], np.maximum(noise, LEAST_NOISE))
+        for stretch in np.array_split(explained, -(-self.size // 4096), axis=1):
+            stretch[:] = root @ stretch
+        left = np.maximum(self.diagonal - squares(explained.T), 0)
+
+        def shift(surprise: Floats) -> Floats:
+            return (explained.T @ (root @ surprise.astype(np.float32))).astype(float)
+
+        return Conditioned(replace(self, removed=removed, diagonal=left), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        inverse = iterative.power(self.matrix, -1, *self.spectrum, 1e-2)
-        # Σ₀ = BBᵀ with B = diag(s)A⁻¹, and Σ = B(I − PᵀP)Bᵀ with P = R B⁻ᵀ. Draws need that middle factor's root.
-        _, share, axes = np.linalg.svd((self.matrix @ (self.removed / self.scale).T).T, full_matrices=False)
-        lost = (1 - np.sqrt(np.maximum(1 - share**2, 0)))[:, None]
-
-        def draw(normal: Floats) -> Floats:
-            return self.scale[:, None] * inverse(normal - axes.T @ (lost * (axes @ normal)))
-
-        operator = Operator(lambda vectors, _: self.multiply(vectors), draw, lambda _: self.variances())
+        operator = Operator(lambda vectors, _: self.multiply(vectors), self._draw, lambda _: self.variances())
         return ProbingTracker(operator, weights, pairs)
+
+    def _draw(self, normal: Floats) -> Floats:
+        share, axes = self._lost
+        lost = (1 - np.sqrt(np.maximum(1 - share**2, 0)))[:, None]
+        return self.scale[:, None] * self._inverse(normal - axes.T @ (lost * (axes @ normal)))
+
+    def _factored(self) -> GramInverse:
+        share, axes = self._lost
+        added = sp.csr_array((share / np.sqrt(1 - share**2))[:, None] * axes @ self.matrix)
+        return GramInverse.of(sp.vstack([self.matrix, added], "csr"), self.scale, self.diagonal)
+
+    @cached_property
+    def _lost(self) -> tuple[Floats, Floats]:
+        """Σ₀ = BBᵀ with B = diag(s)A⁻¹, and Σ = B(I − PᵀP)Bᵀ. These are the singular values and axes of P = R B⁻ᵀ."""
+        _, share, axes = np.linalg.svd((self.matrix @ (self.removed / self.scale).T).T, full_matrices=False)
+        return share, axes
+
+    @cached_property
+    def _inverse(self) -> Callable[[Floats], Floats]:
+        return polynomial.power(self.matrix, -1, *self.spectrum, 1e-2)
 
     @cached_property
     def _squared(self) -> Callable[[Floats], Floats]:
-        return iterative.power(self.matrix, -2, *self.spectrum, 1e-6)
+        return polynomial.power(self.matrix, -2, *self.spectrum, 1e-6)
+
+
+def _inverse_root(block: Singles, noise: Floats) -> Singles:
+    """Of the measurements' covariance, in place, since there may be thousands."""
+    total = np.asfortranarray(block, float)
+    total[np.diag_indices(len(noise))] += noise
+    factor = cholesky(total, lower=True, overwrite_a=True)
+    return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0], np.float32)

@@ -7,14 +7,12 @@ import numpy as np
 from scipy.linalg import qr
 
 from asknext.covariance.tracking import whitener
-from asknext.support.arrays import Floats
+from asknext.support.arrays import Floats, Singles
 from asknext.support.runtime import progress
 
 DEFLATED = 16
 # Batches of random probes: the fewest, and the most.
 _BATCHES = 4, 16
-# Single precision halves the memory and its traffic, and is far finer than the probes' own noise.
-Singles = np.ndarray
 
 
 class Operator(NamedTuple):
@@ -63,12 +61,15 @@ def probe(operator: Operator, weights: Floats, rng: np.random.Generator) -> tupl
     z, y = np.zeros((2, size, DEFLATED + count), np.float32)
     z[:, : modes.shape[1]], y[:, : exact.shape[1]] = modes, exact
     for start in progress(range(DEFLATED, DEFLATED + count, DEFLATED), "Probing"):
-        signs = rng.integers(0, 2, (size, DEFLATED), np.int8) * 2.0 - 1
-        draws = operator.draw(signs)
+        draws = operator.draw(normal := signs(rng, size, DEFLATED))
         z[:, start : start + DEFLATED] = (draws - modes @ (measured.T @ draws)) / np.sqrt(count)
-        signs -= strong @ (strong.T @ signs)
-        y[:, start : start + DEFLATED] = operator.multiply(root * signs, LOOSE) / np.sqrt(count)
+        normal -= strong @ (strong.T @ normal)
+        y[:, start : start + DEFLATED] = operator.multiply(root * normal, LOOSE) / np.sqrt(count)
     return z, y
+
+
+def signs(rng: np.random.Generator, *shape: int) -> Floats:
+    return rng.integers(0, 2, shape, np.int8) * 2.0 - 1
 
 
 def squares(rows: Singles) -> Floats:

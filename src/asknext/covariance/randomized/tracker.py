@@ -43,11 +43,12 @@ class ProbingTracker:
         measured = self._z[coordinate].copy()
         measured[DEFLATED:] += np.sqrt(noise / self._probes) * self._rng.choice([-1, 1], self._probes)
         self._removed.append(u.astype(np.float32))
-        updates = [
-            (self._z, slope, measured, ones, self.variance),
-            (self._y, slope, self._y[coordinate].copy(), ones, self.reach),
-            (self._columns, u[self._kept] * (self._kept >= 0), self._removed[-1], self._weights, self._kept_reach),
-        ]
+        shares, reached = u[self._kept] * (self._kept >= 0), self._y[coordinate].copy()
+        updates = [(self._columns, shares, self._removed[-1], self._weights, self._kept_reach)]
+        for start in range(0, len(u), step := -(-len(u) // 4)):
+            rows = slice(start, start + step)
+            updates.append((self._z[rows], slope[rows], measured, ones, self.variance[rows]))
+            updates.append((self._y[rows], slope[rows], reached, ones, self.reach[rows]))
         in_parallel(lambda update: subtract_outer(*update), updates)
         self._kept[slots] = -1
         self.marginal -= u * u

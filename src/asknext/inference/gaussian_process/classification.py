@@ -9,11 +9,13 @@ from scipy.special import expit, log_softmax, logit, softmax
 
 from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.inference.gaussian_process import constants
-from asknext.inference.gaussian_process.regression import among
+from asknext.inference.gaussian_process.regression import among, spread_over
 from asknext.support.arrays import Floats, Ints, Mask
 
 _STEPS = np.linspace(-3, 3, 25)
 _FLOOR = 0.01
+# Each label that is left out costs a solve, and one factor needs no more than this.
+_TESTED = 1000
 
 
 class Trial(NamedTuple):
@@ -43,19 +45,22 @@ class Classification:
     def counts(self) -> Ints:
         return np.bincount(self.label)
 
-    def left_out(self) -> Floats:
-        """Each known item's standardised scores from all the others."""
-        block, labels = among(self.kernel, self.index), np.eye(len(self.counts))[self.label]
-        inverse = np.linalg.inv(block + constants.LABEL_NOISE * np.eye(len(block)))
-        weights = np.eye(len(block)) - inverse / inverse.diagonal()[:, None]
-        centres = (self.counts - labels) / max(len(labels) - 1, 1)
-        return _standardised(weights @ labels - weights.sum(axis=1)[:, None] * centres, (weights * block).sum(axis=1))
+    def left_out(self, tested: Ints) -> Floats:
+        """The standardised scores of these known items, each from all the others."""
+        labels, own = np.eye(len(self.counts))[self.label], (tested, np.arange(len(tested)))
+        weights = among(self.posterior.shift, len(labels), self.index, tested)
+        weights /= 1 - weights[own]
+        weights[own] = 0
+        block = among(self.kernel.multiply, self.kernel.size, self.index, self.index[tested])
+        centres = (self.counts - labels[tested]) / max(len(labels) - 1, 1)
+        return _standardised(weights.T @ labels - weights.sum(axis=0)[:, None] * centres, (weights * block).sum(axis=0))
 
     @cached_property
     def trial(self) -> Trial:
         # The only label of a class cannot be predicted from the others.
-        testable = self.counts[self.label] > 1
-        scores, label = self.left_out()[testable], self.label[testable]
+        tested = np.flatnonzero(self.counts[self.label] > 1)
+        tested = tested[spread_over(len(tested), _TESTED)]
+        scores, label = self.left_out(tested), self.label[tested]
         factors = constants.SHARPNESS * np.exp(_STEPS)
         fits = log_softmax(-0.5 * (_STEPS / constants.SHARPNESS_SD) ** 2)
         fits += [log_softmax(factor * scores, axis=1)[np.arange(len(label)), label].sum() for factor in factors]

@@ -13,8 +13,9 @@ from asknext.covariance.choice import SMALL, Precision, choose
 from asknext.inference.gaussian_process import constants
 from asknext.support.arrays import Floats, Ints, ratio, unit_columns
 from asknext.support.caching import Recomputed
+from asknext.support.runtime import progress
 
-_PROBES = 64
+_PROBES, _BATCH = 64, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,33 +51,43 @@ class Fields(Recomputed):
         shift, mode = constants.TERRITORY_SHIFT, self._mode
         if self._is_small:
             return self._dense(shift, 1.0).__getitem__
-        from asknext.covariance.randomized import iterative
+        from asknext.covariance.randomized import polynomial
 
-        def contrasts(vectors: Floats) -> Floats:
-            return vectors - np.outer(mode, mode @ vectors)
-
-        once, twice = (iterative.power(self._shifted(shift), power, shift, 2 + shift, 1e-3) for power in (-1, -2))
-        draws = once(contrasts(np.random.default_rng(0).choice([-1.0, 1.0], (len(mode), _PROBES))))
-        scale = np.sqrt(ratio(1, np.mean(draws**2, axis=1)))
-        return lambda nodes: twice(contrasts(unit_columns(len(mode), nodes))).T * scale * scale[nodes, None]
+        twice = polynomial.power(self._shifted(shift), -2, shift, 2 + shift, 1e-3)
+        scale = np.sqrt(ratio(1, self._probed_variances(shift, 1e-3, _PROBES)))
+        return lambda nodes: twice(self._contrasts(unit_columns(len(mode), nodes))).T * scale * scale[nodes, None]
 
     def _kernel(self, deflation: float) -> Covariance:
         if self._is_small:
             return choose(self._dense(constants.SHIFT, deflation))
         from asknext.covariance.randomized.kernel import SquaredInverse
+        from asknext.covariance.randomized.probes import random_probes
 
         shift = constants.SHIFT
         matrix, mode = self._shifted(shift), self._mode / shift
-        # With unit weights, ΣWΣ is the square of the inverse.
-        whole = choose(Precision(matrix), self.solver).track(np.ones(len(mode))).reach
+        if self.laplacian.solver == "randomized":
+            rest = self._probed_variances(shift, 1e-2, random_probes(len(mode)))
+        else:
+            # With unit weights, ΣWΣ is the square of the inverse.
+            rest = choose(Precision(matrix), self.solver).track(np.ones(len(mode))).reach - mode**2
         # Probes may put a variance below the least that the spectrum allows.
-        left = np.maximum(
-            whole - deflation * mode**2, (1 - deflation) * mode**2 + (1 - self._mode**2) / (2 + shift) ** 2
-        )
+        left = (1 - deflation) * mode**2 + np.maximum(rest, (1 - self._mode**2) / (2 + shift) ** 2)
         removed = np.sqrt(deflation / left) * mode
         return SquaredInverse(
             matrix, (shift, 2 + shift), left**-0.5, removed[None][: bool(deflation)], np.ones(len(mode))
         )
+
+    def _probed_variances(self, shift: float, tolerance: float, count: int) -> Floats:
+        """Of the unscaled kernel without its strongest mode."""
+        from asknext.covariance.randomized import polynomial, probes
+
+        once, rng = polynomial.power(self._shifted(shift), -1, shift, 2 + shift, tolerance), np.random.default_rng(0)
+        batches = (probes.signs(rng, len(self._mode), _BATCH) for _ in progress(range(count // _BATCH), "Probing"))
+        return np.mean([probes.squares(once(self._contrasts(signs))) for signs in batches], axis=0) / _BATCH
+
+    def _contrasts(self, vectors: Floats) -> Floats:
+        vectors -= np.outer(self._mode, self._mode @ vectors)
+        return vectors
 
     def _dense(self, shift: float, deflation: float) -> Floats:
         half = choose(Precision(self._shifted(shift)), "dense").multiply(np.eye(len(self._mode)))

@@ -1,5 +1,6 @@
 """Gaussian-process regression on the known nodes, with scales that they set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,18 +9,24 @@ import numpy as np
 from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.inference.gaussian_process import constants
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats, unit_columns
+from asknext.support.arrays import Floats, Ints, unit_columns
+from asknext.support.runtime import progress
 
 _NUGGETS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10])
+# Two scales need no more values than this.
+_ENOUGH = 1000
 
 
-def among(kernel: Covariance, index: np.ndarray) -> Floats:
-    """The kernel between the given nodes, a few columns at a time."""
-    block = np.empty((len(index), len(index)))
-    for start in range(0, len(index), 64):
-        units = unit_columns(kernel.size, index[start : start + 64])
-        block[:, start : start + 64] = kernel.multiply(units)[index]
+def among(multiply: Callable[[Floats], Floats], size: int, rows: Ints, columns: Ints) -> Floats:
+    """A block of the matrix that multiplies vectors of that size, a few columns at a time."""
+    block = np.empty((len(rows), len(columns)))
+    for start in progress(range(0, len(columns), 32), "Testing the known values"):
+        block[:, start : start + 32] = multiply(unit_columns(size, columns[start : start + 32]))[rows]
     return block
+
+
+def spread_over(count: int, most: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +42,13 @@ class NumberRegression:
 
     @cached_property
     def _scales(self) -> tuple[float, float]:
-        centred = self.known.value - self.mean
+        some = spread_over(len(self.known), _ENOUGH)
+        index, centred, noise = self.known.index[some], self.known.value[some] - self.mean, self.known.noise[some]
         if not centred.any():
             return constants.LABEL_NOISE, 1 / (1 + constants.LABEL_NOISE)
-        block, fits = among(self.kernel, self.known.index), []
+        block, fits = among(self.kernel.multiply, self.kernel.size, index, index), []
         for nugget in _NUGGETS:
-            matrix = block + np.diag(nugget + self.known.noise * (1 + nugget) / centred.var())
+            matrix = block + np.diag(nugget + noise * (1 + nugget) / self.known.value.var())
             variance = centred @ np.linalg.solve(matrix, centred) / (len(centred) - 1)
             misfit = (
                 (len(centred) - 1) * np.log(variance)
