@@ -46,10 +46,19 @@ def test_a_short_list_still_reaches_every_lot(monkeypatch, work):
     assert set(TRUTH[select(Graph(EDGES), 3).items]) == set("abc")
 
 
+def test_with_very_many_known_nodes_picks_are_sigma_optimal(monkeypatch):
+    model = Graph(EDGES).condition(TRUTH[:6])
+    central = select(model, 10, criterion="sigma-optimal").items
+    assert select(model, 10).items != central
+    monkeypatch.setattr(coverage, "_MANY_KNOWN", 5)
+    monkeypatch.setattr(coverage, "_KNOWN_WORK", 0)
+    assert select(model, 10).items == central
+
+
 def test_left_out_scores_equal_refits():
     kernel, label = random_covariance(9, np.random.default_rng(2)), np.array([0, 1, 0, 2, 1, 1, 2])
     kernel /= np.sqrt(np.outer(kernel.diagonal(), kernel.diagonal()))
-    for node, found in enumerate(Classification(Dense(kernel), np.arange(7), label).left_out()):
+    for node, found in enumerate(Classification(Dense(kernel), np.arange(7), label).left_out(np.arange(7))):
         rest = np.delete(range(7), node)
         weights, labels = (
             np.linalg.solve(kernel[np.ix_(rest, rest)] + 0.1 * np.eye(6), kernel[rest, node]),

@@ -15,6 +15,8 @@ from asknext.support.arrays import Floats, Ints
 # The first shortlist is as long as this much work allows, within these limits. Each pick adds a sixteenth as many.
 _WORK, _SHORTEST, _LONGEST = 1e7, 8, 128
 _ROWS_AT_ONCE = 32
+# Each known node's territory costs a solve, and so many leave no community without one.
+_MANY_KNOWN, _KNOWN_WORK = 500, 5e7
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Coverage:
     def start(self, model: HasTerritories, design: Design, rng: Generator) -> Objective:
         central, territories = SigmaObjective(model.laplacian_field(), design), model.territories()
         shortlist = int(min(_WORK / territories.cost, _LONGEST))
-        return _Covering(central, territories, design, shortlist) if shortlist >= _SHORTEST else central
+        crowded = design.revealed.sum() > max(_MANY_KNOWN, _KNOWN_WORK / territories.cost)
+        return central if shortlist < _SHORTEST or crowded else _Covering(central, territories, design, shortlist)
 
 
 class _Covering:
