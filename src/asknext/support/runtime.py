@@ -1,5 +1,6 @@
 """What long work needs from its surroundings: threads, memory and somewhere to report progress."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -72,13 +73,18 @@ def in_parallel(work: Callable[[T], R], tasks: Sequence[T], description: str | N
     def collected(results: Iterable[R]) -> list[R]:
         return list(progress(results, description, len(tasks)) if description else results)
 
-    if (threads := min(thread_count(), len(tasks))) <= 1:
+    if (threads := thread_count()) == 1 or len(tasks) <= 1:
         return collected(map(work, tasks))
-    with _using(1, 1), ThreadPoolExecutor(threads) as pool:
+    with _using(1, 1):
         # A thread starts with no context, and so would report no progress.
-        return collected(
-            pool.map(lambda context, task: context.run(work, task), [copy_context() for _ in tasks], tasks)
-        )
+        contexts, pool = [copy_context() for _ in tasks], _pool(threads, os.getpid())
+        return collected(pool.map(lambda context, task: context.run(work, task), contexts, tasks))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since starting a thread takes longer than many tasks do. A forked `process` inherits no threads."""
+    return ThreadPoolExecutor(threads)
 
 
 def free_memory() -> int:
