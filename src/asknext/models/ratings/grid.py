@@ -4,7 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr
 
 from asknext.models.ratings import constants
 from asknext.models.ratings.consensus import Consensus
@@ -67,7 +67,7 @@ def grid(consensus: Consensus, as_given: Layout) -> Grid:
         shapes=shapes / shapes.mean(axis=1, keepdims=True),
         own=(constants.OWN * unit * own) ** 2,
         shape=shape,
-        log_own=np.log(_POWER_SHARES[shape]) + stats.t.logpdf(step, 4),
+        log_own=np.log(_POWER_SHARES[shape]) - 2.5 * np.log1p(step**2 / 4),  # Student's t on 4.
         common=scales**2,
         log_common=-(steps**2).sum(axis=1) / 2,
     )
@@ -88,8 +88,8 @@ def _bend(z: Floats) -> Floats:
 def _levels(z: Floats) -> Floats:
     """Overlapping bumps from the lowest items to the highest, with rows of unit length."""
     # Ranks are blurred, or items with the same answers would differ by the sampler's noise.
-    rank = stats.norm.cdf(z[:, None], np.quantile(z, (np.arange(32) + 0.5) / 32), 0.1).mean(axis=1)
-    bumps = stats.norm.pdf((_LEVELS - 1) * rank[:, None], np.arange(_LEVELS), 0.8)
+    rank = ndtr((z[:, None] - np.quantile(z, (np.arange(32) + 0.5) / 32)) / 0.1).mean(axis=1)
+    bumps = np.exp(-0.5 * (((_LEVELS - 1) * rank[:, None] - np.arange(_LEVELS)) / 0.8) ** 2)
     return bumps / np.linalg.norm(bumps, axis=1, keepdims=True)
 
 
