@@ -30,7 +30,8 @@ def write_report(path: Path | None, page: Callable[[Any], Any]) -> None:
 def deliver(frame: pd.DataFrame, output: Path | None, for_people: Callable[[], pd.DataFrame] | None = None) -> None:
     """To the file, or as CSV down a pipe, or to a terminal, which may get a version of its own."""
     if output:
-        write_table(frame, output)
+        with progress_bars():
+            write_table(frame, output)
     elif sys.stdout is None:
         raise InputError("standard output is closed; name a file with -o")
     elif sys.stdout.isatty():

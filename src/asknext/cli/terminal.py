@@ -6,7 +6,7 @@ import logging
 import shlex
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -27,7 +27,7 @@ def say(line: str) -> None:
 
 @contextmanager
 def talking(arguments: Sequence[str]) -> Iterator[None]:
-    """Show each distinct warning once, as a line. On a terminal, show progress too."""
+    """Show each distinct warning once, as a line."""
     transcript.command, transcript.warnings = shlex.join(["asknext", *arguments]), []
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -58,23 +58,15 @@ class _Notes(logging.Handler):
 
 @contextmanager
 def progress_bars() -> Iterator[None]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from asknext.support.runtime import reporter
-
-    def report(steps: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
-        task = bars.add_task(description, total=total)
-        try:
-            yield from bars.track(steps, total=total, task_id=task)
-        finally:
-            bars.remove_task(task)
-
+    """On a terminal: a clock for the whole work, and a bar for each part of it that has lasted a moment."""
     if not sys.stderr.isatty():
         yield
         return
-    with Progress(console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=False) as bars:
-        token = reporter.set(report)
+    from asknext.cli.bars import Bars
+    from asknext.support.runtime import reporter
+
+    with Bars() as bars:
+        token = reporter.set(bars.report)
         try:
             yield
         finally:

@@ -8,7 +8,7 @@ import numpy as np
 from asknext.contracts.covariances import Covariance
 from asknext.covariance.tracking import EXHAUSTED
 from asknext.support.arrays import Floats, unit_columns
-from asknext.support.runtime import require_memory
+from asknext.support.runtime import progress, require_memory
 
 _COLUMNS_AT_ONCE = 16
 
@@ -42,7 +42,7 @@ def in_turn(covariance: Covariance, coordinates: Sequence[int], noise: Floats, d
     require_memory(np.dtype(dtype).itemsize * count * size, "the forecast", "ask for fewer picks at a time")
     effects: Floats = np.zeros((count, size), dtype)
     sds = np.ones(count)
-    for start in range(0, count, _COLUMNS_AT_ONCE):
+    for start in progress(range(0, count, _COLUMNS_AT_ONCE), "Forecasting"):
         group = list(coordinates[start : start + _COLUMNS_AT_ONCE])
         priors = covariance.multiply(unit_columns(size, group)).T
         columns = priors - effects[:start, group].T @ effects[:start]

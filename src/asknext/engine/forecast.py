@@ -11,6 +11,7 @@ from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.sequential import in_turn
 from asknext.engine.trace import TraceObjective
 from asknext.support.arrays import Floats, ratio
+from asknext.support.runtime import progress
 
 
 def replayed(belief: Belief, proposal: Proposal) -> Record:
@@ -19,7 +20,7 @@ def replayed(belief: Belief, proposal: Proposal) -> Record:
     if record and record.belief is belief and [step.item for step in record.steps] == sequence:
         return record
     objective = TraceObjective(belief, proposal.design)
-    for item in sequence:
+    for item in progress(sequence, "Forecasting"):
         objective.add(item)
     return objective.record()
 

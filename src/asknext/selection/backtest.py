@@ -147,7 +147,8 @@ def backtest(
         )
     # The criteria learn which items have a true value, and nothing else of the truth.
     design = replace(design, allowed=design.allowed & judge.covered)
-    found = {name: search(model, design, Request(name, limits, seed)) for name in names if name != "random"}
+    tested = [name for name in names if name != "random"]
+    found = {name: search(model, design, Request(name, limits, seed)) for name in progress(tested, "Criteria")}
 
     size = design.cost if budget is not None else 1 / design.lots.sizes[design.lot]
     plans = [random_plan(design, limits, seed), *(each.proposal.picks for each in found.values())]
@@ -161,7 +162,8 @@ def backtest(
         counts = np.searchsorted(np.cumsum(size[picks.item]), at + 1e-9)
         forecast = forecast or model.forecast(Proposal(picks[: counts[len(marks) - 1]], design))
         with warnings.catch_warnings(action="ignore", category=AsknextWarning):
-            errors = {count: judge.error(picks.item[:count].tolist()) for count in np.unique(counts)}
+            distinct = progress(np.unique(counts), "Scoring")
+            errors = {count: judge.error(picks.item[:count].tolist()) for count in distinct}
         spent, error = np.r_[0, np.cumsum(design.cost[picks.item])][counts], [errors[count] for count in counts]
         table = pd.DataFrame({"picks": counts, "spent": spent, "error": error})
         return table.assign(forecast=pd.Series(forecast.error[counts[: len(marks)]]))

@@ -72,20 +72,30 @@ class _Run:
     exchange: bool | None
 
     def run(self, model: Model, target: float | None) -> Found:
+        if target is not None:
+            return self._reaching(model, target)
+        # The objective's workings are freed before the forecast needs room for its own.
+        return Found(proposal := self._picked(model), model.forecast(proposal))
+
+    def _picked(self, model: Model) -> Proposal:
         objective = self._start(model)
         stream, swap = self.audit.order(objective, self.limits), self._swaps(model, objective)
-        if target is None:
-            total = int(self.limits.lots) if np.isfinite(self.limits.lots) else None
-            lots = list(progress(stream, "Picking", total))
-            if swap:
-                lots, objective = self._improved(model, lots, objective, self.audit.left(self.limits))
-            return self._found(model, lots, objective, swap)
-        # A forecast can cost as much as the picks, so it is made only each time that they have doubled.
-        lots = []
+        lots = list(progress(stream, "Picking", int(self.limits.lots) if np.isfinite(self.limits.lots) else None))
+        if swap:
+            lots, objective = self._improved(model, lots, objective, self.audit.left(self.limits))
+        return self._proposal(lots, objective, swap)
+
+    def _reaching(self, model: Model, target: float) -> Found:
+        """A forecast can cost as much as the picks, so it is made only each time that they have doubled."""
+        objective = self._start(model)
+        stream, swap = self.audit.order(objective, self.limits), self._swaps(model, objective)
+        lots: list[int] = []
+        stage = "Picking"
         while True:
-            wanted = max(8, self._owed, 2 * len(lots))
-            lots += islice(stream, wanted - len(lots))
+            more = (wanted := max(8, self._owed, 2 * len(lots))) - len(lots)
+            lots += progress(islice(stream, more), stage, more)
             found = self._found(model, lots, objective)
+            stage = f"Picking on from {len(lots):,}, which leave an error of {found.forecast.error[-1]:.3g}"
             if (enough := self._enough(found, lots, target)) is not None:
                 lots = lots[:enough]
                 plain = self._found(model, lots, objective)
@@ -136,6 +146,9 @@ class _Run:
         return list(greedy(objective, only, Limits())), objective
 
     def _found(self, model: Model, lots: list[int], objective: Objective, swap: bool = False) -> Found:
+        return Found(proposal := self._proposal(lots, objective, swap), model.forecast(proposal))
+
+    def _proposal(self, lots: list[int], objective: Objective, swap: bool) -> Proposal:
         limits = self.limits._replace(lots=len(lots))
 
         def repeat(other: Model) -> list[int]:
@@ -145,5 +158,4 @@ class _Run:
             return self.design.items_of(self._improved(other, again, fresh, limits)[0] if swap else again)
 
         record = objective.record() if isinstance(objective, KeepsRecord) else None
-        proposal = Proposal(self.audit.picks(lots), self.design, record, repeat)
-        return Found(proposal, model.forecast(proposal))
+        return Proposal(self.audit.picks(lots), self.design, record, repeat)
