@@ -20,6 +20,7 @@ mutants: .venv/installed
 
 bench: .venv/installed .venv/peers/installed
 	$(BIN)/python benchmarks/speed.py --scale 0.1 1
+	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/peers.py .venv/peers/bin/python --plot docs/figures/peers.png
 
 .venv/peers/installed: benchmarks/peers.txt

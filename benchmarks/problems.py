@@ -57,3 +57,10 @@ def judged(size):
     names = ["model", *(f"judge_{number}" for number in range(10))]
     said = {name: np.where(rng.random(size) < slips, rng.integers(4, size=size), truth) for name in names}
     return pd.DataFrame(said).assign(truth=truth).rename_axis("item")
+
+
+def embeddings(rows):
+    """Thirty clusters in 12 dimensions, seen through 128 noisy columns."""
+    rng = np.random.default_rng(1)
+    hidden = rng.normal(size=(30, 12))[rng.integers(30, size=rows)] + rng.normal(0, 0.6, (rows, 12))
+    return pd.DataFrame(rng.normal(hidden @ rng.normal(size=(12, 128)))).add_prefix("e")
