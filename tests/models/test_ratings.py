@@ -16,6 +16,7 @@ from asknext.models.ratings import information
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import item_prior
 from asknext.models.ratings.sampler import Posterior, sample, sweeps
+from asknext.models.ratings.stretch import worker_stretches
 from asknext.problem.design import Design
 
 pytestmark = pytest.mark.filterwarnings("ignore:(with no true value|independent errors)")
@@ -106,6 +107,37 @@ def test_simulation_based_calibration(freedom):
     for name, truth in ("theta", theta), ("bias", bias), ("variance", variance):
         ranks = sum(getattr(draw, name) < truth for draw in draws).reshape(copies, -1)[:, 1]
         assert stats.chisquare(np.bincount(ranks, minlength=10)).pvalue > 0.002, name
+
+
+def test_deviations_have_the_inverse_of_the_joint_precision():
+    rng = np.random.default_rng(5)
+    posterior = small_posterior(4, 3, rng)
+    layout, weight = posterior.layout, rng.lognormal(1, 1, len(posterior.layout.x))
+    design = np.hstack([np.eye(4)[layout.item], np.eye(3)[layout.worker]])
+    root = np.linalg.cholesky(design.T * weight @ design + np.diag(np.repeat([2**-2, 1.5**-2], [4, 3])))
+    draws = posterior.tiled(20_000).joint(np.tile(weight, 20_000)).deviation(rng)
+    white = np.hstack([part.reshape(20_000, -1) for part in draws]) @ root
+    assert np.cov(white.T) == pytest.approx(np.eye(7), abs=0.04)
+
+
+def test_an_answers_weight_is_a_chi_square_over_its_residual():
+    rng = np.random.default_rng(6)
+    posterior = small_posterior(4, 3, rng, freedom=5).tiled(2000)
+    before, sweep = islice(sweeps(posterior, np.ones(len(posterior.layout.x)), rng), 2)
+    squared = posterior.layout.residuals(sweep.theta, sweep.bias) ** 2 / before.variance[posterior.layout.worker]
+    assert stats.kstest(sweep.tame * (5 + squared), "chi2", [6]).pvalue > 0.01
+
+
+def test_stretches_do_not_depend_on_the_workers_biases():
+    rng, vague = np.random.default_rng(7), replace(PRIORS, bias_sd=1e4)
+    layout, stretch = small_posterior(60, 6, rng).layout, np.linspace(0.6, 1.4, 6)
+    x = stretch[layout.worker] * rng.normal(0, 2, 60)[layout.item] + rng.normal(0, 0.3, len(layout.x))
+    plain, biased = (
+        worker_stretches(replace(layout, x=x + bias[layout.worker]), vague, np.ones(len(x)))
+        for bias in (np.zeros(6), np.array([30, -30, 20, -20, 10, -10]))
+    )
+    assert plain == pytest.approx(stretch, abs=0.1)
+    assert biased == pytest.approx(plain, abs=1e-4)
 
 
 def test_bound_is_tight_and_below_the_risk_on_the_papers_toy_crowd():
