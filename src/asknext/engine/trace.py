@@ -4,16 +4,18 @@ import numpy as np
 
 from asknext.contracts.covariances import Belief, Estimating
 from asknext.contracts.criteria import Record, Step
+from asknext.covariance.sequential import in_turn
 from asknext.covariance.tracking import EXHAUSTED, Entries
 from asknext.engine.blocks import Blocks
 from asknext.engine.reversible import Problem, ReversibleTrace
 from asknext.problem.design import Design
-from asknext.support.arrays import Floats, Partition, ratio
+from asknext.support.arrays import Floats, Ints, Partition, ratio
 from asknext.support.errors import InputError
 
 # ΣWΣ is updated by subtraction. Once it has fallen this far, too few digits are left to rank by.
 _CANCELLATION = 1e-5
 _DISAGREEMENT = 1e-6
+_TRACE_OF_NOISE = 1e-9
 
 
 class TraceObjective:
@@ -38,7 +40,10 @@ class TraceObjective:
         return self.tracker.marginal
 
     def total_gain(self) -> float:
-        return sum(step.gain for step in self._steps)
+        """Replayed with a trace of noise, since rounding alone can make much of two nearly equal measurements."""
+        noise = (self.noise + _TRACE_OF_NOISE * self._first_variances)[measured := self._all_measured]
+        effects = in_turn(self.belief.covariance, measured.tolist(), noise).effects
+        return float(np.einsum("ki,ki,i->", effects, effects, self.weights))
 
     def risk(self) -> float:
         """The weighted variance of the items not yet revealed."""
@@ -54,9 +59,12 @@ class TraceObjective:
         if self._estimating:
             raise InputError("the exchange pass needs exact variances, which the solver randomized does not give")
         problem = Problem(self.belief.covariance, self.weights, self.noise, self._first_variances, self.blocks)
-        measured = np.concatenate([np.empty(0, int), *(self.coordinates[step.item] for step in self._steps)])
         entries = Entries.copy_of(self.tracker, self.blocks.pairs)
-        return ReversibleTrace.after(problem, measured, entries)
+        return ReversibleTrace.after(problem, self._all_measured, entries)
+
+    @property
+    def _all_measured(self) -> Ints:
+        return np.concatenate([np.empty(0, int), *(self.coordinates[step.item] for step in self._steps)])
 
     @property
     def _appeal(self) -> Floats:
