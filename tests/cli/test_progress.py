@@ -2,6 +2,9 @@
 
 import io
 import re
+import threading
+import time
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -40,6 +43,26 @@ def test_a_backtest_moves_within_its_first_repeat(reported):
 def test_threads_report_too(reported):
     assert in_parallel(lambda count: sum(progress(range(count), "Inner")), [3, 4], "Outer") == [3, 6]
     assert sorted(reported) == ["Inner"] * 7 + ["Outer"] * 2
+
+
+def test_a_failure_stops_the_loops_of_the_other_threads(monkeypatch):
+    started, ended = threading.Event(), threading.Event()
+
+    def work(task):
+        if task == "interrupted":
+            started.wait()
+            raise KeyboardInterrupt
+        try:
+            for _ in progress(range(3000), "Sampling"):
+                started.set()
+                time.sleep(0.01)
+        except CancelledError:
+            ended.set()
+
+    monkeypatch.setattr("asknext.support.runtime.thread_count", lambda: 2)
+    with pytest.raises(KeyboardInterrupt):
+        in_parallel(work, ["interrupted", "long"])
+    assert ended.wait(40)
 
 
 @pytest.mark.parametrize(("patience", "shown"), [(0, ["Working", "[b]Picking", "2 of 5"]), (1e9, [])])

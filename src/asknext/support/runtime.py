@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
+from operator import length_hint
 from pathlib import Path
+from threading import Event
 from typing import Any, TypeVar
 
 import psutil
@@ -23,12 +25,23 @@ _TRIFLE = 1e6
 Reporter = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def progress(steps: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Pass `steps` through, showing a bar if the command line has set a reporter."""
-    report = reporter.get()
+    report, abandoned = reporter.get(), _abandoned.get()
+    if abandoned:
+        steps, total = _until(abandoned, steps), total or length_hint(steps)
     return report(steps, description, total) if report else steps
+
+
+def _until(abandoned: Event, steps: Iterable[T]) -> Iterator[T]:
+    """A thread cannot be interrupted, so its long loops look whether anyone still waits for them."""
+    for step in steps:
+        if abandoned.is_set():
+            raise CancelledError
+        yield step
 
 
 @cache
@@ -77,8 +90,13 @@ def in_parallel(work: Callable[[T], R], tasks: Sequence[T], description: str | N
         return collected(map(work, tasks))
     with _using(1, 1):
         # A thread starts with no context, and so would report no progress.
-        contexts, pool = [copy_context() for _ in tasks], _pool(threads, os.getpid())
-        return collected(pool.map(lambda context, task: context.run(work, task), contexts, tasks))
+        contexts, pool, abandoned = [copy_context() for _ in tasks], _pool(threads, os.getpid()), Event()
+        for context in contexts:
+            context.run(_abandoned.set, abandoned)
+        try:
+            return collected(pool.map(lambda context, task: context.run(work, task), contexts, tasks))
+        finally:
+            abandoned.set()
 
 
 @cache
