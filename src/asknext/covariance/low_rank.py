@@ -15,6 +15,7 @@ from asknext.support.arrays import Floats, Ints, ratio
 
 _CHUNK_CELLS = 1 << 21
 _WORTH_COMPILING = 5e8
+_OWED = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,8 @@ class _Tracker(Entries):
 
     def __init__(self, prior: LowRank, weights: Floats, gram: Floats, start: Entries) -> None:
         super().__init__(start.variance, start.reach, start.pairs, start.across())
-        self._basis, self._weights, self._core, self._gram = prior.basis, weights, prior.core.copy(), gram
+        self._basis, self._weights = prior.basis, weights
+        self._core, self._gram = _Downdated(prior.core), _Downdated(gram)
         self._own, self._kept = prior.diagonal.copy(), np.ones(prior.size)
 
     def observe(self, coordinate: int, noise: float) -> Floats:
@@ -123,10 +125,25 @@ class _Tracker(Entries):
         weighted = self._weights * u
         self.downdate(u, self._own * weighted + spread - 0.5 * (weighted @ u) * u)
         share = float(ratio(noise, own + noise))
-        self._core -= causes[:, None] * causes
-        self._gram -= (1 - share**2) * weight * tie[:, None] * tie
+        self._core.remove(causes)
+        self._gram.remove(np.sqrt((1 - share**2) * weight) * tie)
         self._own[coordinate], self._kept[coordinate] = own * share, self._kept[coordinate] * share
         return u
+
+
+class _Downdated:
+    """A matrix less some outer products, which are taken off in lots: writing it costs far more than reading it."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self._matrix, self._owed = matrix, np.empty((0, len(matrix)))
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        return self._matrix @ vector - (self._owed @ vector) @ self._owed
+
+    def remove(self, vector: Floats) -> None:
+        self._owed = owed = np.vstack([self._owed, vector])
+        if len(owed) == _OWED:
+            self._matrix, self._owed = self._matrix - owed.T @ owed, owed[:0]
 
 
 def _dense(matrix: Any) -> Floats:
