@@ -306,22 +306,28 @@ def test_a_large_core_keeps_its_strongest_ties_and_each_items_doubt(monkeypatch)
     posterior = small_posterior(40, 30, np.random.default_rng(11))
     weight = np.ones(len(posterior.layout.x))
     whole, own = information.covariance_given_weights(posterior, weight), posterior.joint(weight).own_variance
-    monkeypatch.setattr(information, "_LARGEST_CORE", 20)
-    monkeypatch.setattr(information, "_MODES", 5)
+    monkeypatch.setattr(information, "_CHEAP_CORE", 20)
+    monkeypatch.setattr(information, "_FEW_MODES", 5)
     cut = information.covariance_given_weights(posterior, weight)
     assert len(cut.core) == 5
     assert cut.variances() - own == pytest.approx(whole.variances() - own, rel=0.005)
     assert cut.multiply(np.ones(40)) == pytest.approx(whole.multiply(np.ones(40)), rel=0.005)
 
 
-def test_separate_batches_keep_their_doubt_when_there_are_more_than_modes(monkeypatch):
+def test_separate_batches_keep_their_ties_or_at_least_their_doubt(monkeypatch):
     rng, (item, seat) = np.random.default_rng(0), np.divmod(np.arange(600), 3)
     answer = rng.normal(size=200)[item] + rng.normal(size=60)[worker := item // 10 * 3 + seat] + rng.normal(0, 0.5, 600)
     table = pd.DataFrame({"item": item, "worker": worker, "answer": answer})
-    whole = Ratings(table, errors="independent").covariance().covariance.variances()
-    monkeypatch.setattr(information, "_LARGEST_CORE", 20)
-    monkeypatch.setattr(information, "_MODES", 3)
-    assert Ratings(table, errors="independent").covariance().covariance.variances() == pytest.approx(whole, rel=0.2)
+
+    def covariance(**limits):
+        for name, limit in limits.items():
+            monkeypatch.setattr(information, name, limit)
+        return Ratings(table, errors="independent").covariance().covariance.multiply(np.eye(200))
+
+    whole = covariance()
+    assert covariance(_CHEAP_CORE=20, _FEW_MODES=3) == pytest.approx(whole)
+    assert covariance(_LARGEST_CORE=30, _MANY_MODES=25)[0, 1:] == pytest.approx(whole[0, 1:], abs=0.02 * whole[0, 1])
+    assert covariance(_MANY_MODES=5).diagonal() == pytest.approx(whole.diagonal(), rel=0.2)
 
 
 def test_diagnostics_on_autoregressions():

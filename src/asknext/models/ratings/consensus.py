@@ -12,8 +12,8 @@ from asknext.models.ratings.information import (
     covariance_given_weights,
     hessian,
     inverse_information,
-    is_whole,
     mode,
+    modes_of,
 )
 from asknext.models.ratings.layout import ItemPrior
 from asknext.models.ratings.sampler import Averages, Posterior, sample, sweeps
@@ -53,8 +53,8 @@ class Consensus:
     def covariance(self) -> LowRank:
         """Items are tied as they would be at the mean precisions. Each one's own variance comes from the draws."""
         tied = covariance_given_weights(self.posterior, self.averages.weight)
-        if not is_whole(tied):
-            # Separate batches of work each have a shift of their own, and can outnumber the modes.
+        if modes_of(tied):
+            # The draws also show what the modes that were left out add.
             left = self.averages.deviation_squared - (tied.variances() - tied.diagonal)
             return replace(tied, diagonal=self._unshared_variances + np.maximum(left, 0))
         extra = self._unshared_variances - self.posterior.joint(self.averages.weight).own_variance
@@ -63,13 +63,13 @@ class Consensus:
     @cached_property
     def expected_information(self) -> LowRank:
         averages = self.averages
-        return inverse_information(
-            self.posterior, Information(averages.weight, averages.coupling, averages.variance_information)
-        )
+        mean = Information(averages.weight, averages.coupling, averages.variance_information)
+        return inverse_information(self.posterior, mean, modes_of(self.covariance))
 
     @cached_property
     def information_at_mode(self) -> LowRank:
-        return inverse_information(self.posterior, hessian(self.posterior, *mode(self.posterior, self.start)))
+        at_mode = hessian(self.posterior, *mode(self.posterior, self.start))
+        return inverse_information(self.posterior, at_mode, modes_of(self.covariance))
 
     @property
     def _unshared_variances(self) -> Floats:

@@ -1,5 +1,6 @@
 """The information matrix of (θ, b, v), and the θ block of its inverse (Wang et al., eqs. 3 and 4)."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,10 @@ from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress
 
-# A larger core is cut to its strongest modes. The weaker of those lie close together, so any mix of them serves.
-_LARGEST_CORE, _MODES, _MODE_TOLERANCE = 1000, 16, 0.02
+# A core that is not cheap is cut to a few modes, unless most of those are strong enough to triple a variance.
+_CHEAP_CORE, _LARGEST_CORE, _FEW_MODES, _MANY_MODES, _STRONG = 1000, 4096, 16, 256, 3.0
+# Weak modes lie close together, so any mix of them serves.
+_MODE_TOLERANCE = 0.02
 # The search for the mode visits about this many answers. Its last rounds only sort out a few ambiguous items.
 _MODE_WORK = 1e7
 _INDEFINITE = "the information matrix is not positive definite; use more draws, or best-linear"
@@ -59,42 +62,46 @@ def mode(posterior: Posterior, weight: Floats) -> tuple[Floats, Floats, Floats, 
     return theta, bias, variance, tame
 
 
-def inverse_information(posterior: Posterior, information: Information) -> LowRank:
+def inverse_information(posterior: Posterior, information: Information, modes: int | None = None) -> LowRank:
     """Any multiple of v can be added to b without changing the result. One multiple makes their block diagonal."""
     layout, joint = posterior.layout, posterior.joint(information.weight)
     slope = layout.by_worker(information.coupling) / joint.bias_precision
     coupling = layout.matrix(information.coupling - slope[layout.worker] * information.weight)
     workers = np.r_[joint.bias_precision, information.of_variance - slope**2 * joint.bias_precision]
-    return _item_block(joint.own_variance, sp.hstack([joint.links, coupling], format="csr"), workers)
+    return _item_block(joint.own_variance, sp.hstack([joint.links, coupling], format="csr"), workers, modes)
 
 
 def covariance_given_weights(posterior: Posterior, weight: Floats) -> LowRank:
     """The covariance of θ if the answers' precisions were known."""
     joint = posterior.joint(weight)
-    return _item_block(joint.own_variance, joint.links, joint.bias_precision)
+    block = partial(_item_block, joint.own_variance, joint.links, joint.bias_precision)
+    # Separate batches of work each have a shift of their own, and can outnumber the few modes.
+    if min(joint.links.shape) > _CHEAP_CORE and np.median((few := block(_FEW_MODES)).core.diagonal()) < _STRONG:
+        return few
+    return block(None)
 
 
-def is_whole(block: LowRank) -> bool:
-    """Whether it holds every tie between items, and not the strongest modes alone."""
-    return bool(sp.issparse(block.basis))
+def modes_of(block: LowRank) -> int | None:
+    """How many modes it was cut to, or None if it holds every tie between items."""
+    return None if sp.issparse(block.basis) else len(block.core)
 
 
-def _item_block(own: Floats, links: sp.csr_array, nuisance: Floats) -> LowRank:
+def _item_block(own: Floats, links: sp.csr_array, nuisance: Floats, modes: int | None) -> LowRank:
     """The first block of [[diag(1/own), links], [linksᵀ, diag(nuisance)]]⁻¹, by eliminating the larger side."""
     root = sp.diags_array(np.sqrt(own), format="csr")
     scaled = root @ links @ sp.diags_array(1 / np.sqrt(nuisance))
-    if min(links.shape) > _LARGEST_CORE:
-        return _strongest_ties(own, scaled)
+    if modes or min(links.shape) > _LARGEST_CORE:
+        return _strongest_ties(own, scaled, modes or _MANY_MODES)
     if links.shape[1] < links.shape[0]:
         return LowRank(own, root @ scaled, _inverse_of_rest(scaled.T @ scaled))
     return LowRank(np.zeros(len(own)), root, _inverse_of_rest(scaled @ scaled.T))
 
 
-def _strongest_ties(own: Floats, scaled: sp.csr_array) -> LowRank:
+def _strongest_ties(own: Floats, scaled: sp.csr_array, count: int) -> LowRank:
     """√own (I − SSᵀ)⁻¹ √own, where only the strongest modes of S tie the items. The rest adds to their own doubt."""
     gram = LinearOperator((scaled.shape[1],) * 2, lambda vector: scaled.T @ (scaled @ vector), dtype=float)
     start = np.random.default_rng(0).standard_normal(scaled.shape[1])
-    values, axes = eigsh(gram, _MODES, which="LA", v0=start, tol=_MODE_TOLERANCE)
+    values, axes = eigsh(gram, count, which="LA", v0=start, tol=_MODE_TOLERANCE)
     if values.max() >= 1:
         raise InputError(_INDEFINITE)
     modes = scaled @ axes
