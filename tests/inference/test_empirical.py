@@ -34,6 +34,7 @@ def test_a_large_table_keeps_the_components_above_its_noise(monkeypatch, causes,
     assert strong.T @ factor @ factor.T @ strong == pytest.approx(np.diag(values[-causes:]), abs=1e-3)
     assert np.linalg.eigvalsh(axes * values @ axes.T - factor @ factor.T)[0] > -1e-3
     assert found.variances == pytest.approx(rows.var(axis=0, ddof=1), rel=1e-5)
+    assert spectrum.Spectrum.of(rows * 1e-50).variances * 1e100 == pytest.approx(found.variances, rel=1e-5)
 
 
 @pytest.fixture

@@ -78,6 +78,13 @@ def test_many_known_nodes_join_the_precision(monkeypatch, numeric):
     assert again.variances()[[1, 3]] == pytest.approx(conditioned(sigma, [1, 3], 0.05).diagonal()[[1, 3]], rel=0.3)
 
 
+@pytest.mark.parametrize("unit", [1e-50, 1e50])
+def test_the_polynomial_kernel_takes_any_unit(unit):
+    model, values = Graph(EDGES, numeric=True, solver="randomized"), TRUTH[:20].map(ord) * 1.0
+    plain, scaled = (model.condition(values * each).predict().estimate / each for each in (1, unit))
+    assert scaled.to_numpy() == pytest.approx(plain.to_numpy())
+
+
 def test_probed_variances_scale_the_kernel_to_about_one():
     kernel = Graph(EDGES, solver="randomized").covariance().covariance.multiply(np.eye(60))
     sd = np.sqrt(kernel.diagonal())

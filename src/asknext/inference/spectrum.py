@@ -12,6 +12,8 @@ from asknext.support.arrays import Floats, ratio
 _FACTOR_CELLS = 4e6
 # A table with this many cells is worked on in single precision, which is far finer than its sampling noise.
 LARGE = 1e6
+# Unless a column's span has more digits than this, before or after the point.
+_SINGLE_DIGITS = 15
 _FIRST_RANK, _POWER_STEPS = 64, 3
 
 
@@ -27,8 +29,10 @@ class Spectrum(NamedTuple):
         """With up to `rank` components. A large table stops sooner, once they have sunk into the noise."""
         (count, size), large = rows.shape, rows.size >= LARGE
         rank = min(rank or max(128, int(_FACTOR_CELLS / size)), count, size)
+        spans = np.ptp(rows, axis=0)
+        single = large and bool((np.abs(np.log10(spans[spans > 0])) < _SINGLE_DIGITS).all())
         # About the first row, a constant column has exactly its own mean, and a high level costs no digits.
-        scaled = np.subtract(rows, rows[0], out=np.empty(rows.shape, np.float32 if large else float))
+        scaled = np.subtract(rows, rows[0], out=np.empty(rows.shape, np.float32 if single else float))
         shares = np.full(count, 1 / count) if weights is None else weights / weights.sum()
         scaled -= (offset := shares.astype(scaled.dtype) @ scaled)
         if weights is not None:

@@ -73,7 +73,8 @@ class SquaredInverse(Recomputed):
         left = np.maximum(self.diagonal - squares(explained.T), 0)
 
         def shift(surprise: Floats) -> Floats:
-            return (explained.T @ (root @ surprise.astype(np.float32))).astype(float)
+            unit = np.abs(surprise).max(initial=0) or 1.0
+            return unit * (explained.T @ (root @ (surprise / unit).astype(np.float32))).astype(float)
 
         return Conditioned(replace(self, removed=removed, diagonal=left), shift)
 

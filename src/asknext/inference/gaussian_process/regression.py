@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.inference.gaussian_process import constants
@@ -13,8 +14,8 @@ from asknext.support.arrays import Floats, Ints, unit_columns
 from asknext.support.runtime import progress
 
 _NUGGETS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10])
-# Two scales need no more values than this.
-_ENOUGH = 1000
+# The scales cost the cube of their values, so they are set on at most this many.
+_ENOUGH = 3000
 
 
 def among(multiply: Callable[[Floats], Floats], size: int, rows: Ints, columns: Ints) -> Floats:
@@ -48,11 +49,13 @@ class NumberRegression:
             return constants.LABEL_NOISE, 1 / (1 + constants.LABEL_NOISE)
         block, fits = among(self.kernel.multiply, self.kernel.size, index, index), []
         for nugget in _NUGGETS:
-            matrix = block + np.diag(nugget + noise * (1 + nugget) / self.known.value.var())
-            variance = centred @ np.linalg.solve(matrix, centred) / (len(centred) - 1)
+            matrix = block.copy("F")
+            matrix[np.diag_indices(len(matrix))] += nugget + noise * (1 + nugget) / self.known.value.var()
+            factor = cho_factor(matrix, overwrite_a=True)
+            variance = centred @ cho_solve(factor, centred) / (len(centred) - 1)
             misfit = (
                 (len(centred) - 1) * np.log(variance)
-                + np.linalg.slogdet(matrix)[1]
+                + 2 * np.log(factor[0].diagonal()).sum()
                 + (np.log(nugget / constants.NUGGET) / constants.NUGGET_SD) ** 2
             )
             fits.append((misfit, float(nugget), float(variance)))
