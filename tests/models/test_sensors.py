@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 from asknext import AsknextWarning, Sensors, backtest, select
 from asknext.covariance import patchwork
 from asknext.data.places import Places
-from asknext.inference.gaussian_process.kernels import distances
+from asknext.inference.gaussian_process.kernels import KERNELS, distances
 from asknext.models.sensors import bends, constants, kernel
 from asknext.models.sensors.cleaning import stuck
 from asknext.models.sensors.episodes import gamma_regression
@@ -135,6 +135,15 @@ def test_many_sites_get_nearly_the_best_picks_and_an_exact_forecast(monkeypatch)
     assert (whole.solver, plan.solver, plan.to_frame().forecast_type[0]) == ("dense", "patchwork", "exact")
     assert plan.error_after == pytest.approx(np.sqrt(left.trace() / 292))
     assert plan.error_after < 1.01 * whole.error_after
+
+
+def test_swaps_gain_nothing_from_rounding_under_a_very_smooth_kernel():
+    sites = pd.DataFrame(np.random.default_rng(0).random((400, 2)) * 100, columns=["x", "y"])
+    plan, kernel = select(Sensors.from_kernel(sites, "gaussian", range=25), 80), KERNELS["gaussian"]
+    rows = kernel(cdist(sites.loc[plan.items], sites) / 25)
+    explained = np.linalg.solve(np.linalg.cholesky(rows[:, plan.items] + 1e-12 * np.eye(80)), rows)
+    assert plan.error_after == pytest.approx(np.sqrt((400 - np.square(explained).sum()) / 320), rel=0.05)
+    assert plan.error_after < 1e-3
 
 
 def test_medians_pass_over_gaps():
