@@ -56,4 +56,6 @@ def _by_cells(points: Floats, count: int) -> tuple[Floats, Ints]:
     from asknext.data.nearest import nearest_in_cells
 
     nearest = nearest_in_cells(points, count)
-    return np.column_stack([np.square(points[others] - points).sum(axis=1) for others in nearest.T]), nearest
+    chunks = np.array_split(np.arange(len(points)), 1 + nearest.size * points.shape[1] // 2**18)
+    gaps = (points[nearest[rows]] - points[rows, None] for rows in chunks)
+    return np.concatenate([np.vecdot(gap, gap) for gap in gaps]), nearest

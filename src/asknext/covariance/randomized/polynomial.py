@@ -51,12 +51,12 @@ def power(
         np.multiply(last.reshape(-1, LANES)[:, : len(peaks)], peaks / 2, out=out)
 
     def apply(vectors: Floats) -> Floats:
-        if vectors.ndim > 1:
+        if vectors.size != len(vectors):
             result, groups = np.empty(vectors.shape), [np.s_[:, j : j + LANES] for j in range(0, len(vectors.T), LANES)]
             in_parallel(lambda group: of_group(vectors[group], result[group]), groups)
             return result
         # A lone vector would leave the other lanes idle.
-        later = last = np.zeros(len(vectors))
+        later = last = np.zeros(vectors.shape)
         for coefficient in series[:0:-1]:
             later, last = doubled @ later + (coefficient * vectors - last), later
         return 0.5 * (doubled @ later) + series[0] * vectors - last
