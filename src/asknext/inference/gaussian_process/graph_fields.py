@@ -15,7 +15,7 @@ from asknext.support.arrays import Floats, Ints, ratio, unit_columns
 from asknext.support.caching import Recomputed
 from asknext.support.runtime import progress
 
-_PROBES, _BATCH = 64, 32
+_PROBES, _BATCH = 64, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +81,10 @@ class Fields(Recomputed):
         """Of the unscaled kernel without its strongest mode."""
         from asknext.covariance.randomized import polynomial, probes
 
-        once, rng = polynomial.power(self._shifted(shift), -1, shift, 2 + shift, tolerance), np.random.default_rng(0)
-        batches = (probes.signs(rng, len(self._mode), _BATCH) for _ in progress(range(count // _BATCH), "Probing"))
-        return np.mean([probes.squares(once(self._contrasts(signs))) for signs in batches], axis=0) / _BATCH
+        once = polynomial.power(self._shifted(shift), -1, shift, 2 + shift, tolerance)
+        signs = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (len(self._mode), count))
+        batches = progress(np.split(signs, count // _BATCH, axis=1), "Probing")
+        return np.sum([probes.squares(once(self._contrasts(1.0 * batch))) for batch in batches], axis=0) / count
 
     def _contrasts(self, vectors: Floats) -> Floats:
         vectors -= np.outer(self._mode, self._mode @ vectors)
