@@ -54,8 +54,8 @@ def solve(
 
     def run(start: int) -> float:
         part, work = columns[:, start : start + LANES], aligned_zeros(4 * len(columns) * LANES).reshape(4, -1)
-        (residual, x, spare, product), peaks = work, np.maximum(part.max(axis=0), -part.min(axis=0))
-        np.divide(part, np.where(peaks > 0, peaks, 1), out=residual.reshape(-1, LANES)[:, : len(peaks)])
+        residual, x, spare, product = work
+        peaks = scaled_into(residual.reshape(-1, LANES), part)
         # Any direction serves if the product uses the same one. In single precision, twice as many stay in the cache.
         direction, half = spare.view(np.float32)[: len(x)], aligned_zeros(gram * matrix.shape[0] * LANES)
         outcome = _conjugate_gradients(
@@ -77,6 +77,13 @@ def solve(
 
 def parts_of(matrix: sp.csr_array) -> Parts:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
+
+
+def scaled_into(lanes: np.ndarray, columns: Floats) -> Floats:
+    """Fill the first lanes with the columns over their peaks, which single precision can hold. Returns the peaks."""
+    peaks = np.maximum(columns.max(axis=0), -columns.min(axis=0))
+    np.divide(columns, np.where(peaks > 0, peaks, 1), out=lanes[:, : len(peaks)])
+    return peaks
 
 
 def aligned_zeros(count: int, dtype: type = float) -> np.ndarray:

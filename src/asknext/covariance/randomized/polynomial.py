@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.polynomial.chebyshev import Chebyshev
 
-from asknext.covariance.randomized.iterative import AHEAD, aligned_zeros, parts_of
+from asknext.covariance.randomized.iterative import AHEAD, aligned_zeros, parts_of, scaled_into
 from asknext.support.arrays import Floats, Ints, Singles
 from asknext.support.compiled import add_line, at, kernel, prefetch
 from asknext.support.runtime import in_parallel
@@ -39,8 +39,7 @@ def power(
 
     def of_group(group: Floats, out: Floats) -> None:
         x, later, last = aligned_zeros(3 * LANES * len(group), np.float32).reshape(3, -1)
-        peaks = np.maximum(group.max(axis=0), -group.min(axis=0))
-        np.divide(group, np.where(peaks > 0, peaks, 1), out=x.reshape(-1, LANES)[:, : len(peaks)])
+        peaks = scaled_into(x.reshape(-1, LANES), group)
         x += _FLOOR
         for coefficient in coefficients[:0:-1]:
             step(coefficient, x, later, last)
