@@ -39,7 +39,7 @@ def nearest_in_cells(points: Floats, count: int) -> Ints:
             _compare(offsets, members[number], rows, cells[number], best, found)
         return found
 
-    order, nearest = np.argsort(cell, kind="stable"), np.empty((len(points), count), int)
+    order, nearest = cells.members, np.empty((len(points), count), int)
     blocks = np.array_split(order, -(-len(order) // _QUERIES_AT_ONCE))
     nearest[order] = np.concatenate(in_parallel(search, blocks, "Finding neighbours"))
     return nearest

@@ -29,8 +29,7 @@ class Spectrum(NamedTuple):
         """With up to `rank` components. A large table stops sooner, once they have sunk into the noise."""
         (count, size), large = rows.shape, rows.size >= LARGE
         rank = min(rank or max(128, int(_FACTOR_CELLS / size)), count, size)
-        spans = np.ptp(rows, axis=0)
-        single = large and bool((np.abs(np.log10(spans[spans > 0])) < _SINGLE_DIGITS).all())
+        single = large and _fits_singles(rows)
         # About the first row, a constant column has exactly its own mean, and a high level costs no digits.
         scaled = np.subtract(rows, rows[0], out=np.empty(rows.shape, np.float32 if single else float))
         shares = np.full(count, 1 / count) if weights is None else weights / weights.sum()
@@ -48,6 +47,11 @@ class Spectrum(NamedTuple):
         """Correlations are pulled toward zero, and the variances stay."""
         own = self.variances - (1 - shrinkage) * np.einsum("ir,ir->i", self.factor, self.factor)
         return LowRank(np.maximum(own, 0), self.factor, (1 - shrinkage) * np.eye(self.factor.shape[1]))
+
+
+def _fits_singles(rows: Floats) -> bool:
+    spans = np.ptp(rows, axis=0)
+    return bool((np.abs(np.log10(spans[spans > 0])) < _SINGLE_DIGITS).all())
 
 
 def _strongest(gram: np.ndarray, rank: int) -> tuple[Floats, Floats]:
