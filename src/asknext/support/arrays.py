@@ -32,6 +32,11 @@ def unit_columns(size: int, positions: Any) -> Floats:
     return columns
 
 
+def spread_over(count: int, most: int) -> Ints:
+    """Up to `most` of that many positions, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
 def fixed_seed(rng: Seed) -> int:
     """A seed that a frozen model can keep, so that asking it twice gives one answer."""
     return int(np.random.default_rng(rng).integers(2**63))

@@ -9,8 +9,8 @@ from scipy.special import expit, log_softmax, logit, softmax
 
 from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.inference.gaussian_process import constants
-from asknext.inference.gaussian_process.regression import among, spread_over
-from asknext.support.arrays import Floats, Ints, Mask
+from asknext.inference.gaussian_process.regression import among
+from asknext.support.arrays import Floats, Ints, Mask, spread_over
 
 _STEPS = np.linspace(-3, 3, 25)
 _FLOOR = 0.01

@@ -10,7 +10,7 @@ from scipy.linalg import cho_factor, cho_solve
 from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.inference.gaussian_process import constants
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats, Ints, unit_columns
+from asknext.support.arrays import Floats, Ints, spread_over, unit_columns
 from asknext.support.runtime import progress
 
 _NUGGETS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10])
@@ -24,10 +24,6 @@ def among(multiply: Callable[[Floats], Floats], size: int, rows: Ints, columns: 
     for start in progress(range(0, len(columns), 32), "Testing the known values"):
         block[:, start : start + 32] = multiply(unit_columns(size, columns[start : start + 32]))[rows]
     return block
-
-
-def spread_over(count: int, most: int) -> Ints:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
-from asknext.support.arrays import Floats, Mask
+from asknext.support.arrays import Floats, Mask, spread_over
 
 MOST_ROWS = 1500
 # The regression is on the kernel at this many of the past rows (Nyström), so its cost is linear in the rest.
@@ -20,7 +20,7 @@ def correction(past: Floats, residuals: Floats, trials: Iterable[tuple[Mask, Flo
     Each trial holds some rows out, with the residuals of a linear fit made without them. Those of the whole fit
     would not do: they sum to zero, so the other rows' residuals point away from the held-out ones.
     """
-    chosen = np.linspace(0, len(past) - 1, min(LANDMARKS, len(past))).round().astype(int)
+    chosen = spread_over(len(past), LANDMARKS)
     nothing = np.zeros((len(present), residuals.shape[1]))
     if not (scale := np.median(pdist(past[chosen]))) > 0:
         return nothing
