@@ -69,6 +69,15 @@ def test_a_fill_value_among_features_or_ratings_is_a_gap(run):
     assert outputs[0].equals(outputs[1])
 
 
+@pytest.mark.parametrize(
+    ("foot", "summary"), [("Total,u,6\nTotal,v,8\n", True), ("Sum,,14\n", True), ("total,u,6\ntotal,v,1\n", False)]
+)
+def test_a_total_among_ratings_is_no_item_if_it_adds_up(run, foot, summary):
+    ratings, command = "item,worker,answer\na,u,2\na,v,5\nb,u,4\nb,v,3\n", "predict ratings t.csv --draws 8"
+    expected, done = run(command, t_csv=ratings).out, run(command, t_csv=ratings + foot)
+    assert (done.out == expected, "adds up the other" in done.err, len(done.table)) == (summary, summary, 3 - summary)
+
+
 def test_graphs_that_look_like_something_else(tmp_path):
     (tmp_path / "g.txt").write_text("%made by hand\n0 1 2\n1 2 3\n2 3 4\n")
     pd.DataFrame({"u": list("012"), "v": list("123"), "weight": [2, 3, 4]}).set_index("u").to_parquet(

@@ -16,6 +16,7 @@ from asknext.data.structures import joined_ticks
 from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.label_studio import Export
+from asknext.io.margins import without_totals
 from asknext.io.tables import Table, read_table
 from asknext.io.wide import read_wide
 from asknext.support.errors import InputError, counted, listing, note, warn
@@ -117,7 +118,8 @@ def _long(
     if gold:
         values = _typed(gold, "value", form, missing).array
         gold = _announced(replace(gold, frame=gold.frame[["item"]].astype(TEXT).assign(value=values)))
-    return Crowd(replace(table, frame=cells[table.columns]), source, gold)
+    table = replace(table, frame=cells[table.columns])
+    return Crowd(without_totals(table) if form == "number" else table, source, gold)
 
 
 def _of_one_worker(table: Table, named: Columns, author: str) -> tuple[Table, Columns]:

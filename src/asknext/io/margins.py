@@ -9,7 +9,7 @@ from asknext.data.classes import blanked
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table
-from asknext.support.errors import InputError, warn
+from asknext.support.errors import InputError, listing, warn
 
 _TOTAL = r"(?i)(((grand|sub|column)[ -]?)?totals?|totale|totaal|sum|summe|somme|suma|gesamt|合計|合计|总计)[.:]?"
 _MEAN, _OTHER = r"(?i)(mean|average|avg)[.:]?", r"(?i)(median|min|max|minimum|maximum|count|n|sd|std|stdev)[.:]?"
@@ -37,6 +37,19 @@ def without_margins(table: Table, missing: tuple[object, ...] = (), *, units: bo
             warn(f"{table.path}: left out {len(found) - 10:,} more such rows")
     dropped = [row for found in rows.values() for row in found]
     return replace(table, frame=table.frame.drop(dropped)) if dropped else table
+
+
+def without_totals(ratings: Table) -> Table:
+    """Of items, workers and answers. A crowd may rate the word "total", so such rows must also add up the others."""
+    frame = ratings.frame
+    if not (named := frame.item.str.fullmatch(_TOTAL, na=False)).any():
+        return ratings
+    totals, rest = frame[named], frame[~named]
+    sums = totals.worker.map(rest.groupby("worker").answer.sum()).fillna(rest.answer.sum())
+    if not np.allclose(totals.answer, sums, rtol=1e-3, atol=0):
+        return ratings
+    warn(f"{ratings.path}: left out {listing(totals.item.unique())}, which adds up the other answers")
+    return replace(ratings, frame=rest)
 
 
 def _holds_units(row: pd.Series, numeric: list) -> bool:
