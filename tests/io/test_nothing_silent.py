@@ -54,6 +54,15 @@ def test_what_only_looks_like_a_margin_or_an_identifier_stays(run):
     assert "61 rows, named by 'name'. Features: 'a', 'refractive_idx'." in run("select clusters t.csv -k 1").err
 
 
+def test_an_index_of_two_levels_is_no_feature_in_silence(run, tmp_path):
+    plots = pd.MultiIndex.from_product([[2019, 2020, 2021], range(100, 120)], names=["year", "plot"])
+    POINTS.set_axis(plots).to_parquet(tmp_path / "t.parquet")
+    assert "'year', 'plot', are read as ordinary columns" in run("select features t.parquet -k 2").err
+    named = run("select features t.parquet -k 2 --columns a,b")
+    assert "ordinary columns" not in named.err
+    assert named.table.item.equals(run("select features t.csv -k 2", t_csv=CSV).table.item)
+
+
 def test_saved_positions_still_name_the_rows_where_the_features_are_named(run):
     files = {"t_csv": POINTS.assign(row_id=range(59, -1, -1)), "k_csv": "item,value\n0,x\n1,y\n"}
     command = "predict clusters t.csv --known k.csv --components 2"

@@ -20,7 +20,7 @@ from asknext.io.grids import TEXT
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
 from asknext.io.tables import Table, read_table
-from asknext.support.errors import warn
+from asknext.support.errors import listing, warn
 
 _SIGNS = "$€£¥₹%"
 _NUMBER = r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?"
@@ -39,6 +39,12 @@ def read_mixed(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Iterator
     texts = [name for name, dtype in table.frame.dtypes.items() if dtype == TEXT and (wanted is None or wanted(name))]
     cleaned = replace(table, frame=table.frame.assign(**{name: _cleaned(table.frame[name]) for name in texts}))
     key = _naming_column(cleaned)
+    # Such an index may hold coordinates, so it cannot simply be dropped.
+    if wanted is None and (labels := [name for name in table.labels if name != key]):
+        warn(
+            f"{path}: its index or partitions, {listing(labels)}, are read as ordinary columns; "
+            "if they only label the rows, name the features with --columns"
+        )
     rest = cleaned.blanking([name for name in table.columns if name != key or (wanted and wanted(name))], missing)
     frame = rest.frame
     if typed := [name for name in rest.numeric_columns() if name in texts and not _graded(frame[name])]:
