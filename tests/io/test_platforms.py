@@ -63,6 +63,11 @@ def test_exports(run, export):
         assert Labels(frame).predict()[f"p_{cat}"].to_numpy() == pytest.approx(expected.p_cat.to_numpy())
 
 
+def test_a_unanimous_question_in_a_short_export_is_named(run):
+    done = run("predict labels e.csv", e_csv=SHORT.assign(pet=PLAIN.answer, indoors="yes"))
+    assert "took 'question', 'indoors' for the tasks' data" in done.err
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

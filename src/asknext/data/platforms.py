@@ -109,6 +109,8 @@ def short_export_answer(table: pd.DataFrame) -> Hashable:
         raise InputError(f"name the column of the answers, among {listing(found or own)}")
     if others := [name for name in varying if name not in found]:
         note(f"left out the other answers, {listing(others)}")
+    if alike := [name for name in own if name not in (*varying, *found, "item")]:
+        note(f"took {listing(alike)} for the tasks' data and not for answers, since no two annotators differ there")
     return found[0]
 
 
