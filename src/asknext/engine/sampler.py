@@ -52,11 +52,13 @@ class SpreadAudit:
     """Random lots among the chosen ones, at most every second rank, so that a shorter plan is a longer one's prefix.
 
     The greedy loop never learns of the draws. If it reaches a lot that was drawn, that lot counts as chosen and another
-    is drawn. So the audit of every prefix is a simple random sample of what its chosen lots leave.
+    is drawn. So the audit of every prefix is a simple random sample of what its chosen lots leave. Ranks count on from
+    earlier rounds, so that many short plans audit as often as one long one.
     """
 
     def __init__(self, design: Design, known: Known, seed: int) -> None:
         self._design, self._bought = design, known.asked
+        self._lots = len(np.unique(known.picks.lot))
         self._measured = len(np.unique(known.picks.item[known.picks.sampled]))
         self._open = np.flatnonzero(design.open_lots)
         # Each round draws afresh, even under one seed.
@@ -71,7 +73,7 @@ class SpreadAudit:
         fresh = (lot for lot in self._rng.permutation(self._open).tolist() if lot not in self._chosen_at)
         draws = takewhile(lambda lot: spent + cost[lot] <= limits.spendable, fresh)
         while rank < limits.lots:
-            due = rank > owed and (rank - owed) % 2 and self._is_short(len(drawn), rank)
+            due = rank >= owed and (self._lots + rank - owed) % 2 and self._is_short(len(drawn), rank)
             lot = next(draws, None) if due else None
             while lot is None:
                 if (lot := next(choices, None)) is None:
