@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from asknext.data.fingerprints import Fingerprints, candidates
 from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain
 from asknext.data.places import names_of
 from asknext.support.arrays import Ints
@@ -20,12 +22,22 @@ class Items:
 
     With several `copies`, the names list the same rows that many times over. Items that share a name in `families`,
     as a station's quantities do, are bought together, and a table of terms may list them by that name.
+    `cells` are columns of the user's table, shown or not, by which a row is known again.
     """
 
     names: pd.Index
     columns: pd.DataFrame | None = None
     copies: int = 1
     families: pd.Index | None = None
+    cells: pd.DataFrame | None = None
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        return Fingerprints(self.names, self.cells)
+
+    def known_by(self, table: pd.DataFrame) -> Self:
+        """`table` has a row for each item, in order."""
+        return replace(self, cells=candidates(table).reset_index(drop=True))
 
     @property
     def family(self) -> Ints:
