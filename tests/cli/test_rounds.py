@@ -47,7 +47,7 @@ def test_a_sheet_is_written_over_a_blank_one_only(run, suffix):
     )
     run(command, v_csv=VOTES.assign(text="photo " + VOTES.item.astype(str)))
     plan, sheet = run(command).table, read(f"s.{suffix}")
-    assert list(sheet) == ["item", "text", "value", "reason", "chance", "round"]
+    assert list(sheet) == ["item", "text", "value", "reason", "chance", "round", "asknext_stamp"]
     assert dict(zip(sheet.item.astype(str), sheet.text, strict=True)) == {item: f"photo {item}" for item in plan.item}
     write_table(sheet.assign(value=["cat", None, None, None]), Path(f"s.{suffix}"))
     assert "not a blank sheet" in run(command).error

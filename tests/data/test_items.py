@@ -21,7 +21,7 @@ def test_a_sheet_has_the_columns_that_are_constant_within_an_item():
     terms = pd.DataFrame({"item": range(11, 0, -1), "cost": 1, "url": [f"u/{n}" for n in range(11, 0, -1)]})
     model = Labels(answers).condition({3: "cat"})
     sheet = select(model, 11, items=terms).sheet()
-    assert list(sheet) == ["item", "text", "tags", "Value (input)", "url", "value", "reason", "chance", "round"]
+    assert list(sheet.loc[:, :"value"]) == ["item", "text", "tags", "Value (input)", "url", "value"]
     assert sheet.text.tolist() == [f"about {item}" for item in sheet.item]
     assert sheet.url.fillna("u/0").tolist() == [f"u/{item}" for item in sheet.item]
     assert sheet.value.isna().all()

@@ -9,7 +9,7 @@ from scipy import stats
 
 from asknext import AsknextWarning, InputError, Predictions
 from asknext.inference.survey.noise import Noise
-from asknext.inference.survey.sample import Frame, Sample
+from asknext.inference.survey.sample import Sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:the interval rests on only")
 Y = np.array([1.0, 9, 2, 30, 4, 7, 0])
@@ -24,9 +24,9 @@ def rows(items, values, chance=np.nan, round=1, **more):
     return pd.DataFrame({"item": items, "value": values, "reason": reason, "chance": chance, "round": round} | more)
 
 
-def total(tables, frames=None):
+def total(tables):
     model = bare(len(Y)).condition(pd.concat(tables))
-    sample = Sample.of(model.items, model.known, np.ones(len(Y), bool), frames)
+    sample = Sample.of(model.known, np.ones(len(Y), bool))
     return sample.weight @ Y[sample.item]
 
 
@@ -45,11 +45,11 @@ def test_unequal_chances_are_unbiased():
     """One draw from the first three items, one from the next three, and the last for certain."""
     chances = np.array([1 / 3] * 3 + [1 / 3] * 3 + [1])
     samples = [[a, b, 6] for a in range(3) for b in range(3, 6)]
-    totals = [total([rows(s, Y[s], chances[s])], lambda _: [Frame(np.ones(7))]) for s in samples]
+    totals = [total([rows(s, Y[s], chances[s], reason="sampled")]) for s in samples]
     assert np.mean(totals) == pytest.approx(Y.sum())
     chances = np.array([1 / 2] * 2 + [1 / 5] * 5)
     samples = [[a, b] for a in range(2) for b in range(2, 7)]
-    totals = [total([rows(s, Y[s], chances[s])], lambda _: [Frame(np.ones(7))]) for s in samples]
+    totals = [total([rows(s, Y[s], chances[s], reason="sampled")]) for s in samples]
     assert np.mean(totals) == pytest.approx(Y.sum())
 
 
@@ -92,18 +92,20 @@ def test_the_regression_is_the_dense_greg_estimator():
     assert found.estimate[0] == pytest.approx(truth[:30].mean() + slope * (judge.mean() - judge[:30].mean()))
 
 
-def test_what_is_out_of_reach_is_bounded_for_a_share_and_left_out_of_a_mean():
+def test_what_is_out_of_reach_may_have_any_value_in_the_first_row():
     terms, values = pd.DataFrame({"allowed": np.arange(1000) < 800}), np.arange(100) % 2
-    for given in terms, None:
-        with pytest.warns(AsknextWarning, match="200 items could not be drawn"):
-            whole, reached = (
-                bare(1000).condition(rows(range(100), values, 1 / 8, out_of_reach=200)).estimate(items=given).iloc
-            )
-        assert (whole.group, reached.group, reached.estimate) == (None, "(within reach)", pytest.approx(0.5))
-        assert [whole.low, whole.high] == pytest.approx([0.8 * reached.low, 0.8 * reached.high + 0.2])
-    with pytest.warns(AsknextWarning, match="leaves such items out"):
-        found = bare(1000).condition(rows(range(100), 5 * values, 1 / 8, out_of_reach=200)).estimate(items=terms)
-    assert (found.group.tolist(), found.estimate[0]) == (["(within reach)"], pytest.approx(2.5))
+    sheet = rows(range(0, 800, 8), values, 1 / 8, out_of_reach=200)
+    with pytest.warns(AsknextWarning, match="200 items could not be drawn"):
+        whole, reached = bare(1000).condition(sheet).estimate(items=terms).iloc
+    assert (whole.group, reached.group, reached.estimate) == (None, "(within reach)", pytest.approx(0.5))
+    assert [whole.low, whole.high] == pytest.approx([0.8 * reached.low, 0.8 * reached.high + 0.2])
+    with pytest.warns(AsknextWarning, match="do not account for about 200 items"):
+        unnamed = bare(1000).condition(sheet.assign(item=range(0, 1000, 10))).estimate().iloc[0]
+    assert [unnamed.low, unnamed.high] == pytest.approx([whole.low, whole.high], abs=0.005)
+    with pytest.warns(AsknextWarning, match="leaves them out"):
+        found = bare(1000).condition(sheet.assign(value=5 * values)).estimate(items=terms)
+    assert (found.low[0], found.high[0], found.group[1]) == (-np.inf, np.inf, "(within reach)")
+    assert found.estimate[1] == pytest.approx(2.5)
 
 
 def test_cannot_tell_is_either_answer_in_the_whole_and_neither_within_reach():
@@ -115,14 +117,12 @@ def test_cannot_tell_is_either_answer_in_the_whole_and_neither_within_reach():
 
 
 def test_the_first_part_of_a_sample_is_a_sample():
-    values = np.random.default_rng(0).normal(size=40)
-    short = bare(400).condition(rows(range(20), values[:20], 0.05)).estimate()
-    with pytest.warns(AsknextWarning, match="no value yet for 20 sampled rows"):
-        blank = bare(400).condition(rows(range(40), np.r_[values[:20], [np.nan] * 20], 0.1)).estimate()
-    with pytest.warns(AsknextWarning, match="account for about 50%"):
-        cut = bare(400).condition(rows(range(20), values[:20], 0.1)).estimate()
-    unrecorded = bare(400).condition(rows(range(20), values[:20], 0.05).drop(columns=["chance", "round"])).estimate()
-    for other in blank, cut, unrecorded:
+    rng = np.random.default_rng(0)
+    items, values = rng.permutation(400)[:40], np.r_[rng.normal(size=20), [np.nan] * 20]
+    short = bare(400).condition(rows(items[:20], values[:20], 0.05)).estimate()
+    blank = bare(400).condition(rows(items, values, 0.1)).estimate()
+    unrecorded = bare(400).condition(rows(items[:20], values[:20], 0.05).drop(columns=["chance", "round"])).estimate()
+    for other in blank, unrecorded:
         pd.testing.assert_frame_equal(other, short)
 
 
@@ -137,7 +137,7 @@ def test_only_marked_values_are_a_sample():
 
 
 @pytest.mark.parametrize(
-    ("chance", "complaint"), [(np.r_[0.5, [0.05] * 19], "item '0' has a chance of 0.5"), (0.01, "imply about 2,000")]
+    ("chance", "complaint"), [(np.r_[0.5, [0.05] * 19], "go from 0.05 to 0.5"), (0.01, "imply about 2,000")]
 )
 def test_impossible_chances_are_refused(chance, complaint):
     with pytest.raises(InputError, match=complaint):

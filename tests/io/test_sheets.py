@@ -34,7 +34,7 @@ def test_the_workbook(run):
     assert (visible, sheet.freeze_panes, sheet.auto_filter.ref) == (
         ["item", "Input.text", "link", "value"],
         "B2",
-        "A1:G7",
+        "A1:H7",
     )
     assert {cell.value for cell in sheet["A"][1:]} == set(plan.item)
     assert (sheet["B2"].value[0], sheet["B2"].data_type, sheet["B2"].alignment.wrap_text) == ("=", "s", True)
@@ -90,7 +90,7 @@ def test_the_config_shows_the_tasks_own_columns_and_no_more(run):
     tasks, view = json.loads(Path("s.json").read_text()), ElementTree.parse("s.config.xml").getroot()
     shown = {each.get("value"): each.tag for each in view if each.get("name", "").startswith("shown")}
     assert shown == {"$item": "Text", "$Input_text": "Text", "$link": "Image"}
-    assert all({*(name[1:] for name in shown), "reason", "chance", "round"} <= set(task["data"]) for task in tasks)
+    assert all({*(name[1:] for name in shown), "reason", "asknext_stamp"} <= set(task["data"]) for task in tasks)
     choices = [each.get("alias") or each.get("value") for each in view.find("Choices[@name='value']")]
     assert choices == ["$5 <offer>", "bug & crash", "refund", "cannot tell"]
     assert "4 pending" in run("predict labels a.csv --known s.json").err

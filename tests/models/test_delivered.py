@@ -54,11 +54,13 @@ def test_an_audit_of_hard_items_alone_does_not_speak_for_the_rest():
     terms = (model.predict().probability.rank(method="first") <= 120).to_frame("allowed")
     model = model.condition(filled(select(model, 60, audit=60, items=terms), truth))
     right = model.predict().estimate == truth
-    for given in terms, None:
-        with pytest.warns(AsknextWarning, match="280 items could not be drawn"):
-            whole, reached = model.estimate(items=given).iloc
-        assert whole.low < right.mean() < whole.high
-        assert reached.low < right[terms.allowed].mean() < reached.high
+    with pytest.warns(AsknextWarning, match="280 items could not be drawn"):
+        whole, reached = model.estimate(items=terms).iloc
+    assert whole.low < right.mean() < whole.high
+    assert reached.low < right[terms.allowed].mean() < reached.high
+    with pytest.warns(AsknextWarning, match="do not account for about 280 items"):
+        unnamed = model.estimate().iloc[0]
+    assert unnamed.low < right.mean() < unnamed.high
     with pytest.warns(AsknextWarning, match="could not reach"):
         assert model.audit().items == 60
 

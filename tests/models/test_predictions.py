@@ -143,20 +143,18 @@ def test_a_sheet_serves_other_figures_as_far_as_it_reaches():
     assert whole.high - whole.low > 0.6
 
 
-def test_a_sheet_from_another_table_or_with_an_edited_chance_is_refused():
-    sheet, other = (
-        filled(select(ACCURACY, 100)),
-        Predictions(judged(seed=1)[0].drop(columns="site"), "accuracy", of="a"),
-    )
-    with pytest.raises(InputError, match="from another table"):
-        other.condition(sheet).estimate()
-    assert other.condition(sheet).estimate(trust_chances=True).labels[0] == 100
-    with pytest.raises(InputError, match=f"item '{sheet.item[7]}' has a chance of 0.5"):
-        ACCURACY.condition(sheet.assign(chance=sheet.chance.mask(sheet.index == 7, 0.5))).estimate()
-    rounded = ACCURACY.condition(sheet.assign(chance=sheet.chance.round(4))).estimate()
-    assert rounded.estimate[0] == pytest.approx(ACCURACY.condition(sheet).estimate().estimate[0], abs=1e-3)
-    with pytest.raises(InputError, match="column 'text' differs"):
-        Predictions(TABLE.assign(text="a poem"), "accuracy", of="a").condition(sheet.assign(text="an advert"))
+@pytest.mark.parametrize(
+    ("figure", "options", "unreached"),
+    [
+        ("precision", {"of": "b", "positive": "ham"}, TABLE.b != "ham"),
+        ("difference", {"of": ["j2", "b"]}, TABLE.j2 == TABLE.b),
+    ],
+)
+def test_what_another_figure_could_not_reach_is_found_again_among_new_columns(figure, options, unreached):
+    sheet = filled(select(Predictions(TABLE, figure, **options), 15))
+    later = Predictions(TABLE.iloc[:, ::-1].assign(c=TABLE.a), "share", positive="spam")
+    with pytest.warns(AsknextWarning, match=f"^{unreached.sum():,} items could not be drawn"):
+        assert later.condition(sheet).estimate().group.tolist() == [None, "(within reach)"]
 
 
 def test_a_sheet_shows_no_prediction_and_a_column_of_truth_is_no_judge():
@@ -164,14 +162,7 @@ def test_a_sheet_shows_no_prediction_and_a_column_of_truth_is_no_judge():
         model = Predictions(TABLE.assign(truth=TRUTH, row=range(1500), score=0.5), "accuracy", of="a", columns=None)
     assert model.judges == ["a", "b", "j1", "j2", "score"]
     fewer = Predictions(TABLE, "accuracy", of="a", columns=["j1"])
-    assert list(select(pickle.loads(pickle.dumps(fewer)), 3).sheet()) == [
-        "item",
-        "site",
-        "value",
-        "reason",
-        "chance",
-        "round",
-    ]
+    assert list(select(pickle.loads(pickle.dumps(fewer)), 3).sheet().loc[:, :"value"]) == ["item", "site", "value"]
 
 
 def test_true_values_in_another_spelling_get_a_warning():

@@ -49,6 +49,6 @@ def test_a_sheet_records_what_was_drawn_together_and_what_could_not_be_drawn():
     terms = pd.DataFrame({"group": np.arange(30) // 3, "allowed": np.arange(30) != 29})
     model = Labels(label_crowd(np.random.default_rng(0), 30)[0])
     sheet = select(model, 4, items=terms).sheet()
-    assert list(sheet) == ["item", "value", "drawn_with", "out_of_reach", "reason", "chance", "round"]
+    assert list(sheet) == ["item", "value", "drawn_with", "out_of_reach", "reason", "chance", "round", "asknext_stamp"]
     picks = model.condition(sheet).known.picks
     assert (picks.lot.tolist(), set(picks.out_of_reach)) == ((sheet.item // 3 * 3).tolist(), {3})

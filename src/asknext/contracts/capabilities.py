@@ -152,10 +152,15 @@ class Reconstructs(Protocol):
 
 
 class Allocation(NamedTuple):
-    """An item's chance is in proportion to its `size`, and the draws are spread along the `order`."""
+    """An item's chance is in proportion to its `size`, and the draws are spread along the `order`.
+
+    `rule` and `spread` are their tags in the record of the draw.
+    """
 
     size: Floats
     order: Floats
+    rule: int = 0
+    spread: int = 0
 
     @staticmethod
     def priced(size: Floats, cost: Floats | None) -> Floats:

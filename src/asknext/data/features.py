@@ -19,6 +19,7 @@ from asknext.support.arrays import unmasked
 from asknext.support.errors import InputError, listing, warn
 
 _SPARSE_COLUMNS = 256
+_CONDENSED = "the matrix"
 
 Wanted = Callable[[Hashable], bool] | None
 """Whether the user has named a column, or None if every column is on offer. No other column may cause an error."""
@@ -43,7 +44,7 @@ class FeatureTable(NamedTuple):
     def of(cls, table: Any, missing: tuple[object, ...], seed: int, wanted: Wanted) -> Self:
         if sp.issparse(table):
             table = condensed(sp.csr_array(table, dtype=float), seed)
-            return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {"the matrix": table})
+            return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {_CONDENSED: table})
         frame = _checked(table)
         key = _key(frame)
         items = unique_names(frame.index if key is None else frame[key], len(frame))
@@ -104,7 +105,15 @@ class FeatureTable(NamedTuple):
 
     def catalogue(self, hidden: Iterable[Hashable]) -> Items:
         shown = self.plain.drop(columns=list(hidden))
-        return Items(self.items, copies=self.copies).described_by(shown, np.arange(len(self.items)))
+        # The matrix that stands in for a sparse one depends on all its rows.
+        ends = {
+            f"{name} {n}": np.tile(each[:, n], self.copies)
+            for name, each in self.embeddings.items()
+            for n in (0, -1)
+            if name != _CONDENSED
+        }
+        items = Items(self.items, copies=self.copies).known_by(self.plain.assign(**ends))
+        return items.described_by(shown, np.arange(len(self.items)))
 
     def replicated(self, times: int) -> Self:
         """Each row, and then its copies as `name #2` and so on."""

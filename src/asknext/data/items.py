@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.fingerprints import Fingerprints, candidates
-from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain
+from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, plain
 from asknext.data.places import names_of
 from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, listing
@@ -88,23 +88,6 @@ class Items:
         if self.columns is not None:
             added = self.columns.drop(columns=added.columns, errors="ignore").join(added, how="outer")
         return replace(self, columns=added)
-
-    def check_same(self, sheet: pd.DataFrame) -> None:
-        """Refuse a sheet whose own text about the items is not this table's. A few edited cells are no matter."""
-        own = self.details(locate(self.names, sheet["item"]))
-        for name in own.columns.intersection(sheet.columns[~sheet.columns.duplicated(keep=False)]):
-            ours, theirs = (
-                column.astype(str).map(plain, na_action="ignore").to_numpy() for column in (own[name], sheet[name])
-            )
-            # A spreadsheet may reformat numbers and dates, but leaves words alone.
-            words = (
-                own[name].astype(str).str.contains(r"[^\W\d_]{3}", na=False).to_numpy() & sheet[name].notna().to_numpy()
-            )
-            if (differ := (ours != theirs) & words).sum() > max(2, words.sum() / 2):
-                raise InputError(
-                    f"column {str(name)!r} differs from the table's in {differ.sum():,} rows, as for item "
-                    f"{str(sheet['item'].iloc[differ.argmax()])!r}; is this sheet from another table?"
-                )
 
     def details(self, positions: Ints) -> pd.DataFrame:
         """The own columns of those items, one row for each."""

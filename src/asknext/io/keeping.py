@@ -10,7 +10,7 @@ from asknext.problem.picks import PROVENANCE
 from asknext.support.errors import AsknextWarning, InputError
 
 _RESULTS = re.compile(
-    r"rank|item|spent|(own_)?gain|error(_\w+)?|forecast(_type)?|estimate|sd|low|high|known|probability|p_.+|source"
+    r"rank|item|cost|spent|(own_)?gain|error(_\w+)?|forecast(_type)?|estimate|sd|low|high|known|probability|p_.+|source"
     r"|figure|of|group|labels|worth|chance_best|criterion|picks|random_equivalent|width|coverage"
 )
 

@@ -18,13 +18,13 @@ from asknext.io.grids import TEXT
 from asknext.io.label_studio import Export, with_plain_values
 from asknext.io.tables import Table, read_table
 from asknext.problem.outcomes import Outcome
-from asknext.problem.picks import DRAWN, PROVENANCE, Reason, spelt_reasons
+from asknext.problem.picks import DRAWN, PROVENANCE, spelt_reasons
 from asknext.problem.slips import cannot_tell
 from asknext.support.errors import Disagreement, InputError, listing
 
 VALUE_NAMES = ("value", "truth")
 # The reasons for which each must be a number. In other rows it may be the user's own remark.
-_NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN, "cost": (Reason.SAMPLED.value,)}
+_NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN}
 
 
 def read_sheet(path: Path) -> Table:

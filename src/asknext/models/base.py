@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import pandas as pd
 
 from asknext.data.items import Items
-from asknext.data.naming import locate
 from asknext.inference.survey.sample import Sample
 from asknext.inference.survey.table import check_level
 from asknext.models.delivered import delivered
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
+from asknext.problem.matching import matched
 from asknext.problem.outcomes import Outcome, Words
 from asknext.support.arrays import Mask
 from asknext.support.errors import counted
@@ -59,8 +59,8 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         """
         self.outcome.check_noise(variances := noise_variances(self.catalogue, noise))
         table = as_table(values)
-        positions = locate(self.items, table["item"])
-        outcome, known = self.outcome.learning(self.known, table, positions, variances[positions])
+        picks = matched(self.catalogue, table)
+        outcome, known = self.outcome.learning(self.known, table, picks, variances[picks.item])
         return self._of(self.catalogue, outcome, self._prior, known)
 
     def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -74,7 +74,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
             The table of items that the plans had, if it forbade some.
         """
         check_level(level)
-        return delivered(self._knowing, self, Sample.of(self.items, self.known, self._allowed(items)), level)
+        return delivered(self._knowing, self, Sample.of(self.known, self._allowed(items)), level)
 
     @property
     def words(self) -> Words:

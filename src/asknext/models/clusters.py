@@ -77,7 +77,7 @@ class Clusters(BaseModel[Classes, _Prior]):
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
         mixture = shortest(rows, scaling.floor, components, covariance, generator)
         prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
-        items = Items(unique_names(frame.index, len(frame))).described_by(frame, np.arange(len(frame)))
+        items = Items(unique_names(frame.index, len(frame))).known_by(frame).described_by(frame, np.arange(len(frame)))
         super().__init__(items, outcome, prior)
 
     @property

@@ -12,6 +12,7 @@ from asknext.data.classes import MOST_CLASSES, class_codes, class_key, codes_of,
 from asknext.data.naming import encode, plain, reject
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Outcome, Question, Words
+from asknext.problem.picks import Picks
 from asknext.problem.slips import mistakable
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.errors import InputError, listing, warn
@@ -58,11 +59,11 @@ class Classes(Outcome):
     def question(self) -> Question:
         return Question.among(self.classes, closed=False)
 
-    def learning(self, known: Known, table: pd.DataFrame, positions: Ints, variances: Floats) -> tuple[Self, Known]:
+    def learning(self, known: Known, table: pd.DataFrame, picks: Picks, variances: Floats) -> tuple[Self, Known]:
         """A class that looks like a slip is set aside, until a second cell bears it out."""
         before = self.admitting(known.strays, known.strays.index.to_numpy())
         known = known.restored(before.parse(known.strays))
-        outcome, known = Outcome.learning(before, known, table, positions, variances)
+        outcome, known = Outcome.learning(before, known, table, picks, variances)
         if len(outcome.classes) > len(before.classes) and outcome.holds_measurements(len(known)):
             warn("nearly every true value is a different number, yet each is taken as a class; is `numeric` missing?")
         codes, stray = known.value.astype(int), np.zeros(len(outcome.classes), bool)

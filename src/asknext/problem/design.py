@@ -136,7 +136,7 @@ class Design:
         """With the terms that an estimate will need, when `bought` items had been asked for before."""
         first = self.lots.members[self.lots.starts[self.lot[picks.item]]]
         barred = len(self.lot) - bought - self.lots.sizes[self.open_lots].sum()
-        return replace(picks, lot=first, cost=self.cost[picks.item], out_of_reach=np.full(len(picks), barred))
+        return replace(picks, lot=first, out_of_reach=np.full(len(picks), barred))
 
     def open_weights(self, picks: list[int]) -> Floats:
         """The weights of the items still unrevealed once the pending ones and `picks` are in."""

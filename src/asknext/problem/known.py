@@ -112,9 +112,9 @@ class Known:
         values = _pooled(np.r_[self.index, back], np.r_[self.value, numbers], np.r_[self.noise, np.zeros(len(back))])
         return type(self)(*values, self.pending, self.picks, np.setdiff1d(self.untold, back))
 
-    def updated(self, table: pd.DataFrame, positions: Ints, numbers: Floats, noise: Floats, untold: Mask) -> Self:
-        """Add the rows of `table`, given their items' positions, their values (NaN if none) and their variances."""
-        arrived = ~np.isnan(numbers)
+    def updated(self, table: pd.DataFrame, picks: Picks, numbers: Floats, noise: Floats, untold: Mask) -> Self:
+        """Add the rows of `table`, given their picks, their values (NaN if none) and their variances."""
+        positions, arrived = picks.item, ~np.isnan(numbers)
         index = np.r_[self.index, positions[arrived]]
         value = np.r_[self.value, numbers[arrived]]
         variance = np.r_[self.noise, noise[arrived]]
@@ -128,7 +128,7 @@ class Known:
             *_pooled(index, value, variance),
             pending=np.setdiff1d(np.r_[self.pending, positions], np.r_[index, given_up]),
             untold=given_up,
-            picks=self.picks + Picks.read(positions, table),
+            picks=self.picks + picks,
         )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from asknext.data.naming import encode, finite_numbers, reject
 from asknext.problem.known import Known
+from asknext.problem.picks import Picks
 from asknext.problem.slips import screened
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import InputError
@@ -70,11 +71,11 @@ class Outcome(ABC):
         """The values with a gap for each that is no answer, and which of those the expert could not tell."""
         return screened(values, pd.Index([*self.classes, *self.question.choices], dtype=object), self.missing)
 
-    def learning(self, known: Known, table: pd.DataFrame, positions: Ints, variances: Floats) -> tuple[Self, Known]:
+    def learning(self, known: Known, table: pd.DataFrame, picks: Picks, variances: Floats) -> tuple[Self, Known]:
         """The outcome and the known values, once the rows of `table` are in."""
         given, untold = self.screened(table["value"])
-        outcome = self.admitting(given, positions)
-        return outcome, known.updated(table, positions, outcome.parse(given), variances, untold)
+        outcome = self.admitting(given, picks.item)
+        return outcome, known.updated(table, picks, outcome.parse(given), variances, untold)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         """The outcome once the items at `positions` are known to have these values."""

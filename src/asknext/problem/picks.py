@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.naming import finite_numbers, reject
+from asknext.problem.draws import Draw
+from asknext.problem.stamps import STAMP, Stamp
+from asknext.problem.unstamped import places
 from asknext.support.arrays import Floats, Ints, Mask
 
 
@@ -23,7 +26,7 @@ class Reason(StrEnum):
 
 DRAWN = (Reason.AUDIT.value, Reason.SAMPLED.value)
 # The columns that say how a pick came to be. They go out with a sheet and come back with its values.
-PROVENANCE = ("cost", "drawn_with", "out_of_reach", "reason", "chance", "round")
+PROVENANCE = ("drawn_with", "out_of_reach", "reason", "chance", "round", STAMP)
 
 
 def spelt_reasons(reasons: pd.Series) -> pd.Series:
@@ -44,6 +47,12 @@ class Picks:
         An item that stands for all those that were drawn together.
     out_of_reach
         How many items the draw could not reach.
+    draw
+        The record that its stamp holds, or None.
+    place
+        Its place among the items of its draw. It is 0 if it was chosen, or if the order of the draw is lost.
+    weight_so_far
+        With a stamp, the sum of the inverse chances up to its place.
     """
 
     item: Ints
@@ -51,8 +60,10 @@ class Picks:
     chance: Floats
     round: Ints
     lot: Ints
-    cost: Floats
     out_of_reach: Floats
+    draw: np.ndarray
+    place: Ints
+    weight_so_far: Floats
 
     @classmethod
     def of(
@@ -62,35 +73,39 @@ class Picks:
         chance: float | Floats = np.nan,
         round: int = 1,
     ) -> Self:
-        """Each by itself, at a cost of 1. `Design.recorded` fills in the real terms."""
+        """Each by itself. `Design.recorded` fills in the real terms."""
         item, count = np.array(items, int), len(items)
         how = np.broadcast_to(np.asarray(reason, str), count), np.full(count, chance), np.full(count, round)
-        return cls(item, *how, item, np.ones(count), np.zeros(count))
+        return cls(item, *how, item, np.zeros(count), np.full(count, None), np.zeros(count, int), np.zeros(count))
 
     @classmethod
-    def read(cls, positions: Ints, table: pd.DataFrame) -> Self:
-        """From a plan or sheet that has come back. Only a row that says so is taken as sampled."""
+    def read(cls, positions: Ints, table: pd.DataFrame, stamps: Sequence[Stamp | None]) -> Self:
+        """From a plan or sheet that has come back. A stamp overrules the other columns."""
+        stamped = np.array([each is not None for each in stamps], bool)
         given = table.loc[:, ~table.columns.duplicated()].reindex(columns=list(PROVENANCE))
         reasons = spelt_reasons(given["reason"])
-        chance = finite_numbers(given["chance"].where(reasons.isin(DRAWN)))
+        chance = finite_numbers(given["chance"].where(reasons.isin(DRAWN) & ~stamped))
         reject(given["chance"], (chance <= 0) | (chance > 1), "is not a probability; restore the plan's own figure")
         marks = [reasons.isin([Reason.AUDIT.value]), ~np.isnan(chance)]
 
-        def amounts(name: str, default: float) -> Floats:
+        def counts(name: str) -> Floats:
             """Users may have a column of their own by this name, so what does not fit is passed over."""
             numbers = pd.to_numeric(given[name], errors="coerce").to_numpy(float, na_value=np.nan)
-            return np.where((numbers >= 0) & (numbers < 2**31), numbers, default)
+            return np.where((numbers >= 0) & (numbers < 2**31) & (np.floor(numbers) == numbers), numbers, 0)
 
-        rounds, together = amounts("round", 0), pd.factorize(given["drawn_with"])[0]
-        return cls(
-            positions,
-            np.select(marks, DRAWN, Reason.CHOSEN.value),
-            chance,
-            np.where(rounds % 1 == 0, rounds, 0).astype(int),
-            np.where(together < 0, positions, pd.Series(positions).groupby(together).transform("min")),
-            amounts("cost", 1),
-            amounts("out_of_reach", 0),
-        )
+        reason, rounds = np.select(marks, DRAWN, Reason.CHOSEN.value), counts("round").astype(int)
+        place = places(table, np.isin(reason, DRAWN) & ~stamped, rounds)
+        together, draws, so_far = pd.factorize(given["drawn_with"])[0], np.full(len(table), None), np.zeros(len(table))
+        lots: dict[tuple[Draw, int], int] = {}
+        for at, (draw, row) in ((at, each) for at, each in enumerate(stamps) if each):
+            draws[at], rounds[at], place[at] = draw, draw.round, row.place
+            reason[at] = (Reason.AUDIT if draw.audit else Reason.SAMPLED) if row.place else Reason.CHOSEN
+            together[at] = lots.setdefault((draw, row.lot), len(table) + len(lots))
+            if row.place:
+                unit = draw.open / draw.drawn if draw.audit else 1
+                chance[at], so_far[at] = 1 / (unit * row.weight), unit * row.mean_weight * row.place
+        lot = np.where(together < 0, positions, pd.Series(positions).groupby(together).transform("min"))
+        return cls(positions, reason, chance, rounds, lot, counts("out_of_reach"), draws, place, so_far)
 
     def __len__(self) -> int:
         return len(self.item)

@@ -12,6 +12,7 @@ from asknext.data.naming import finite_numbers, reject
 from asknext.problem.classes import Classes, Doubt
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers, Question
+from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import listing
 
@@ -94,18 +95,18 @@ class NamedStates(States):
     def names_of(self, variable: int) -> pd.Index:
         return self.classes[self.codes[variable, : self.counts[variable]]]
 
-    def learning(self, known: Known, table: pd.DataFrame, positions: Ints, variances: Floats) -> tuple[Self, Known]:
+    def learning(self, known: Known, table: pd.DataFrame, picks: Picks, variances: Floats) -> tuple[Self, Known]:
         given, untold = self.screened(table["value"])
         states = np.full(len(given), np.nan)
         for row in np.flatnonzero(given.notna()):
-            names, value = self.names_of(positions[row]), given.iloc[[row]]
+            names, value = self.names_of(picks.item[row]), given.iloc[[row]]
             states[row] = names.get_loc(value.iloc[0]) if value.iloc[0] in names else class_codes(names, value)[0]
             reject(
                 value,
                 states[[row]] < 0,
                 f"is not a state of {str(table['item'].iloc[row])!r}, which has {listing(names)}",
             )
-        return self, known.updated(table, positions, states, variances, untold)
+        return self, known.updated(table, picks, states, variances, untold)
 
     def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
         """A column for each name of a state, which is blank for the variables that lack it."""

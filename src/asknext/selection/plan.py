@@ -13,8 +13,10 @@ from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.data.items import shown_columns
 from asknext.plots import curves, scenes
 from asknext.problem.design import described
-from asknext.problem.picks import PROVENANCE, Reason
+from asknext.problem.picks import PROVENANCE
+from asknext.problem.stamps import STAMP
 from asknext.selection.pictures import Pictures, pictures_of
+from asknext.selection.stamping import stamped
 from asknext.support.display import amount, as_html, at_least
 from asknext.support.errors import InputError, counted, listing
 
@@ -62,9 +64,6 @@ class Plan:
         `show` names the own columns to keep.
         """
         last = self._table.filter(PROVENANCE)
-        # Only chances can depend on the costs.
-        if not ((last.reason == Reason.SAMPLED) & (last.cost != 1)).any():
-            last = last.drop(columns="cost")
         details = shown_columns(self._details, show, ["item", "value", *PROVENANCE])
         return pd.concat([self._table[["item"]], details.assign(value=None), last], axis=1)
 
@@ -111,7 +110,7 @@ class Plan:
         return curves.gains(self._table, ax) if what == "gains" else pictures.where(ax)
 
     def _repr_html_(self) -> str:
-        return as_html(self.summary(), self._table)
+        return as_html(self.summary(), self._table.drop(columns=STAMP))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -141,8 +140,8 @@ def plan_of(
         "rank": np.cumsum(np.diff(design.lot[picks.item], prepend=-1) != 0),
         "item": model.items[picks.item],
         "reason": picks.reason,
-        "cost": picks.cost,
-        "spent": np.cumsum(picks.cost),
+        "cost": design.cost[picks.item],
+        "spent": np.cumsum(design.cost[picks.item]),
         "gain": gain,
         "own_gain": own_gain,
         "error_before": forecast.error[:-1],
@@ -155,6 +154,7 @@ def plan_of(
         table["drawn_with"] = model.items[picks.lot]
     if picks.out_of_reach[picks.sampled].any():
         table["out_of_reach"] = picks.out_of_reach
+    table[STAMP] = stamped(model, proposal)
     before, after = map(float, forecast.error[[0, -1]])
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     kept = Proposal(picks, design, audit_until=proposal.audit_until)

@@ -22,6 +22,7 @@ from asknext.models.graph import Graph
 from asknext.models.markov import MarkovField
 from asknext.problem.classes import open_or_declared
 from asknext.problem.known import Known
+from asknext.problem.picks import Picks
 from asknext.support.errors import AsknextWarning, InputError, counted
 
 
@@ -56,7 +57,8 @@ def load(
     if tables := [read_values(path, network.nodes, outcome) for path in job.value_files]:
         with joined(tables) as values, warnings.catch_warnings(action="ignore", category=AsknextWarning):
             told = values[outcome.screened(values["value"])[0].notna()].drop_duplicates("item")
-            outcome = outcome.learning(Known(), told, locate(network.nodes, told["item"]), np.zeros(len(told)))[0]
+            picks = Picks.of(locate(network.nodes, told["item"]).tolist())
+            outcome = outcome.learning(Known(), told, picks, np.zeros(len(told)))[0]
     unnamed = ["(other)", "(another)", *(f"(other {number})" for number in range(3, MOST_CLASSES + 1))]
     names = [*outcome.classes, *unnamed][: declared if isinstance(declared, int) else max(2, len(outcome.classes))]
     field = MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)

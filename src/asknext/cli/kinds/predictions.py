@@ -6,9 +6,8 @@ from typer import Argument, Option
 from asknext.cli.job import Classes, Job
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
-from asknext.cli.records import Kind, Load
+from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.cli.verbs import estimate as estimating
 from asknext.io.predictions import read_predictions
 from asknext.models.predictions import Predictions
 from asknext.models.predictions.figures import FIGURES
@@ -54,22 +53,8 @@ def load(
     return model
 
 
-def estimate(
-    job: Job,
-    load: Load,
-    /,
-    level: estimating.Level = 0.9,
-    trust_chances: Annotated[
-        bool, Option("--trust-chances", help="The sheet was drawn from these items, but with other columns or options.")
-    ] = False,
-) -> None:
-    estimating.estimate(job, load, level, trust_chances=trust_chances)
-
-
 ASSUMPTIONS = (
     "The expert is right, and the sampled rows were filled in as they were drawn. The judges need not be right: poor "
     "ones only make the interval wider. The figure is about the items of this table, not about others like them."
 )
-PREDICTIONS = Kind(
-    load, (Predictions,), "results.csv --figure accuracy --of model_a", ASSUMPTIONS, {"estimate": estimate}
-)
+PREDICTIONS = Kind(load, (Predictions,), "results.csv --figure accuracy --of model_a", ASSUMPTIONS)

@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -12,9 +12,9 @@ from asknext.contracts.capabilities import MeasuresFigure
 Level = Annotated[float, Option(metavar="P", help="The share of intervals that should hold the real figure.")]
 
 
-def estimate(job: Job, load: Load, /, level: Level = 0.9, **more: Any) -> None:
+def estimate(job: Job, load: Load, /, level: Level = 0.9) -> None:
     with progress_bars():
-        table = (model := load()).estimate(level=level, items=job.terms, **more)
+        table = (model := load()).estimate(level=level, items=job.terms)
     hidden = [name for name in table if table[name].isna().all()] + ["estimate"] * ("chance_best" in table)
     deliver(table, job.output, lambda: headings.of_figures(table.drop(columns=hidden), level))
     say(table.attrs["summary"])

@@ -15,6 +15,7 @@ from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model
 from asknext.io.write import config_path, write_sheet
 from asknext.problem.slips import CANNOT_TELL
+from asknext.problem.stamps import STAMP
 from asknext.selection import select as selection
 from asknext.selection.arguments import limits_of
 from asknext.selection.plan import Plan
@@ -68,7 +69,7 @@ def select(job: Job, load: Load, /, request: Request, handout: Handout, streams:
         job.check_places(model := load())
         plan = request.plan(model, job)
     table = plan.to_frame()
-    hidden = ["error_before", "forecast_type", "chance", "round", *table.filter(["drawn_with", "out_of_reach"])]
+    hidden = ["error_before", "forecast_type", "chance", "round", STAMP, *table.filter(["drawn_with", "out_of_reach"])]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
     hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
     hidden += ["own_gain"] * model.words.money

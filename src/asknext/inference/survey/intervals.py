@@ -4,13 +4,14 @@ The interval holds every value R of the figure for which Σ(numerator − R × d
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri
 
+from asknext.inference.survey.gaps import worst_case
 from asknext.inference.survey.noise import Lots, Noise, quantile
 from asknext.inference.survey.question import SQUARE, Question, Ratio
 from asknext.inference.survey.regression import Regression
@@ -42,9 +43,6 @@ class Evidence:
     @cached_property
     def regression(self) -> Regression:
         question, sample = self.question, self.sample
-        if sample.blind:
-            # The judges' totals over the items within reach are not known.
-            question = replace(question, guess=np.full(len(self.group), 0.5), judges=question.judges[:, :0])
         return Regression.of(question, sample.item, sample.weight * (sample.lot >= 0), self.values, self.group)
 
     @cached_property
@@ -74,8 +72,15 @@ class Evidence:
     def fitted(self) -> Floats:
         return self.regression.fitted(self.sample.item, self.plausible).clip(*self.question.span)
 
-    @property
+    @cached_property
     def has_gaps(self) -> bool:
+        """Whether a sampled row that was skipped or deleted could have a say."""
+        item, could = self.sample.lost.item, self.question.ratio.matters & self.unasked
+        return bool(np.where(item < 0, could.any(), could[item]).any())
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether some items that have a say could not be drawn, or not be told."""
         return bool((self.reach < 1).any() or self.question.ratio.matters[self.sample.item[self.untold]].any())
 
 
@@ -102,8 +107,11 @@ class Domain:
 
         return self._solved(excess, self._limits(whole=False), level)
 
-    def whole(self, level: float) -> Interval:
-        """Over every item. Those out of reach, and those not told, may take any values. Needs a bounded t."""
+    def whole(self, level: float, *, random_gaps: bool = False) -> Interval:
+        """Over every item. Those out of reach, those not told and the gaps may take any values."""
+        if not self.evidence.question.bounded:
+            least, most = self.evidence.question.span
+            return self.within_reach(level)._replace(low=least, high=most, worth=np.nan)
         evidence, terms, beyond = self.evidence, self._terms, 1 - self.evidence.reach[self.members]
         ends: dict[int, tuple[np.ndarray, np.ndarray]] = {
             -1: (~self._own.rises, ~terms.rises),
@@ -114,7 +122,10 @@ class Domain:
         added = {side: terms.totals(unreached, beyond) for side, (_, unreached) in ends.items()}
 
         def excess(figure: float, side: int) -> float:
-            return self._excess(filled[side], figure, side, level) + float(added[side] @ [1, -figure])
+            found = self._excess(filled[side], figure, side, level)
+            if side and evidence.has_gaps and not random_gaps:
+                found = self._with_gaps(found, filled[side], figure, side, level)
+            return found + float(added[side] @ [1, -figure])
 
         return self._solved(excess, self._limits(whole=True), level)
 
@@ -162,6 +173,19 @@ class Domain:
         if not side:
             return middle
         return middle + side * float(self.noise(values, figure).reaches(quantile(level, self.lot_count))[max(side, 0)])
+
+    def _with_gaps(self, end: float, values: Floats, figure: float, side: int, level: float) -> float:
+        """That `end` of the excess, once the answered draws no longer stand in for the gaps."""
+        evidence, sample, middle = self.evidence, self.evidence.sample, self._excess(values, figure, 0, level)
+        fitted, slope = evidence.regression.fitted(sample.item, values), np.zeros(len(evidence.group))
+        slope[self.members] = self._terms.slope(figure)
+        gain = np.maximum(side * slope, 0) - side * slope * fitted
+        most, variance = worst_case(sample.lost, gain, evidence.unasked * evidence.reach, int((sample.lot >= 0).sum()))
+        stand_in = (sample.drawn * (1 - sample.kept)) @ (slope[sample.item] * (values - fitted[sample.item]))
+        noise = (end - middle) * ratio(sample.drawn @ sample.kept, sample.drawn.sum())
+        return float(
+            middle - stand_in + side * (most + np.hypot(noise, quantile(level, self.lot_count) * variance**0.5))
+        )
 
     def _limits(self, whole: bool) -> tuple[float, float]:
         """The figure if every unknown value went against it, and if all went for it."""

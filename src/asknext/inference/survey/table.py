@@ -8,11 +8,12 @@ import pandas as pd
 
 from asknext.inference.survey.intervals import Domain, Evidence, Interval
 from asknext.inference.survey.question import SHARE, Question
+from asknext.inference.survey.rounds import Lost
 from asknext.inference.survey.sample import Sample
 from asknext.support.arrays import Floats, Ints, Partition
 from asknext.support.errors import InputError, counted, warn
 
-WITHIN_REACH = "(within reach)"
+WITHIN_REACH, RANDOM_GAPS = "(within reach)", "(if gaps are random)"
 COLUMNS = ["figure", "of", "group", *Interval._fields]
 # With fewer lots, the measured coverage says little.
 _FEW_LOTS = 10
@@ -50,38 +51,53 @@ def estimates(asked: Iterable[tuple[Question, Floats]], sample: Sample, groups: 
 
 
 def _intervals(evidence: Evidence, groups: Groups, level: float) -> Iterator[tuple[Hashable, Interval]]:
-    bound, answered = evidence.has_gaps and evidence.question.bounded, groups.of_item[evidence.sample.item]
-    everything = Domain.everything(evidence)
-    if bound:
-        yield None, everything.whole(level)
-    yield WITHIN_REACH if evidence.has_gaps else None, everything.within_reach(level)
+    short, gaps, bounded = evidence.falls_short, evidence.has_gaps, evidence.question.bounded
+    everything, answered = Domain.everything(evidence), groups.of_item[evidence.sample.item]
+    yield None, everything.whole(level) if short or gaps else everything.within_reach(level)
+    if gaps and (bounded or not short):
+        yield RANDOM_GAPS, everything.whole(level, random_gaps=True) if short else everything.within_reach(level)
+    if short:
+        yield WITHIN_REACH, everything.within_reach(level)
     if not groups.names:
         return
     members = Partition(groups.of_item, len(groups.names))
     for number, name in enumerate(groups.names):
         domain = Domain(evidence, members[number], answered == number)
-        yield name, domain.whole(level) if bound else domain.within_reach(level)
+        yield name, domain.whole(level) if (short or gaps) and bounded else domain.within_reach(level)
 
 
 def _warn_of_limits(evidence: Evidence) -> None:
     sample, drawn = evidence.sample, evidence.sample.lot >= 0
     if evidence.has_gaps:
+        warn(
+            f"{' and '.join(_gaps(sample.lost))}; the first row allows any value for them, and the rows named in "
+            "brackets take them to be like the rest"
+        )
+    if evidence.falls_short:
         beyond, untold = round((1 - evidence.reach).sum()), int(evidence.untold.sum())
         causes = [f"{counted(beyond, 'item')} could not be drawn"] * bool(beyond)
         causes += [f"the expert could not tell {counted(untold, 'item')}"] * bool(untold)
-        effect = (
-            f"the interval allows any value for such items, and the row {WITHIN_REACH!r} leaves them out"
-            if evidence.question.bounded
-            else "numbers have no limits, so the estimate leaves such items out"
-        )
-        hint = ". Give the table of items that the plan had, to say which they are" * sample.blind
-        warn(f"{' and '.join(causes)}; {effect}{hint}")
+        effect = f"the first row allows any value for such items, and the row {WITHIN_REACH!r} leaves them out"
+        warn(f"{' and '.join(causes)}; {effect}")
     if not (evidence.unasked & (evidence.reach > 0) & evidence.question.ratio.matters).any():
         return
     if (lots := sample.lot.max() + 1) < _FEW_LOTS:
         warn(f"the interval rests on only {counted(lots, 'draw')}; get at least {_FEW_LOTS} before trusting it")
     elif not evidence.question.bounded and not np.ptp(evidence.plausible[drawn]):
         warn("every sampled value is the same, so the interval cannot allow for a rare one that differs")
+
+
+def _gaps(lost: Lost) -> Iterator[str]:
+    named, drawn = lost.item >= 0, lost.draws > 0
+    if blank := len(np.unique(lost.item[named])):
+        yield f"the expert passed over {counted(blank, 'sampled row')}"
+    if deleted := round(lost.draws[~named].sum()):
+        yield f"the sheet has lost {counted(deleted, 'sampled row')}"
+    if unnamed := int(np.ceil(lost.weight[~named & ~drawn].sum())):
+        yield (
+            f"the sheets do not account for about {counted(unnamed, 'item')} (give every earlier sheet whole, and the "
+            "table of items that the plan had)"
+        )
 
 
 def _form(row: pd.Series, percent: bool) -> str:

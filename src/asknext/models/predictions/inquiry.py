@@ -1,7 +1,7 @@
 """A table and the figure that is asked of it: all that known values do not change."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like
 from asknext.contracts.capabilities import Allocation
 from asknext.data.classes import MOST_CLASSES, blanked, class_codes
 from asknext.data.items import Items
-from asknext.inference.survey.sample import Frame, Frames
+from asknext.inference.survey.rounds import Rules
 from asknext.inference.survey.table import Groups
 from asknext.models.predictions import allocation
 from asknext.models.predictions.figures import FIGURES, OF_A_CLASS, Figure
@@ -31,11 +31,18 @@ class Inquiry(Recomputed):
     def allocation(self) -> Allocation:
         """The draws are spread over the guesses, and among equal guesses over the groups."""
         (sizes, guess, _), group = self._sizes, self.groups.of_item
-        return Allocation(sizes, np.unique(guess, return_inverse=True)[1] * (group.max() + 1.0) + group)
+        order = np.unique(guess, return_inverse=True)[1] * (group.max() + 1.0) + group
+        return Allocation(sizes, order, self.rules.own, self.rules.spread)
 
-    def frames(self, items: pd.Index, trust: bool) -> Frames:
-        sizes, _, single = self._sizes
-        return partial(allocation.frames, items, self.figure, self.judges, Frame(sizes, single), trust)
+    @cached_property
+    def rules(self) -> Rules:
+        (sizes, _, single), figure, judges = self._sizes, self.figure, self.judges
+        own = 0 if sizes.all() else allocation.rule_of(figure, judges)
+
+        def reach(rule: int) -> Mask | None:
+            return sizes > 0 if rule == own else allocation.reach_of(rule, figure, judges)
+
+        return Rules(own, allocation.spread_of(figure, judges) if single else 0, cache(reach))
 
     def among(self, kept: Mask, unaided: bool) -> Self:
         judges, figure, groups = self.judges, self.figure, Groups(self.groups.of_item[kept], [])
@@ -54,8 +61,8 @@ def inquiry_of(
     table: pd.DataFrame, figure: str, of: Any, positive: Any, probability: Any, by: Any, columns: Any, missing: tuple
 ) -> tuple[Items, Inquiry]:
     """From the arguments of `Predictions`."""
-    items, table = named_rows(table)
-    table = blanked(table, missing)
+    items, cells = named_rows(table)
+    table = blanked(cells, missing)
     scored, stated, grouped, only = (
         [column_named(table, name) for name in _listed(each)] for each in (of, probability, by, columns)
     )
@@ -78,7 +85,7 @@ def inquiry_of(
     )
     _check_classes(asked, judges)
     groups = groups_of(table[grouped[0]]) if grouped else Groups.none(len(items))
-    return catalogue, Inquiry(judges, asked, groups)
+    return catalogue.known_by(cells), Inquiry(judges, asked, groups)
 
 
 def _listed(given: Any) -> list[Any]:

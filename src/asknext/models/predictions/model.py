@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -24,7 +25,6 @@ from asknext.models.predictions.inquiry import Inquiry, inquiry_of
 from asknext.models.predictions.outlook import Outlook
 from asknext.problem.classes import Answers, Classes, Declared
 from asknext.problem.design import Design
-from asknext.problem.known import Noise, Values, as_table
 from asknext.problem.outcomes import Numbers, Outcome, Words
 from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import AsknextWarning, InputError, listing, warn
@@ -114,14 +114,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
             return _DOUBT
         return _WIDTH if self._prior.figure.name in ("mean", "difference") else _WIDTH._replace(form=".2%", unit="±")
 
-    def condition(self, values: Values, noise: Noise = 0.0) -> Self:
-        model = super().condition(values, noise)
-        self.catalogue.check_same(as_table(values))
-        return model
-
-    def estimate(
-        self, *, level: float = 0.9, items: pd.DataFrame | None = None, trust_chances: bool = False
-    ) -> pd.DataFrame:
+    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
         """The figure with its interval, and then a row for each group. `attrs["summary"]` has it in a sentence.
 
         Parameters
@@ -130,9 +123,6 @@ class Predictions(BaseModel[Outcome, Inquiry]):
             Of the interval.
         items
             The table of items that the plans had, if it forbade some.
-        trust_chances
-            Take the chances as they stand, though this table would not give them. That is right for a sheet that was
-            drawn from the same items, but with other columns or options.
         """
         check_level(level)
         judges, figure = self._prior.judges, self._prior.figure
@@ -141,7 +131,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
             if not len(self.known):
                 raise InputError("no true value is known yet; select some, and give them back filled in")
             return contest.standings(self.contest(), [judges.voters[row] for row in figure.of], len(self.known))
-        sample = self._sample(self._allowed(items), trust_chances)
+        sample = Sample.of(self.known, self._allowed(items), self._prior.rules)
         if not len(self.known):
             raise InputError("the expert could tell none of the sampled items")
         return estimates(self._questions(), sample, self._prior.groups, level)
@@ -175,9 +165,9 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     def outlook(self, design: Design) -> Outlook:
         question, told = next(self._questions())
         picks, evidence = self.known.picks, None
-        if self.known.sampled.any():
-            with warnings.catch_warnings(action="ignore", category=AsknextWarning):
-                sample = self._sample(design.open_lots[design.lot], trust=True)
+        # Where no earlier round can be used, a new one is the way out.
+        with warnings.catch_warnings(action="ignore", category=AsknextWarning), suppress(InputError):
+            sample = Sample.of(self.known, design.open_lots[design.lot], self._prior.rules)
             evidence = Evidence.of(question, sample, told, self._prior.groups.of_item)
         pending = np.unique(picks.lot[picks.sampled & np.isin(picks.item, self.known.pending)])
         return Outlook(question, design, evidence, len(pending))
@@ -198,9 +188,6 @@ class Predictions(BaseModel[Outcome, Inquiry]):
         judges, known = self._prior.judges, self.known
         for question, t_of in self._prior.figure.questions(judges, self.outcome.classes):
             yield as_share(question, judges, known.value) if len(known) else question, t_of(known.index, known.value)
-
-    def _sample(self, allowed: Mask, trust: bool) -> Sample:
-        return Sample.of(self.items, self.known, allowed, self._prior.frames(self.items, trust))
 
     def _warn_of_strays(self) -> None:
         """A true class in another spelling would count as a miss, in silence."""

@@ -1,0 +1,24 @@
+"""How far sampled rows that were skipped or deleted could move a total, whatever their values (Manski, 1989)."""
+
+import numpy as np
+
+from asknext.inference.survey.rounds import Lost
+from asknext.support.arrays import Floats
+
+
+def worst_case(lost: Lost, gain: Floats, possible: Floats, draws: int) -> tuple[float, float]:
+    """The most that the lost weights could add, and its variance, beside that many answered `draws`.
+
+    `gain` is what each item would add at its most extreme value. One that is not named may be any `possible` one.
+    """
+    named = lost.item >= 0
+    each = np.where(named, gain[lost.item], _mean_of_largest(gain * possible, lost.weight[~named].sum()))
+    drawn = lost.draws > 0
+    weight, count = lost.weight[drawn], lost.draws[drawn]
+    terms = weight * each[drawn] * np.sqrt(np.maximum(1 - count / weight, 0))
+    return float(lost.weight @ each), max(float(terms**2 @ (1 / count) - terms.sum() ** 2 / (count.sum() + draws)), 0)
+
+
+def _mean_of_largest(values: Floats, count: float) -> float:
+    count = int(np.clip(count, 1, len(values)))
+    return float(np.partition(values, -count)[-count:].mean())

@@ -1,0 +1,103 @@
+"""Values land on the rows that they were made for, or are refused. All tables are simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from asknext import Clusters, Features, InputError, Predictions, select
+
+pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
+STAMP = "asknext_stamp"
+
+
+def day(seed, size=60):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"a": rng.normal(size=size).round(3) + 4 * (np.arange(size) % 2), "b": rng.normal(size=size)})
+    return table.assign(text=[f"ticket {number}" for number in rng.permutation(10**5)[:size]])
+
+
+KINDS = {
+    "predictions": lambda table: Predictions(table, "share", positive="x"),
+    "features": Features,
+    "clusters": Clusters,
+}
+MONDAY = day(0)
+NAMED = MONDAY.set_axis([f"t{number}" for number in range(60)])
+
+
+def filled(model, table, show=()):
+    sheet = select(model, 10).sheet(show)
+    return sheet.assign(value=np.where(table.a[sheet.item] > 2, "x", "y"))
+
+
+def known_texts(model, table):
+    return set(table.text.iloc[model.known.index])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("change", ["sorted", "cut", "prepended"])
+def test_values_follow_rows_that_go_by_position(kind, change):
+    sheet = filled(KINDS[kind](MONDAY), MONDAY)
+    spare = MONDAY.index.difference(sheet.item)[:20]
+    parts = {"sorted": [MONDAY.sort_values("b")], "cut": [MONDAY.drop(spare)], "prepended": [day(1), MONDAY]}[change]
+    table = pd.concat(parts, ignore_index=True)
+    model = KINDS[kind](table).condition(sheet)
+    assert known_texts(model, table) == set(MONDAY.text[sheet.item])
+    assert (
+        model.outcome.spelt(model.known.value).tolist() == np.where(table.a[model.known.index] > 2, "x", "y").tolist()
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "index", [MONDAY.index, pd.Index([*range(1, 61)]), NAMED.index], ids=["none", "count", "names"]
+)
+def test_another_days_table_is_refused_with_or_without_stamps(kind, index):
+    monday, tuesday = MONDAY.set_axis(index), KINDS[kind](day(1).set_axis(index))
+    with pytest.raises(InputError, match="its rows are not the same"):
+        tuesday.condition(filled(KINDS[kind](monday), monday))
+    with pytest.raises(InputError, match="column 'text' differs from the table's in 10 rows"):
+        tuesday.condition(filled(KINDS[kind](monday), monday, ["text"]).drop(columns=STAMP))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("index", [pd.Index([*range(60)]), NAMED.index], ids=["count", "names"])
+def test_named_rows_may_gain_a_column_and_have_a_cell_corrected(kind, index):
+    table = MONDAY.set_axis(index)
+    sheet = filled(KINDS[kind](table), table)
+    table = table.assign(c=table.a * 2).sort_values("b")
+    table.loc[sheet.item[0], ["text", "b"]] = "corrected", 0.5
+    model = KINDS[kind](table).condition(sheet)
+    assert set(model.items[model.known.index]) == set(sheet.item)
+
+
+def test_rows_that_look_alike_are_not_guessed_at():
+    table = pd.DataFrame({"m": np.random.default_rng(0).integers(2, size=500)})
+    sheet = select(Predictions(table, "accuracy", of="m"), 3).sheet().assign(value=1)
+    for other, change in (table[1:], "it had 500 rows, and has 499"), (table.sort_values("m"), "in another order"):
+        with pytest.raises(InputError, match=change):
+            Predictions(other.reset_index(drop=True), "accuracy", of="m").condition(sheet)
+
+
+def test_a_table_that_has_lost_the_column_needs_another_to_vouch_for_it():
+    table = MONDAY.assign(text=MONDAY.text.mask(MONDAY.index == 59))
+    sheet, other = filled(Features(table), table, ["text"]), Features(table.set_axis(["u", "v", "text"], axis=1))
+    assert len(other.condition(sheet).known) == len(other.condition(sheet[["item", "value"]]).known) == 10
+    with pytest.raises(InputError, match="lacks a column"):
+        other.condition(sheet.drop(columns="text"))
+
+
+def test_without_stamps_a_shift_of_a_few_rows_shows_and_an_edit_does_no_harm():
+    values = pd.DataFrame({"item": range(0, 58, 2), "text": MONDAY.text[:58:2].to_numpy(), "value": "x"})
+    edited = values.assign(text=values.text.str.upper().mask(values.index == 3, "spam, I think"))
+    assert len(Features(MONDAY).condition(edited).known) == 29
+    with pytest.raises(InputError, match="as for item '56'"):
+        Features(MONDAY.drop(55).reset_index(drop=True)).condition(values)
+
+
+def test_stamps_that_were_damaged_or_left_behind_by_a_sort_are_refused():
+    sheet = filled(model := Features(MONDAY), MONDAY)
+    with pytest.raises(InputError, match="only some of the sheet's columns sorted"):
+        model.condition(sheet.assign(**{STAMP: sheet[STAMP].to_numpy()[::-1]}))
+    with pytest.raises(InputError, match="is damaged"):
+        model.condition(sheet.assign(**{STAMP: sheet[STAMP].str[:-1]}))
