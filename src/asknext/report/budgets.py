@@ -1,15 +1,17 @@
 """A plan at each stop of the slider."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from asknext.engine.sampler import audit_chance
+from asknext.problem import stamps
 from asknext.problem.picks import Reason
 from asknext.selection.pictures import Pictures
 from asknext.selection.plan import Plan, pictures_behind
+from asknext.selection.stamping import draw_of, rows_of
 from asknext.support.arrays import Floats, Ints
 
 _MOST_STOPS = 500
@@ -88,9 +90,24 @@ class Budgets:
         first, stops = ~self.table["rank"].duplicated().to_numpy(), np.arange(len(self.ranks))[:, None]
         return ((self.since <= stops) & (stops <= self.audit_until) & first).sum(axis=1)
 
-    @property
+    @cached_property
     def audit_chances(self) -> list[float]:
         candidates = int(self.pictures.proposal.design.open_lots.sum())
         return [
             audit_chance(*each, candidates) for each in zip(self.audited.tolist(), self.ranks.tolist(), strict=True)
         ]
+
+    def stamps(self) -> tuple[list[str], list[list[tuple[int, str]]]]:
+        """Each stop is a plan of its own. These are its stamps' head, and each row's tails by their first stops."""
+        model, whole = self.pictures.model, self.pictures.proposal
+        heads: list[str] = []
+        tails: list[list[tuple[int, str]]] = [[] for _ in range(len(self.table))]
+        rows, places = rows_of(model, whole), np.full(len(self.table), -1)
+        for stop, count in enumerate(self.counts.tolist()):
+            drawn = stop <= self.audit_until[:count]
+            picks = replace(whole.picks[:count], reason=np.where(drawn, Reason.AUDIT, Reason.CHOSEN))
+            heads.append(stamps.head(draw := draw_of(model, replace(whole, picks=picks))))
+            for at in np.flatnonzero((now := np.cumsum(drawn) * drawn) != places[:count]):
+                tails[at].append((stop, stamps.tail(rows[at]._replace(place=now[at]), stamps.width_of(draw))))
+            places[:count] = now
+        return heads, tails

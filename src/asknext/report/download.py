@@ -12,7 +12,8 @@ from asknext.support.errors import InputError, warn
 class Download(NamedTuple):
     """`parts` are the files inside the workbook, and `since` is the stop at which each of its rows appears.
 
-    `audit` has the columns of reason and chance, each row's last stop in the audit, and the chance at each stop.
+    `audit` has the columns of reason, chance and stamp, each row's last stop in the audit, the chance at each stop, and
+    the parts of the stamps.
     """
 
     name: str

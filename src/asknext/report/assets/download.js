@@ -12,7 +12,10 @@ function sheetAt(stop) {
     row.setAttribute("r", number);
     for (const cell of row.children) cell.setAttribute("r", cell.getAttribute("r").replace(/\d+/, number));
     const audit = workbook.audit;
-    if (audit && stop <= audit.until[at]) {
+    if (!audit) return;
+    const [, tail] = audit.tails[at].findLast(([since]) => since <= stop);
+    fill(row.children[audit.stamp], "inlineStr", `<is><t>${audit.heads[stop]}${tail}</t></is>`);
+    if (stop <= audit.until[at]) {
       fill(row.children[audit.reason], "inlineStr", "<is><t>audit</t></is>");
       fill(row.children[audit.chance], "n", `<v>${audit.chances[stop]}</v>`);
     }

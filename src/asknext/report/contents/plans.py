@@ -12,6 +12,7 @@ from asknext.io.write import audit_hidden
 from asknext.problem.outcomes import Words
 from asknext.problem.picks import Reason
 from asknext.problem.slips import CANNOT_TELL
+from asknext.problem.stamps import STAMP
 from asknext.report.budgets import Budgets
 from asknext.report.contents import plan_figures
 from asknext.report.contents.errors import LEADS, error_in_words, explained
@@ -133,7 +134,7 @@ def _next_step(budgets: Budgets, sheet: Download | None, handover: Handover) -> 
     if sheet is None:
         return Answer(NEXT, "Write the expert's sheet with --sheet", f"{steps} Then give it to --known, as in:")
     sampled, whole = budgets.is_sample, budgets.counts[-1]
-    part = "Part of a sample is still a sample, though estimate will say that rows are missing. "
+    part = "The first rows of a sample are a smaller sample. "
     details = [
         f"{part * bool(sampled and count < whole)}{steps} Save the file beside your data as {handover.name}, and run:"
         for count in budgets.counts
@@ -145,6 +146,8 @@ def _sheet(budgets: Budgets, rows: pd.DataFrame, handover: Handover) -> Download
     sheet, audit = audit_hidden(rows, handover.seed), None
     if budgets.audited.any():
         audit = {name: sheet.columns.get_loc(name) for name in ("reason", "chance")}
+        heads, tails = budgets.stamps()
+        audit |= {"stamp": sheet.columns.get_loc(STAMP), "heads": heads, "tails": [tails[row] for row in sheet.index]}
         audit |= {"until": budgets.audit_until[sheet.index].tolist(), "chances": budgets.audit_chances}
     write = partial(workbook.write_sheet, sheet, budgets.pictures.model.outcome.question)
     return download(handover.name, write, budgets.since[sheet.index], audit)
