@@ -157,6 +157,16 @@ def test_what_another_figure_could_not_reach_is_found_again_among_new_columns(fi
         assert later.condition(sheet).estimate().group.tolist() == [None, "(within reach)"]
 
 
+def test_several_models_get_a_row_each_from_one_sample():
+    model = Predictions(TABLE, "accuracy", of=["b", "a", "j1"])
+    sheets = [filled(select(model, 80, rng=seed)) for seed in range(60)]
+    runs = pd.concat(model.condition(sheet).estimate() for sheet in sheets)
+    assert runs.of[:3].tolist() == ["b", "a", "j1"]
+    for name, rows in runs.groupby("of"):
+        check(rows, (TABLE[name] == TRUTH).mean())
+    assert ACCURACY.condition(sheets[0]).estimate().estimate[0] == pytest.approx(runs.estimate.iloc[1])
+
+
 def test_a_sheet_shows_no_prediction_and_a_column_of_truth_is_no_judge():
     with pytest.warns(AsknextWarning, match="looks like the true values"):
         model = Predictions(TABLE.assign(truth=TRUTH, row=range(1500), score=0.5), "accuracy", of="a", columns=None)
@@ -184,6 +194,7 @@ def test_a_probability_is_a_chance_or_a_confidence():
     [
         ("auc", {}, "must be one of"),
         ("accuracy", {}, "scores one column"),
+        ("accuracy", {"of": ["a", "b"], "probability": "p"}, "belongs to one model"),
         ("accuracy", {"of": "c"}, "no column 'c'"),
         ("accuracy", {"of": "p"}, "holds fractions"),
         ("difference", {"of": ["a", "a"]}, "two different columns"),

@@ -12,8 +12,8 @@ from asknext.inference.survey.question import NUMBER, SHARE, Question, Ratio
 from asknext.models.predictions.table import Judges
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 
-# How many columns each figure scores.
-FIGURES = {"mean": 0, "share": 0, "accuracy": 1, "precision": 1, "recall": 1, "f1": 1, "difference": 2, "best": None}
+# How many columns each figure scores, or None for any number.
+FIGURES = {"mean": 0, "share": 0, "accuracy": None, "precision": 1, "recall": 1, "f1": 1, "difference": 2, "best": None}
 # The figures of a class, given where it is predicted. Their t is whether an item is truly in that class.
 OF_A_CLASS: dict[str, Callable[[Mask], Ratio]] = {
     "share": lambda said: Ratio.of(len(said)),
@@ -39,7 +39,7 @@ class Figure:
         if self.name == "mean":
             yield _mean(judges), lambda _, values: values
         elif self.name == "accuracy":
-            yield self._accuracy(judges)
+            yield from (self._accuracy(judges, row) for row in self.of)
         elif self.name == "difference":
             yield self._difference(judges)
         elif positive := self.positive or (self.yes(judges) if self.name != "share" else ()):
@@ -86,12 +86,12 @@ class Figure:
         question = Question(self.name, of, OF_A_CLASS[self.name](said), guess, departures)
         return question, lambda _, values: np.isin(values, positive).astype(float)
 
-    def _accuracy(self, judges: Judges) -> Asked:
-        said, others = judges.votes[self.of[0]], np.delete(judges.votes, self.of, axis=0)
+    def _accuracy(self, judges: Judges, row: int) -> Asked:
+        said, others = judges.votes[row], np.delete(judges.votes, row, axis=0)
         opinions = np.where(others < 0, np.nan, others == said)
         guess, departures = self._pooled(judges, opinions, 0.5, self.stated_chance(judges, None), [])
         ratio = Ratio.of(len(said), b=said >= 0)
-        question = Question(self.name, judges.voters[self.of[0]], ratio, guess, departures)
+        question = Question(self.name, judges.voters[row], ratio, guess, departures)
         return question, lambda items, values: (values == said[items]).astype(float)
 
     def _difference(self, judges: Judges) -> Asked:

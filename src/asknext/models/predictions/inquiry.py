@@ -48,7 +48,9 @@ class Inquiry(Recomputed):
         judges, figure, groups = self.judges, self.figure, Groups(self.groups.of_item[kept], [])
         voters, scorers = list(range(len(judges.voters))), list(range(len(judges.scorers)))
         if unaided:
-            voters, scorers, groups = list(figure.of), [], Groups.none(int(kept.sum()))
+            # Only the first row is replayed, and the other models would be its judges.
+            scored = figure.of[:1] if figure.name == "accuracy" else figure.of
+            voters, scorers, groups = list(scored), [], Groups.none(int(kept.sum()))
             figure = Figure(figure.name, tuple(range(len(voters))), figure.positive)
         return type(self)(judges.part(voters, scorers, kept), figure, groups)
 
@@ -98,6 +100,10 @@ def _check_options(figure: str, of: list, positive: list, probability: list, by:
     if (count := FIGURES[figure]) is not None and len(of) != count:
         wanted = ["no column; drop", "one column; name it in", "two different columns; name them in"][count]
         raise InputError(f"the figure {figure!r} scores {wanted} 'of'")
+    if figure == "accuracy" and not of:
+        raise InputError("the figure 'accuracy' scores one column or more; name them in 'of'")
+    if probability and figure == "accuracy" and len(of) > 1:
+        raise InputError("a probability belongs to one model, and 'of' names several; give it among the columns")
     useless = {
         "positive": positive and figure not in OF_A_CLASS and not (figure == "accuracy" and probability),
         "probability": probability and figure in ("mean", "difference", "best"),

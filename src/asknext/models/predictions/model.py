@@ -62,7 +62,8 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     figure
         "mean", "share", "accuracy", "precision", "recall", "f1", "difference" or "best".
     of
-        The column to score. "difference" takes two, and "best" any number; by default all that hold classes.
+        The column to score. "accuracy" gives a row to each of several. "difference" takes two, and
+        "best" any number; by default all that hold classes.
     positive
         The class, or classes, that a share, precision, recall or F1 is about. By default each class gets a row.
     probability
