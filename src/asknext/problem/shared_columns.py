@@ -12,7 +12,7 @@ from asknext.problem.picks import PROVENANCE
 from asknext.support.arrays import Ints, Mask
 
 # A plan has columns by these names, and so may the user's table.
-_OURS = ("item", "value", "rank", "spent", "gain", "own_gain", *PROVENANCE)
+_OURS = ("item", "value", "rank", "cost", "spent", "gain", "own_gain", *PROVENANCE)
 
 
 class Comparison(NamedTuple):
