@@ -10,8 +10,8 @@ from asknext.inference.survey.sample import Sample
 from asknext.inference.survey.table import check_level
 from asknext.models.delivered import delivered
 from asknext.problem.design import Design
+from asknext.problem.following import followed
 from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
-from asknext.problem.matching import matched
 from asknext.problem.outcomes import Outcome, Words
 from asknext.support.arrays import Mask
 from asknext.support.errors import counted
@@ -59,7 +59,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         """
         self.outcome.check_noise(variances := noise_variances(self.catalogue, noise))
         table = as_table(values)
-        picks = matched(self.catalogue, table)
+        picks = followed(self.catalogue, table)
         outcome, known = self.outcome.learning(self.known, table, picks, variances[picks.item])
         return self._of(self.catalogue, outcome, self._prior, known)
 

@@ -22,7 +22,7 @@ _WAY_OUT = (
 )
 
 
-def matched(items: Items, table: pd.DataFrame) -> Picks:
+def followed(items: Items, table: pd.DataFrame) -> Picks:
     """A pick for each row of a table of known values."""
     found = _stamps(table)
     positions = _positions(items.names, table["item"])
@@ -33,7 +33,7 @@ def matched(items: Items, table: pd.DataFrame) -> Picks:
         rows = np.flatnonzero([each == origin for each in origins])
         own = [each for each in found if each and each.draw.origin == origin]
         search = _Search(items.fingerprints, origin, table["item"].iloc[rows], own, positions[rows], vouched[rows])
-        positions[rows], confirmed[rows], first = search.followed()
+        positions[rows], confirmed[rows], first = search.found()
         draws = {draw: replace(draw, first=first) for draw in {each.draw for each in own}}
         for row, each in zip(rows, own, strict=True):
             found[row] = each._replace(draw=draws[each.draw])
@@ -98,7 +98,7 @@ class _Search:
     positions: Ints
     vouched: Mask
 
-    def followed(self) -> _Followed:
+    def found(self) -> _Followed:
         table, origin, positions = self.table, self.origin, self.positions
         numbered = origin.by_position or table.numbered
         if not (origin.witnesses and table.has(origin.witnesses)):
