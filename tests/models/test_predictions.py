@@ -239,6 +239,7 @@ def test_the_best_model_is_named_and_is_certain_only_when_it_cannot_be_caught():
         assert (TABLE.a != TABLE.b)[plan.items].all()
     found = model.estimate()
     assert (found.of.tolist(), 0.7 < found.chance_best[0] < 1) == (["a", "b"], True)
+    assert found.estimate.isna().all()
     assert model.condition(TRUTH).estimate().chance_best.tolist() == [1, 0]
 
 

@@ -15,7 +15,7 @@ Level = Annotated[float, Option(metavar="P", help="The share of intervals that s
 def estimate(job: Job, load: Load, /, level: Level = 0.9) -> None:
     with progress_bars():
         table = (model := load()).estimate(level=level, items=job.terms)
-    hidden = [name for name in table if table[name].isna().all()] + ["estimate"] * ("chance_best" in table)
+    hidden = [name for name in table if table[name].isna().all()]
     deliver(table, job.output, lambda: headings.of_figures(table.drop(columns=hidden), level))
     say(table.attrs["summary"])
     delivers = not isinstance(model, MeasuresFigure)

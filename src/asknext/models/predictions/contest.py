@@ -28,16 +28,18 @@ def contest_of(votes: Ints, known: Known) -> Contest:
 
 
 def standings(contest: Contest, names: list, labels: int) -> pd.DataFrame:
+    """`estimate` stays blank: it would be read as an accuracy, which chosen items cannot give."""
     chance = softmax(contest.log_odds)
     order = np.argsort(-chance, kind="stable")
-    columns = {"figure": "best", "of": [names[row] for row in order], "estimate": chance[order], "labels": labels}
+    columns = {"figure": "best", "of": [names[row] for row in order], "labels": labels}
     table = pd.DataFrame(columns).reindex(columns=COLUMNS).assign(group=None, chance_best=chance[order])
     first, second = table.of[:2]
     table.attrs["form"] = ".1%"
     table.attrs["summary"] = (
         f"After {counted(labels, 'true value')}, {first} is the likeliest to be the most accurate "
         f"({table.chance_best[0]:.0%}), and then {second} ({table.chance_best[1]:.0%}). "
-        "These chances are a model's posterior, not a sample's interval."
+        "These chances are a model's posterior, not a sample's interval. They are not accuracies: for those, draw a "
+        "sample for the figure 'accuracy'."
     )
     return table
 
