@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 from oracles import random_covariance, sensor_field
 
-from asknext import GaussianField, Sensors, backtest, criteria, select
+from asknext import GaussianField, Predictions, Sensors, backtest, criteria, select
 from asknext.criteria.trace import BestLinear
 from asknext.problem.classes import Classes
+from asknext.problem.design import Design
 from asknext.selection import verdict
+from asknext.selection.judges import judge_for
 
 SIGMA = random_covariance(30, np.random.default_rng(0))
 TRUTH = pd.Series(np.random.default_rng(1).multivariate_normal(np.zeros(30), SIGMA))
@@ -31,7 +33,7 @@ def test_errors_are_those_of_select_reveal_and_predict():
 
 
 def test_one_good_pick_is_worth_many_random_ones():
-    sd = np.where(np.arange(40) == 17, 100.0, 1.0)
+    sd = np.where(np.arange(400) == 17, 100.0, 1.0)
     result = backtest(GaussianField.from_covariance(np.diag(sd**2)), pd.Series(sd), budget=3)
     assert result.to_frame().error[:4].tolist() == pytest.approx([np.sqrt(np.mean(sd**2)), 1, 1, 1])
     assert result.to_frame().random_equivalent[3] == 12
@@ -82,21 +84,88 @@ def test_the_random_rows_forecast_is_of_the_plans_that_were_scored():
 )
 def test_a_verdict_agrees_with_itself(error, finding, change):
     row = pd.Series({"criterion": "c", "picks": 10, "error": error, "forecast": 0.07, "random_equivalent": 40})
-    random = pd.Series({"error": 0.1, "error_sd": 0.01})
-    said = str(verdict.of_picks(row, random, pd.Series({"error": 0.09}), Classes.words, 80))
+    random, rivals = pd.Series({"error": 0.1, "error_sd": 0.01, "forecast": 0.08}), np.linspace(0.08, 0.119, 99)
+    said = str(verdict.of_picks(row, random, rivals, pd.Series({"error": 0.09}), Classes.words, 80))
     assert said.startswith(finding)
     assert change in said
     assert ("40 random picks" in said) == (finding == "Better than")
     assert not re.search(r"\d\.\d+(?![\d%])", said)
 
 
+def finding_of(error, rivals):
+    row = pd.Series({"criterion": "c", "picks": 3, "error": error, "forecast": 1, "random_equivalent": 3})
+    random = pd.Series({"error": np.mean(rivals), "error_sd": np.std(rivals), "forecast": 2})
+    return verdict.of_picks(row, random, rivals, row, Classes.words, 80).finding.split()[0]
+
+
+@pytest.mark.parametrize(("plans", "each_way"), [(20, 0), (21, 1), (100, 4)])
+def test_under_one_in_twenty_of_equally_good_plans_is_called_better_or_worse(plans, each_way):
+    errors = np.geomspace(0.1, 0.9, plans)
+    found = [finding_of(error, np.delete(errors, at)) for at, error in enumerate(errors)]
+    assert (found.count("Better"), found.count("Worse")) == (each_way, each_way)
+    assert ("Too" in found) == (not each_way)
+
+
+def test_a_tie_is_no_win():
+    assert finding_of(0.1, [0.1 + 1e-15] * 4 + [0.5] * 95) == finding_of(0.5, [0.5] * 4 + [0.1] * 95) == "No"
+    assert finding_of(0.1, [0.1] * 3 + [0.5] * 96) == "Better"
+
+
+def test_the_test_stops_early_only_when_no_verdict_is_left():
+    assert not verdict.is_hopeless(0.2, [0.1] * 3 + [0.5] * 30, 99)
+    assert verdict.is_hopeless(0.2, [0.1] * 4 + [0.5] * 30, 99)
+
+
+def test_picks_that_the_model_had_no_ground_for_were_only_lucky():
+    truth = pd.Series(np.r_[3, 3, 3, np.linspace(-1, 1, 17)])
+    blind, seeing = (GaussianField.from_covariance(np.diag(sd**2)) for sd in (np.ones(20), truth.to_numpy() + 2))
+    assert backtest(blind, truth, 2, repeats=8).summary().startswith("No clear")
+    assert backtest(seeing, truth, 3, repeats=8).summary().startswith("Better")
+
+
 @pytest.mark.parametrize(
-    ("width", "coverage", "finding"),
-    [(0.05, 0.9, "Better"), (0.05, 0.7, "Narrower"), (0.099, 0.9, "No clear"), (0.2, 1, "Worse")],
+    ("tested", "weight"), [(range(20), np.ones(60)), (range(3), np.r_[[10] * 3, [1] * 57])], ids=["more", "weightier"]
 )
-def test_a_samples_verdict_follows_its_margin_and_its_coverage(width, coverage, finding):
-    row = pd.Series({"criterion": "c", "picks": 10, "width": width, "coverage": coverage})
-    said = verdict.of_sample(row, pd.Series({"width": 0.1}), Classes.words, 100)
+def test_a_rival_gets_the_spread_that_noise_gives_the_tested_picks(tested, weight):
+    rng, field = np.random.default_rng(0), GaussianField.from_covariance(np.eye(60))
+    design = Design.of(field.catalogue, field.known, pd.DataFrame({"weight": weight}))
+    truth, tested, random = pd.Series(rng.normal(size=60)), list(tested), [57, 58, 59]
+    score = judge_for(field, design, truth, np.zeros(60), rng).score(random)
+    added = np.array([score.as_lucky(tested, rng) ** 2 - score.error**2 for _ in range(4000)])
+    shuffled = rng.permuted(np.tile(truth**2, (4000, 1)), axis=1)
+    ours, theirs = (
+        np.average(np.delete(shuffled, picks, 1), 1, np.delete(weight, picks)) - np.average(shuffled, 1, weight)
+        for picks in (random, tested)
+    )
+    assert added.var() == pytest.approx(theirs.var() - ours.var(), rel=0.15)
+    assert abs(added.mean()) < 0.06 * added.std()
+    assert score.as_lucky([54, 55, 56], rng) == score.error
+
+
+def test_a_rival_in_a_contest_gets_as_many_disputes_settled_by_lot():
+    rng, table = np.random.default_rng(0), pd.DataFrame({"a": 1, "b": [0] * 10 + [1] * 30})
+    model = Predictions(table, "best", of=["a", "b"])
+    design = Design.of(model.catalogue, model.known)
+    score = judge_for(model, design, table.a, np.zeros(40), rng).score([20, 21])
+    errors = np.array([score.as_lucky([0, 1], rng) for _ in range(60)])
+    assert np.unique(errors.round(2)).tolist() == [0.42, 0.5, 0.58]
+    assert errors.mean() == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("width", "luck", "coverage", "finding"),
+    [
+        (0.05, 0.001, 0.9, "Better"),
+        (0.05, 0.001, 0.7, "Narrower"),
+        (0.099, 0, 0.9, "No clear"),
+        (0.2, 0, 1, "Worse"),
+        (0.05, 0.025, 0.9, "No clear"),
+        (0.15, 0.025, 0.9, "No clear"),
+    ],
+)
+def test_a_samples_verdict_follows_its_margin_and_its_coverage(width, luck, coverage, finding):
+    row = pd.Series({"criterion": "c", "picks": 10, "width": width, "width_se": luck, "coverage": coverage})
+    said = verdict.of_sample(row, pd.Series({"width": 0.1, "width_se": luck}), Classes.words, 100)
     assert said.finding.startswith(finding)
     assert ("4.0 times as many" in said.evidence) == (finding == "Better")
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.judges import judge_for
 from asknext.selection.replay import replayed_samples
 from asknext.selection.search import Request, search
-from asknext.support.arrays import Floats, Seed, fixed_seed
+from asknext.support.arrays import Floats, Ints, Seed, fixed_seed
 from asknext.support.display import as_html
 from asknext.support.errors import AsknextWarning, InputError
 from asknext.support.runtime import progress
@@ -31,6 +30,8 @@ from asknext.support.runtime import progress
 _CHECKPOINTS = 10
 # Random picks are followed this many times as far, to see how many of them the chosen ones are worth.
 _FURTHER = np.array([1.25, 1.5, 2, 3, 4])
+# The full budget's verdict gets this many times the random plans, so that one lucky plan cannot hide a real gain.
+_MORE_RIVALS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +94,8 @@ def backtest(
     criteria
         By default the model's own. Random picks are always added.
     repeats
-        How many random plans: by default 20. For `Predictions` every sample is drawn this often, by default 200.
+        How many random plans: by default 20. The verdict at the full budget draws up to five times as many. For
+        `Predictions` every sample is drawn this often, by default 200.
     k, budget, items
         As for `select`. There is no exchange pass and no audit, so that the criteria alone are compared.
     """
@@ -108,7 +110,8 @@ def backtest(
         if not (limits.lots and limits.budget):
             raise InputError("a sample of nothing has no interval; raise k or the budget")
         table = replayed_samples(model, truth, limits, names, items, repeats := repeats or 200, seed)
-        return _OfFigure(table, model.words, _of_samples(table, budget is not None, model.words, repeats))
+        comparison = _of_samples(table, budget is not None, model.words, repeats)
+        return _OfFigure(table.drop(columns="width_se"), model.words, comparison)
     design = model.adjusted(given := Design.of(model.catalogue, model.known, items))
     model.outcome.check_noise(given.noise)
     judge = judge_for(model, design, truth, given.noise, generator)
@@ -130,21 +133,30 @@ def backtest(
     further = np.unique(np.minimum(most * _FURTHER, 0.8 * size[design.allowed].sum()))
     reach = np.r_[marks, further[further > most]]
 
-    def replayed(picks: Picks, at: Floats, forecast: Forecast | None = None) -> pd.DataFrame:
-        """The real error and the forecast of the same picks, at each budget. The forecast ends at the last mark."""
-        counts = np.searchsorted(np.cumsum(size[picks.item]), at + 1e-9)
-        forecast = forecast or model.forecast(Proposal(picks[: counts[len(marks) - 1]], design))
+    own = plans[0] if names[0] == "random" else found[names[0]].proposal.picks
+    luck, repeats = np.random.default_rng([seed, 4]), repeats or 20
+
+    def bought(picks: Picks, at: Floats) -> Ints:
+        return np.searchsorted(np.cumsum(size[picks.item]), at + 1e-9)
+
+    def scored(picks: Picks, at: Floats) -> pd.DataFrame:
+        """The real error at each budget. As a `rival`, it has as much room for luck as the tested picks have."""
+        counts, others = bought(picks, at), (own.item[:count].tolist() for count in bought(own, at))
         with warnings.catch_warnings(action="ignore", category=AsknextWarning):
             distinct = progress(np.unique(counts), "Scoring")
-            errors = {count: judge.error(picks.item[:count].tolist()) for count in distinct}
-        spent, error = np.r_[0, np.cumsum(design.cost[picks.item])][counts], [errors[count] for count in counts]
-        table = pd.DataFrame({"picks": counts, "spent": spent, "error": error})
-        return table.assign(forecast=pd.Series(forecast.error[counts[: len(marks)]]))
+            scores = {count: judge.score(picks.item[:count].tolist()) for count in distinct}
+            rival = [scores[count].as_lucky(each, luck) for count, each in zip(counts, others, strict=True)]
+        spent, error = np.r_[0, np.cumsum(design.cost[picks.item])][counts], [scores[each].error for each in counts]
+        return pd.DataFrame({"picks": counts, "spent": spent, "error": error, "rival": rival})
+
+    def replayed(picks: Picks, at: Floats, forecast: Forecast | None = None) -> pd.DataFrame:
+        """With the forecast of the same picks, which ends at the last mark."""
+        counts = bought(picks, marks)
+        forecast = forecast or model.forecast(Proposal(picks[: counts[-1]], design))
+        return scored(picks, at).assign(forecast=pd.Series(forecast.error[counts]))
 
     far = Limits(np.ceil(reach[-1] - 1e-9)) if budget is None else Limits(budget=reach[-1])
-    runs = [
-        replayed(random_plan(design, far, seed + run), reach) for run in progress(range(repeats or 20), "Random picks")
-    ]
+    runs = [replayed(random_plan(design, far, seed + run), reach) for run in progress(range(repeats), "Random picks")]
     grouped = pd.concat(runs).groupby(level=0)
     random = grouped.mean().assign(error_sd=grouped.error.std())
     tables = {"random": random[: len(marks)].assign(random_equivalent=random.picks[: len(marks)])}
@@ -154,8 +166,17 @@ def backtest(
     tables = {name: tables[name].assign(criterion=name) for name in dict.fromkeys([*names, "random"])}
     columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
     rows = [table.drop_duplicates(["picks", "spent"], keep="last")[columns] for table in tables.values()]
-    judged = partial(verdict.of_picks, first=rows[0].iloc[0], words=model.words, furthest=random.picks.iloc[-1])
-    comparison = verdict.Comparison.of(marks, budget is not None, tables, judged)
+    first, rivals = tables[names[0]], [[run.rival[at] for run in runs] for at in range(len(marks))]
+    most_rivals = _MORE_RIVALS * repeats - 1
+    for run in progress(range(repeats, most_rivals), "Testing the gap"):
+        if names[0] == "random" or verdict.is_hopeless(first.error.iloc[-1], rivals[-1], most_rivals):
+            break
+        rivals[-1].append(scored(random_plan(design, far, seed + run), marks[-1:]).rival[0])
+    verdicts = [
+        verdict.of_picks(first.iloc[at], random.iloc[at], each, rows[0].iloc[0], model.words, random.picks.iloc[-1])
+        for at, each in enumerate(rivals)
+    ]
+    comparison = verdict.Comparison(marks, budget is not None, tables, verdicts)
     return Backtest(pd.concat(rows, ignore_index=True), model.words, comparison)
 
 
@@ -163,8 +184,9 @@ def _of_samples(table: pd.DataFrame, by_cost: bool, words: Words, repeats: int) 
     """The least budgets may have bought nothing, and then have no row."""
     groups = table.groupby("criterion", sort=False)
     tables = {str(name): rows.tail(groups.size().min()) for name, rows in groups}
-    budgets = next(iter(tables.values()))["spent" if by_cost else "picks"].to_numpy(float)
-    return verdict.Comparison.of(budgets, by_cost, tables, partial(verdict.of_sample, words=words, repeats=repeats))
+    own, random = next(iter(tables.values())), tables["random"]
+    verdicts = [verdict.of_sample(own.iloc[at], random.iloc[at], words, repeats) for at in range(len(own))]
+    return verdict.Comparison(own["spent" if by_cost else "picks"].to_numpy(float), by_cost, tables, verdicts)
 
 
 def _worth(errors: pd.Series, random: pd.DataFrame) -> Floats | float:

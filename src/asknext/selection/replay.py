@@ -63,7 +63,8 @@ def replayed_samples(
         runs = pd.DataFrame([once(*case, run) for run in progress(range(repeats), "Sampling") for case in cases])
     grouped = runs.assign(error=runs.miss**2, error_sd=runs.miss.abs()).groupby(["criterion", "share"], sort=False)
     table = grouped.mean().assign(error=np.sqrt(grouped.error.mean()), error_sd=grouped.error_sd.std())
+    table["width_se"] = grouped.width.sem()
     table["gain"] = (table.error["random"] ** 2).div(table.error.where(table.error > 1e-12) ** 2, level="share")
     table["random_equivalent"] = table.gain.mul(table.picks["random"], level="share")
     columns = ["picks", "spent", "error", "error_sd", "forecast", "random_equivalent", "width", "coverage", "gain"]
-    return table[columns].reset_index("criterion").dropna(subset="picks").reset_index(drop=True)
+    return table[[*columns, "width_se"]].reset_index("criterion").dropna(subset="picks").reset_index(drop=True)

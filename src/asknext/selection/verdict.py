@@ -1,10 +1,11 @@
 """What a backtest found at one budget, in plain words and in one unit."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
 from asknext.problem.outcomes import Words
 from asknext.support.arrays import Floats
@@ -13,6 +14,9 @@ from asknext.support.errors import counted
 
 # Mean margins within this ratio count as alike, and coverage must not be this many standard errors below its level.
 _ALIKE, _LEVEL, _LUCK = 1.05, 0.9, 2
+# A gap counts if its p-value is below this. So luck is called better less often than this, and likewise worse.
+_SIGNIFICANCE = 0.05
+_ROUNDING = 1e-9
 
 
 class Verdict(NamedTuple):
@@ -34,14 +38,25 @@ class Comparison(NamedTuple):
     tables: dict[str, pd.DataFrame]
     verdicts: list[Verdict]
 
-    @classmethod
-    def of(cls, budgets: Floats, by_cost: bool, tables: dict[str, pd.DataFrame], judge: Callable[..., Verdict]) -> Self:
-        own, random = next(iter(tables.values())), tables["random"]
-        return cls(budgets, by_cost, tables, [judge(own.iloc[at], random.iloc[at]) for at in range(len(own))])
+
+def _places(error: float, rivals: Sequence[float]) -> tuple[int, int]:
+    """The error's rank among the rivals', from the best and from the worst. A tie, or no error, counts against it."""
+    gap, rounding = np.asarray(rivals) - error, _ROUNDING * error
+    return 1 + int((~(gap > rounding)).sum()), 1 + int((~(gap < -rounding)).sum())
 
 
-def of_picks(row: pd.Series, random: pd.Series, first: pd.Series, words: Words, furthest: float) -> Verdict:
-    """`first` and `row` are a criterion's, with no pick and now. Random picks were followed up to `furthest`."""
+def is_hopeless(error: float, rivals: Sequence[float], most: int) -> bool:
+    """Whether there will be no clear difference, however the rest of `most` rivals do."""
+    return min(_places(error, rivals)) / (most + 1) >= _SIGNIFICANCE
+
+
+def of_picks(
+    row: pd.Series, random: pd.Series, rivals: Sequence[float], first: pd.Series, words: Words, furthest: float
+) -> Verdict:
+    """A Monte Carlo test: picks that are no better than the random `rivals` are as likely to take any rank among them.
+
+    `first` and `row` are a criterion's, with no pick and now. Random picks were followed up to `furthest`.
+    """
     start, end, forecast, usual, spread = (
         amount(each, words.form) for each in (first.error, row.error, row.forecast, random.error, random.error_sd)
     )
@@ -54,15 +69,30 @@ def of_picks(row: pd.Series, random: pd.Series, first: pd.Series, words: Words, 
     record = f"With {picked}, the {words.noun} {change} {end}{foreseen}."
     if row.criterion == "random" or not row.picks or np.isnan(random.error):
         return Verdict("", "", record)
-    evidence, lead = f"Random picks with the same budget left {usual}, give or take {spread}", random.error - row.error
-    if end == usual or abs(lead) <= random.error_sd:
+    evidence, behind = (
+        f"Random picks with the same budget left {usual}, give or take {spread}",
+        row.error > random.error,
+    )
+    place, plans = _places(row.error, rivals)[int(behind)], len(rivals) + 1
+    if abs(row.forecast - random.forecast) < _ROUNDING * random.forecast:
+        idle = "The model forecasts the same for both, so it had no ground to prefer these picks."
+        return Verdict("No clear difference from random picks", f"{evidence}. {idle}", record)
+    if end == usual:
         return Verdict("No clear difference from random picks", f"{evidence}.", record)
-    if lead < 0:
-        return Verdict("Worse than random picks", f"{evidence}.", record)
+    if place == 1 and 1 / plans >= _SIGNIFICANCE:
+        advice = (
+            f"A verdict takes {1 / _SIGNIFICANCE:.0f} random plans, and there were {len(rivals)}; raise the repeats."
+        )
+        return Verdict("Too few random plans to tell", f"{evidence}. {advice}", record)
+    luck = f"Luck alone would do as {'badly' if behind else 'well'} about {max(place / plans, 0.01):.0%} of the time."
+    if place / plans >= _SIGNIFICANCE:
+        return Verdict("No clear difference from random picks", f"{evidence}. {luck}", record)
+    if behind:
+        return Verdict("Worse than random picks", f"{evidence}. {luck}", record)
     if row.random_equivalent >= row.picks + 1:
         needed = "at least " * bool(row.random_equivalent >= furthest) + f"{row.random_equivalent:,.0f}"
         evidence += f"; on average it took {needed} random picks to do as well"
-    return Verdict("Better than random picks", f"{evidence}.", record)
+    return Verdict("Better than random picks", f"{evidence}. {luck}", record)
 
 
 def of_sample(row: pd.Series, random: pd.Series, words: Words, repeats: int) -> Verdict:
@@ -74,10 +104,12 @@ def of_sample(row: pd.Series, random: pd.Series, words: Words, repeats: int) -> 
     if row.criterion == "random" or not (row.width > 0 and random.width > 0):
         return Verdict("", "", record)
     evidence, narrower = f"Random labels alone gave a margin of {usual}", random.width / row.width
-    if narrower < 1 / _ALIKE:
-        return Verdict("Worse than random labels", f"{evidence}.", record)
-    if narrower <= _ALIKE:
+    # Welch's test, with the fewest degrees of freedom that it can have.
+    t = abs(random.width - row.width) / np.maximum(np.hypot(row.width_se, random.width_se), _ROUNDING * row.width)
+    if 1 / _ALIKE <= narrower <= _ALIKE or not stdtr(repeats - 1, -t) < _SIGNIFICANCE:
         return Verdict("No clear difference from random labels", f"{evidence}.", record)
+    if narrower < 1:
+        return Verdict("Worse than random labels", f"{evidence}.", record)
     if row.coverage < _LEVEL - _LUCK * np.sqrt(_LEVEL * (1 - _LEVEL) / repeats):
         return Verdict("Narrower than with random labels, but too often wrong", f"{evidence}.", record)
     evidence += f", so it takes about {narrower**2:.1f} times as many of them to be as sure."

@@ -20,8 +20,9 @@ from asknext.support.errors import counted
 _RIVALS = ("line rival", "line rival other")
 _ONE_REPLAY = (
     "It is one replay, on one set of true values",
-    "Each true value was hidden until it was picked. A gap counts only if it is larger than the usual spread among "
-    "random plans (one standard deviation). Other data may give another result.",
+    "Each true value was hidden until it was picked. A gap counts only if luck would give it less than one time in "
+    "twenty. Each budget is tested by itself, so go by the one that you had in mind. Other data may give another "
+    "result.",
 )
 _MANY_REPLAYS = (
     "It is an average over many samples",
