@@ -5,6 +5,7 @@ import pandas as pd
 
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.engine.greedy import Limits, most_gain
+from asknext.inference.survey.scant import draws_in, too_few, took_all
 from asknext.problem.design import Design, ItemTable
 from asknext.selection.arguments import limits_of, require_model
 from asknext.selection.plan import Plan, plan_of
@@ -40,9 +41,9 @@ def select(
         After the greedy pass, swap picks while that helps, and rank the result greedily. A plan's first j picks are
         then no longer the plan for k = j. On by default only for sensors and for a formula.
     audit
-        How many of the k picks to draw at random from what the others leave, for an unbiased check. By default a plan
-        for `Labels` spreads some through its ranks, since chosen labels cannot calibrate a forecast, and other plans
-        draw none.
+        How many of the k picks to draw at random from what the others leave, for an unbiased check. A measurement
+        takes at least 10, over all rounds. By default a plan for `Labels` spreads some through its ranks, since chosen
+        labels cannot calibrate a forecast, and other plans draw none.
 
     Examples
     --------
@@ -62,7 +63,17 @@ def select(
     proposal, forecast = search(model, design, request)
     share = _share_of_best(proposal, forecast, limits, target_error)
     notes = _notes(proposal, forecast, limits, target_error) + _cost_notes(model, proposal, items, request)
+    notes += _sample_notes(model, proposal, audit)
     return plan_of(model, proposal, forecast, items, name, share, notes)
+
+
+def _sample_notes(model: Model, proposal: Proposal, audit: int | None) -> list[str]:
+    picks, earlier = proposal.design.recorded(proposal.picks, model.known.asked), draws_in(model.known.picks)
+    # An audit that nobody asked for grows by itself, so it is remarked on only as it starts.
+    growing = earlier and audit is None and proposal.chances is None
+    if growing or not picks.sampled.any() or took_all(picks):
+        return []
+    return [note] if (note := too_few(earlier + draws_in(picks))) else []
 
 
 def _cost_notes(model: Model, proposal: Proposal, items: pd.DataFrame | None, request: Request) -> list[str]:

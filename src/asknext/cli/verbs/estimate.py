@@ -8,6 +8,7 @@ from asknext.cli.outputs import deliver, free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
+from asknext.inference.survey.scant import too_few_known
 
 Level = Annotated[float, Option(metavar="P", help="The share of intervals that should hold the real figure.")]
 
@@ -23,7 +24,8 @@ def estimate(job: Job, load: Load, /, level: Level = 0.9) -> None:
         job.suggest("to save the table", "predict", "--show", "all", "-o", free_name("delivered", ".xlsx"))
     elif model.known.asked < len(model.items):
         job.suggest_round(model, "to be surer", *job.last_limit(model))
-    write_report(job.report, lambda pages: pages.of_figures(table, level, job.assumptions))
+    scant = too_few_known(model.known, len(model.items))
+    write_report(job.report, lambda pages: pages.of_figures(table, level, scant, job.assumptions))
 
 
 VERB = Verb(estimate, "--known sheet.csv")

@@ -12,6 +12,7 @@ from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model
 from asknext.data.items import shown_columns
+from asknext.inference.survey.scant import too_few_known
 from asknext.io.known import VALUE_NAMES
 from asknext.problem.design import described
 from asknext.support.errors import InputError, warn
@@ -27,13 +28,16 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
         job.check_places(model := load())
         table = model.predict().reset_index()
         own = _own_columns(job, model, show, [*table, "source", *VALUE_NAMES])
-        measured = _measured(job, model)
+        scant = too_few_known(model.known, len(model.items))
+        measured = "" if scant else _measured(job, model)
     sourced = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
     sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(table.known, "expert", "model"))
     hidden = ["known"] if table.known.any() else ["known", "source"]
     job.deliver(sourced if show else table, model, lambda: headings.of_predictions(sourced.drop(columns=hidden)))
     if measured:
         say(measured)
+    elif scant and not isinstance(model, MeasuresFigure):
+        say(f"This table is not measured yet. {scant}.")
     if not job.output:
         saving = "--show", show or "all", "-o", free_name("delivered", ".xlsx")
         job.suggest("to save this table with your own columns", "predict", *saving)

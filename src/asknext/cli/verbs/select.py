@@ -13,6 +13,7 @@ from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model
+from asknext.inference.survey.table import FEW_LOTS
 from asknext.io.write import config_path, write_sheet
 from asknext.problem.slips import CANNOT_TELL
 from asknext.problem.stamps import STAMP
@@ -38,7 +39,7 @@ class Request:
         int | None,
         Option(
             metavar="N",
-            help="Draw N of the k picks at random, so that `estimate` can measure the result.",
+            help=f"Draw N of the k picks at random. From {FEW_LOTS} in all, `estimate` can measure the result.",
             show_default="up to half for labels",
         ),
     ] = None

@@ -16,7 +16,7 @@ from asknext.support.errors import InputError, counted, warn
 WITHIN_REACH, RANDOM_GAPS = "(within reach)", "(if gaps are random)"
 COLUMNS = ["figure", "of", "group", *Interval._fields]
 # With fewer lots, the measured coverage says little.
-_FEW_LOTS = 10
+FEW_LOTS = 10
 
 
 class Groups(NamedTuple):
@@ -81,8 +81,8 @@ def _warn_of_limits(evidence: Evidence) -> None:
         warn(f"{' and '.join(causes)}; {effect}")
     if not (evidence.unasked & (evidence.reach > 0) & evidence.question.ratio.matters).any():
         return
-    if (lots := sample.lot.max() + 1) < _FEW_LOTS:
-        warn(f"the interval rests on only {counted(lots, 'draw')}; get at least {_FEW_LOTS} before trusting it")
+    if (lots := sample.lot.max() + 1) < FEW_LOTS:
+        warn(f"the interval rests on only {counted(lots, 'draw')}; get at least {FEW_LOTS} before trusting it")
     elif not evidence.question.bounded and not np.ptp(evidence.plausible[drawn]):
         warn("every sampled value is the same, so the interval cannot allow for a rare one that differs")
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from asknext.contracts.capabilities import HasImportance, HasMap, HasWorkers, MeasuresFigure, Scene
 from asknext.contracts.models import Model, Proposal
+from asknext.inference.survey.scant import too_few_known
+from asknext.inference.survey.table import FEW_LOTS
 from asknext.problem.design import Design, described
 from asknext.problem.picks import Picks
 from asknext.report import charts, maps
@@ -45,9 +47,11 @@ def _sureness(model: Model, rest: pd.DataFrame, measured: str) -> Answer:
         return Answer(SURE, "Every item is known")
     if measured:
         return Answer(SURE, "It is measured", "The figure comes from true values that were drawn at random.")
-    remedy = "To measure it, have select draw some true values at random, with --audit N."
+    remedy = f"To measure it, have select draw at least {FEW_LOTS} true values at random, with --audit N."
+    if scant := too_few_known(model.known, len(model.items)):
+        remedy = f"{scant}. Have select draw more, with --audit N."
     if isinstance(model, MeasuresFigure):
-        remedy = "For a figure that rests on the sample alone, use the command estimate."
+        remedy = f"{scant}." if scant else "For a figure that rests on the sample alone, use the command estimate."
     return Answer(SURE, "It is the model's own claim", remedy)
 
 

@@ -12,7 +12,8 @@ from asknext.support.errors import counted
 _TITLE, _QUESTION = "What the true values show", "What did I find?"
 
 
-def of_figures(table: pd.DataFrame, level: float, assumptions: str) -> Page:
+def of_figures(table: pd.DataFrame, level: float, scant: str, assumptions: str) -> Page:
+    """`scant` says that the sample is too small, if it is."""
     if "chance_best" in table:
         return _of_contest(table, assumptions)
     form, first, shown = table.attrs["form"], table.iloc[0], table.head(MOST_ROWS)
@@ -20,11 +21,12 @@ def of_figures(table: pd.DataFrame, level: float, assumptions: str) -> Page:
     estimates, lows, highs = (amounts(shown[end], form) for end in ("estimate", "low", "high"))
     within = f", and {often} between {lows[0]} and {highs[0]}" * bool(first.high > first.low)
     findings = [Answer(_QUESTION, estimates[0] + within or "Too little to say", table.attrs["summary"])]
-    if pd.notna(first.worth):
+    if pd.notna(first.worth) and not scant:
         worth = f"As much as {first.worth:,.0f} plain random values"
         source = f"That many would give an interval as narrow as your {counted(first.labels, 'sampled value')} did."
         findings.append(Answer("What did the labels buy?", worth, source))
     basis = "The interval rests on how the items were drawn, not on a model being right. It is still approximate."
+    sureness = ("It is too early to say", f"{scant}.") if scant else ("It is measured on a sample", basis)
     names = _names(shown)
     columns = [
         Column("Of", names, "name"),
@@ -37,7 +39,7 @@ def of_figures(table: pd.DataFrame, level: float, assumptions: str) -> Page:
     label = {"f1": "F1", "rmse": "Typical error (RMSE)"}.get(first.figure, first.figure.capitalize())
     figure = charts.intervals("The estimates", note, names[:MOST_BARS], table.head(MOST_BARS), estimates, label, form)
     listed = Table("The figures", how_many(len(shown), len(table), "figures"), columns)
-    return Page(_TITLE, findings, Answer(SURE, "It is measured on a sample", basis), [figure], listed, assumptions)
+    return Page(_TITLE, findings, Answer(SURE, *sureness), [figure], listed, assumptions)
 
 
 def _of_contest(table: pd.DataFrame, assumptions: str) -> Page:

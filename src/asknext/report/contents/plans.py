@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from asknext.inference.survey.scant import draws_in, too_few, took_all
 from asknext.io import workbook
 from asknext.io.write import audit_hidden
 from asknext.problem.outcomes import Words
@@ -75,8 +76,12 @@ def of_plan(plan: Plan, handover: Handover, assumptions: str) -> Page:
 def _gets(budgets: Budgets) -> Answer:
     table, size = budgets.table, len(budgets.pictures.model.items)
     names, required = shortened(table["item"][:_COMPARED], 40)[:_NAMED], int((table.reason == Reason.REQUIRED).sum())
+    earlier, picks = draws_in(budgets.pictures.model.known.picks), budgets.pictures.proposal.picks
+    before = f"with {earlier:,} from earlier rounds, " * bool(earlier)
 
     def sentences(rank: int, count: int, spent: float, audited: int) -> Iterator[str]:
+        drawn = table["rank"][:count][picks.sampled[:count]].nunique() if budgets.is_sample else audited
+        scant = too_few(earlier + drawn) if drawn and not (count == len(table) and took_all(picks)) else ""
         rest = f" and {count - _NAMED:,} more" if count > _NAMED else ""
         yield f"{', '.join(names[:count])}{rest}, out of {counted(size, 'item')}." if count else "Move the slider."
         if count > rank:
@@ -84,9 +89,12 @@ def _gets(budgets: Budgets) -> Answer:
         if budgets.priced and count:
             yield f"The cost is {amount(spent, ',g')}."
         if audited:
-            yield f"An audit of {audited:,}, drawn at random, lets you measure the result afterwards."
+            use = "is a start" if scant else "lets you measure the result afterwards"
+            yield f"An audit of {audited:,}, drawn at random, {before}{use}."
         if count > required and budgets.is_sample:
             yield "They are drawn at random, with chances that suit your question."
+        if scant:
+            yield f"{scant}."
         if count < required:
             yield f"That leaves out {counted(required - count, 'required item')}."
 
