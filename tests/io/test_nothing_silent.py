@@ -63,13 +63,6 @@ def test_an_index_of_two_levels_is_no_feature_in_silence(run, tmp_path):
     assert named.table.item.equals(run("select features t.csv -k 2", t_csv=CSV).table.item)
 
 
-def test_saved_positions_still_name_the_rows_where_the_features_are_named(run):
-    files = {"t_csv": POINTS.assign(row_id=range(59, -1, -1)), "k_csv": "item,value\n0,x\n1,y\n"}
-    command = "predict clusters t.csv --known k.csv --components 2"
-    assert run(f"{command} --columns a,b", **files).table.estimate.tolist() == ["x", "y"] * 30
-    assert "if yours count the rows from 0" in run(command).err
-
-
 def test_a_fill_value_among_features_or_ratings_is_a_gap(run):
     holed, command = POINTS.mask(POINTS > 6.5), "select clusters t.csv -k 2 --components 2"
     assert run(command, t_csv=holed.fillna(-9999)).table.equals(run(command, t_csv=holed).table)
@@ -147,8 +140,8 @@ def test_sparse_features_and_an_adjacency_frame():
         )
     path = pd.DataFrame(np.eye(3, k=1) + np.eye(3, k=-1), list("abc"), list("abc"))
     assert Graph(path).items.tolist() == list("abc")
-    with pytest.warns(AsknextWarning, match="'id' looks like an identifier"):
-        Graph.from_features(POINTS.assign(id=np.arange(60) * 3))
+    with pytest.warns(AsknextWarning, match="'code' looks like an identifier"):
+        Graph.from_features(POINTS.assign(code=np.arange(60) * 3))
 
 
 def test_a_workbook_as_it_is_shown(tmp_path):

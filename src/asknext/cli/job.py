@@ -22,7 +22,8 @@ from asknext.io.known import joined, read_values
 from asknext.io.tables import Table
 from asknext.io.write import write_map
 from asknext.problem.design import Design, is_term
-from asknext.problem.known import Known, Noise
+from asknext.problem.known import Known, Noise, as_table
+from asknext.problem.matching import MATCHED, names_in_table, names_of_terms
 from asknext.selection.pictures import places_for
 from asknext.support.errors import InputError, counted, listing
 
@@ -99,11 +100,12 @@ class Job:
         return tuple(self.missing or ())
 
     def values(self, path: Path, model: Model) -> Table:
-        return read_values(path, model.items, replace(model.outcome, missing=self.codes))
+        return read_values(path, model.catalogue, replace(model.outcome, missing=self.codes))
 
-    @property
-    def noise(self) -> Noise:
-        return 0.0 if self.terms is None else self.terms.set_index("item").get("noise", 0.0)
+    def noise(self, model: Model) -> Noise:
+        if self.terms is None or "noise" not in self.terms:
+            return 0.0
+        return self.terms["noise"].set_axis(pd.Index(names_of_terms(self.terms, model.catalogue), name=MATCHED))
 
     @property
     def maps(self) -> bool:
@@ -143,15 +145,18 @@ class Job:
         model, own = loaded if isinstance(loaded, WithValues) else (loaded, [])
         if table := self.item_table:
             with table.blame():
+                if table.labels:
+                    names_in_table(table.frame[list(table.labels)], model.catalogue)
                 Design.of(model.catalogue, model.known, table.frame)
             terms = [name for name in table.columns[1:] if is_term(name) or name in ("x", "y", "z", "lon", "lat")]
-            others = table.columns[1:].drop(terms)
+            others = table.columns[1:].drop([*terms, *table.labels])
             rest = f" Only shown: {listing(others, 6)}." if len(others) else ""
             say(f"Read the terms of {counted(len(table.frame), 'item')}: {listing(terms) or 'none'}.{rest}")
         if not (tables := [*own, *(self.values(path, model) for path in self.known or ())]):
             return model
+        tables = [replace(table, frame=as_table(table.frame, model.catalogue)) for table in tables]
         with joined(tables) as values:
-            known = (model := model.condition(values, self.noise)).known
+            known = (model := model.condition(values, self.noise(model))).known
         counts = {"pending": len(known.pending), "'cannot tell'": len(known.untold) - len(known.strays)}
         rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
         say(f"Read {counted(len(known) + len(known.strays), 'true value')}{rest}.")

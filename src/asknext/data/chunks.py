@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import pandas as pd
 
-from asknext.data.identifiers import counts_rows, named_as_identifier
+from asknext.data.identifiers import counts_rows, named_as_counter, named_as_identifier
 from asknext.data.naming import find_column, number_matrix, plain
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, listing
@@ -45,7 +45,7 @@ def frame_chunks(frame: pd.DataFrame) -> Iterator[Chunk]:
 
 
 def _labels_rows(chunk: Chunk, name: Hashable, others: bool) -> bool:
-    if name in chunk.labels or plain(name) in ("", "id", "item", "row", "index", "unnamed0"):
+    if name in chunk.labels or named_as_counter(name) or plain(name) in ("id", "item"):
         return True
     if not named_as_identifier(name) and not {*map(str, chunk.frame[name].array[:1])} & {"0", "1", "0.0", "1.0"}:
         return False

@@ -1,6 +1,6 @@
 """Who answered what: the table that numeric and categorical crowds share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from pandas.api.types import infer_dtype, is_list_like
 from asknext.data.classes import class_codes
 from asknext.data.exports import USUAL_NAMES, Columns, crowd_column, is_export, plain_answers
 from asknext.data.items import Items
+from asknext.data.keys import HEADING, TASK_NUMBER, Naming
 from asknext.data.naming import encode, require_frame
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.support.arrays import Ints
@@ -61,8 +62,22 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
             f"nobody answered {listing(items[unanswered], 3)}, so only the prior speaks for "
             f"{'it' if len(unanswered) == 1 else 'them'}"
         )
-    catalogue = Items(items).described_by(table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
+    heading = table.attrs.get(HEADING, item.name) if item.name == "item" else item.name
+    catalogue = _catalogue(items, heading, table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
     return Answers(item_codes[given], worker_codes, answer[given], catalogue, workers)
+
+
+def _catalogue(items: pd.Index, heading: Hashable | None, others: pd.DataFrame, positions: Ints) -> Items:
+    """Files without stamps call a task by Label Studio's number, even if it has an id of its own."""
+    if heading is None and items.astype(str).equals(pd.RangeIndex(len(items)).astype(str)):
+        items = pd.RangeIndex(len(items))
+    found = Items(items, naming=Naming(items, heading)).described_by(others, positions)
+    if found.columns is None or TASK_NUMBER not in found.columns:
+        return found
+    numbers = found.columns[[TASK_NUMBER]]
+    former = pd.Index(numbers[TASK_NUMBER])
+    naming = Naming(items, heading, numbers, (former,) * former.is_unique)
+    return Items(items, found.columns.drop(columns=TASK_NUMBER), naming=naming)
 
 
 def _is_written(answers: pd.Series) -> bool:

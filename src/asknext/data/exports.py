@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from asknext.data import platforms
-from asknext.data.naming import find_column
+from asknext.data.keys import HEADING, TASK_NUMBER
+from asknext.data.naming import find_column, plain
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.support.errors import InputError, listing, note
 
@@ -64,8 +65,8 @@ def plain_answers(table: pd.DataFrame, named: Columns, tags: bool, remedy: str =
     table = table if named.item else platforms.with_toloka_items(table)
     table = table if named.answer in table.columns else platforms.with_turk_questions(table, tags, named.answer)
     wanted: list[Hashable | None] = list(named)
-    if platforms.is_short_export(table):
-        wanted[0] = named.item or find_column(table.columns, ["item", "id"])
+    if studio := platforms.is_short_export(table):
+        wanted[0] = named.item or find_column(table.columns, ["item"]) or platforms.short_export_item(table)
         wanted[2] = named.answer or platforms.short_export_answer(table)
     item, worker, answer = used = [
         crowd_column(table.columns, role, name, remedy) for role, name in zip(USUAL_NAMES, wanted, strict=True)
@@ -85,9 +86,11 @@ def plain_answers(table: pd.DataFrame, named: Columns, tags: bool, remedy: str =
     out, golden = platforms.rejected(table), platforms.golden_column(table, answer)
     given = {"item": table[item], "worker": table[worker].mask(out), "answer": answers(answer).mask(out)}
     own = ~table.columns.isin([*used, *USUAL_NAMES, *platforms.bookkeeping(table)]) & ~table.columns.duplicated()
-    return Plain(
-        table.loc[:, own].assign(**given)[[*given, *table.columns[own]]], used, answers(golden) if golden else None
-    )
+    frame = table.loc[:, own].assign(**given)[[*given, *table.columns[own]]]
+    if studio and not named.item and plain(item) not in ("item", "id"):
+        frame[TASK_NUMBER] = table["id"]
+    frame.attrs[HEADING] = TASK_NUMBER if studio and item == "id" else item
+    return Plain(frame, used, answers(golden) if golden else None)
 
 
 def _joined_by_bars(cells: pd.Series) -> bool:

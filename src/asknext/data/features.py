@@ -13,6 +13,7 @@ from pandas.api.types import infer_dtype, is_list_like
 from asknext.data.classes import blanked
 from asknext.data.identifiers import counts_rows, is_identifier
 from asknext.data.items import Items
+from asknext.data.keys import Named, Naming, named
 from asknext.data.naming import ITEM_NAMES, find_column, number_matrix, plain, reject, unique_names
 from asknext.data.places import LATITUDES, LONGITUDES, Places
 from asknext.support.arrays import unmasked
@@ -20,6 +21,7 @@ from asknext.support.errors import InputError, listing, warn
 
 _SPARSE_COLUMNS = 256
 _CONDENSED = "the matrix"
+MOSTLY_DISTINCT = 0.8
 
 Wanted = Callable[[Hashable], bool] | None
 """Whether the user has named a column, or None if every column is on offer. No other column may cause an error."""
@@ -39,16 +41,17 @@ class FeatureTable(NamedTuple):
     plain: pd.DataFrame
     embeddings: dict[str, np.ndarray]
     copies: int = 1
+    naming: Naming | None = None
 
     @classmethod
     def of(cls, table: Any, missing: tuple[object, ...], seed: int, wanted: Wanted) -> Self:
         if sp.issparse(table):
             table = condensed(sp.csr_array(table, dtype=float), seed)
             return cls(pd.RangeIndex(len(table)), pd.DataFrame(index=range(len(table))), {_CONDENSED: table})
-        frame = _checked(table)
-        key = _key(frame)
-        items = unique_names(frame.index if key is None else frame[key], len(frame))
-        frame = frame.drop(columns=[] if key is None else key)
+        frame, naming = table if isinstance(table, Named) else _named(table, wanted)
+        if len(frame) < 2:
+            raise InputError("a table of features needs at least two rows")
+        frame, items = frame.copy(deep=False), pd.RangeIndex(len(frame)) if naming is None else naming.names
         lists = [name for name, cells in frame.items() if cells.dtype == object and cells.map(is_list_like).any()]
         embeddings = {str(name): stacked(frame[name]) for name in lists if wanted is None or wanted(name)}
         for name in frame.columns[frame.dtypes == "object"]:
@@ -57,7 +60,7 @@ class FeatureTable(NamedTuple):
             elif infer_dtype(frame[name]) in ("decimal", "floating", "integer", "mixed-integer-float"):
                 frame[name] = pd.to_numeric(frame[name])
         frame = frame.drop(columns=[name for name in lists if str(name) in embeddings])
-        return cls(items, blanked(frame, missing), embeddings)
+        return cls(items, blanked(frame, missing), embeddings, naming=naming)
 
     def named(self, names: Any) -> list[Hashable]:
         """The columns that the user means."""
@@ -79,7 +82,9 @@ class FeatureTable(NamedTuple):
             if plain(name) in ("value", "truth"):
                 found[name] = "true values"
                 warn(f"column {str(name)!r} looks like the true values, so it is no feature; give those as known")
-            elif is_identifier(cells, 0.8) or (counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1):
+            elif is_identifier(cells, MOSTLY_DISTINCT) or (
+                counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1
+            ):
                 found[name] = "identifier"
         return found
 
@@ -112,7 +117,7 @@ class FeatureTable(NamedTuple):
             for n in (0, -1)
             if name != _CONDENSED
         }
-        items = Items(self.items, copies=self.copies).known_by(self.plain.assign(**ends))
+        items = Items(self.items, copies=self.copies, naming=self.naming).known_by(self.plain.assign(**ends))
         return items.described_by(shown, np.arange(len(self.items)))
 
     def replicated(self, times: int) -> Self:
@@ -121,7 +126,11 @@ class FeatureTable(NamedTuple):
             raise InputError(f"replicates must be a whole number of 1 or more, not {times!r}")
         copies = [f"{name} #{number}" for number in range(2, times + 1) for name in self.items]
         items = unique_names([*self.items, *copies], times * len(self.items)) if copies else self.items
-        return self._replace(items=items, plain=pd.concat([self.plain] * times), copies=times)
+        return self._replace(
+            items=items.rename(self.items.name) if copies else items,
+            plain=pd.concat([self.plain] * times),
+            copies=times,
+        )
 
 
 def _glimpse(cell: Any) -> Any:
@@ -133,7 +142,7 @@ def _listed(names: Any) -> list[Any]:
     return [] if names is None else list(names) if is_list_like(names) else [names]
 
 
-def _checked(table: Any) -> pd.DataFrame:
+def _named(table: Any, wanted: Wanted) -> tuple[pd.DataFrame, Naming | None]:
     if not isinstance(table, pd.DataFrame | pd.Series):
         table = unmasked(table)
         if table.ndim not in (1, 2) or table.dtype.kind not in "iufb":
@@ -143,18 +152,17 @@ def _checked(table: Any) -> pd.DataFrame:
         raise InputError("the columns have several levels; give each one name")
     if frame.columns.has_duplicates:
         raise InputError(f"two columns are named {str(frame.columns[frame.columns.duplicated()][0])!r}")
-    if len(frame) < 2:
-        raise InputError("a table of features needs at least two rows")
-    return frame
+    if isinstance(table, np.ndarray):
+        return frame, None
+    return named(frame, wanted=wanted, strict=["item"], formerly=["item", "id", *ITEM_NAMES])
 
 
-def _key(frame: pd.DataFrame) -> Hashable | None:
-    """A site or an id that repeats is a category."""
-    if (key := find_column(frame.columns, ["item"])) is not None:
-        reject(frame[key], (frame[key].duplicated() | frame[key].isna()).to_numpy(), "is blank or listed twice")
-        return key
-    found = (find_column(frame.columns, [name]) for name in ("id", *ITEM_NAMES))
-    return next((key for key in found if key is not None and frame[key].is_unique and not frame[key].hasnans), None)
+def named_features(features: Any) -> tuple[pd.DataFrame, Items]:
+    """Of a model that takes every column of numbers."""
+    if not isinstance(features, Named | pd.DataFrame):
+        return (frame := as_frame(features)), Items(pd.RangeIndex(len(frame)))
+    frame, naming = features if isinstance(features, Named) else named(features)
+    return frame, Items(naming.names, naming=naming)
 
 
 def stacked(cells: pd.Series) -> np.ndarray:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from asknext.support.errors import warn
 
+_COUNTER = re.compile(r"(?i:index|row|unnamed.*|__index_level_0__|level_0|)")
 _NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|idx|uid|uuid|key|sku)|id[\W_].*|index|row|unnamed.*|__index_level_0__|level_0|)|.*[a-z]I[dD]"
+    rf"(?i:(.*[\W_])?(id|idx|uid|uuid|key|sku)|id[\W_].*)|{_COUNTER.pattern}|.*[a-z]I[dD]"
     r"|(?i:(row|sample|record|serial|case|subject|patient|order|item|doc|user|customer)[\W_]?(id|no|nr|num|number)\.?)"
 )
 
@@ -17,11 +18,19 @@ def named_as_identifier(name: object) -> bool:
     return bool(_NAME.fullmatch(str(name)))
 
 
+def named_as_counter(name: object) -> bool:
+    """Such a column is written anew with each file, so two files that have one need not number their rows alike."""
+    return bool(_COUNTER.fullmatch(str(name)))
+
+
+def has_fractions(cells: pd.Series) -> bool:
+    """As a measurement such as refractive_idx has."""
+    numbers = pd.to_numeric(cells.iloc[:2000].astype(str).str.replace(",", "."), errors="coerce")
+    return bool((numbers.astype(float) % 1 > 0).any())
+
+
 def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
-    """A measurement such as refractive_idx has fractions."""
-    if not named_as_identifier(cells.name) or cells.nunique() < distinct * len(cells):
-        return False
-    return not (pd.to_numeric(cells[:2000], errors="coerce").astype(float) % 1 > 0).any()
+    return named_as_identifier(cells.name) and cells.nunique() >= distinct * len(cells) and not has_fractions(cells)
 
 
 def counts_rows(cells: pd.Series) -> bool:

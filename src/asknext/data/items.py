@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.fingerprints import Fingerprints, candidates
+from asknext.data.keys import Naming
 from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, plain
 from asknext.data.places import names_of
 from asknext.support.arrays import Ints
@@ -30,6 +31,7 @@ class Items:
     copies: int = 1
     families: pd.Index | None = None
     cells: pd.DataFrame | None = None
+    naming: Naming | None = None
 
     @cached_property
     def fingerprints(self) -> Fingerprints:

@@ -111,7 +111,8 @@ def reject(column: pd.Series, wrong: np.ndarray, complaint: str) -> None:
 
 def unique_names(names: Iterable[Hashable] | None, size: int) -> pd.Index:
     """The user's names for `size` items, or their positions."""
-    index = pd.RangeIndex(size) if names is None else pd.Index(list(names))
+    counts = names is None or (isinstance(names, pd.RangeIndex) and names.equals(pd.RangeIndex(size)))
+    index = pd.RangeIndex(size) if names is None or counts else pd.Index(list(names))
     if len(index) != size:
         raise InputError(f"there are {len(index)} names for {size} items")
     if not index.is_unique:

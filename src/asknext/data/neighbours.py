@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from scipy.spatial import KDTree
 
-from asknext.data.features import as_frame
+from asknext.data.features import named_features
 from asknext.data.identifiers import warn_of_identifiers
 from asknext.data.naming import number_matrix
 from asknext.data.network import Network, as_network
@@ -23,9 +22,10 @@ _EXACT = 8000
 
 def neighbour_network(features: Any, count: int) -> Network:
     """Link each point to its nearest, with Gaussian weights on the scale of its own neighbourhood."""
-    points = number_matrix(frame := as_frame(features))
+    frame, items = named_features(features)
+    points = number_matrix(frame)
     warn_of_identifiers(frame, "make it the index, or leave it out of the columns")
-    if np.ndim(features) != 2 or not points.size or not np.isfinite(points).all():
+    if (items.naming is None and np.ndim(features) != 2) or not points.size or not np.isfinite(points).all():
         raise InputError("the features must be a table of numbers with no gaps")
     if count < 1:
         raise InputError("each row needs at least one neighbour")
@@ -38,7 +38,7 @@ def neighbour_network(features: Any, count: int) -> Network:
     weight = np.exp(-4 * ratio(squared, squared.max(axis=1, keepdims=True)))
     links = sp.csr_array((weight.ravel(), nearest.ravel(), np.arange(size + 1) * count), shape=(size, size))
     links = links - sp.diags_array(links.diagonal())
-    return as_network((links + links.T) / 2, features.index if isinstance(features, pd.DataFrame) else None)
+    return as_network((links + links.T) / 2)._replace(nodes=items.names, about=items.known_by(frame))
 
 
 def _by_products(points: Floats, count: int) -> tuple[Floats, Ints]:

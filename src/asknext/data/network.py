@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from asknext.data.items import Items
 from asknext.data.naming import encode, find_column, finite_numbers, locate, number_matrix, reject, unique_names
 from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import InputError, counted, note, warn
@@ -17,16 +18,21 @@ WEIGHTS = ("weight", "value", "w", "weights", "strength")
 
 
 class Network(NamedTuple):
-    """`columns` are the user's own, indexed by the nodes' positions."""
+    """`about` has the user's own columns about the nodes, and whatever else is known of their names."""
 
     nodes: pd.Index
     adjacency: sp.csr_array
-    columns: pd.DataFrame | None = None
+    about: Items | None = None
+
+    @property
+    def catalogue(self) -> Items:
+        return self.about or Items(self.nodes)
 
     def described_by(self, attributes: Mapping[Any, Mapping[str, Any]]) -> "Network":
         given = {node: each for node, each in attributes.items() if each}
         positions = locate(self.nodes, pd.Series(list(given), dtype=object), "node")
-        return self._replace(columns=pd.DataFrame(list(given.values()), positions)) if given else self
+        columns = pd.DataFrame(list(given.values()), positions)
+        return self._replace(about=Items(self.nodes, columns)) if given else self
 
 
 def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool = False) -> Network:

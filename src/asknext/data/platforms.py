@@ -7,6 +7,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from asknext.data.keys import own_id
 from asknext.data.structures import structure_of
 from asknext.support.arrays import Mask
 from asknext.support.errors import InputError, counted, listing, note, warn
@@ -98,6 +99,12 @@ def _with_json_unpacked(table: pd.DataFrame) -> pd.DataFrame:
 
 def is_short_export(table: pd.DataFrame) -> bool:
     return {"id", "annotation_id", "annotator"} <= set(table.columns)
+
+
+def short_export_item(table: pd.DataFrame) -> Hashable:
+    """Its id is Label Studio's number. An identifier of the task's own is the same in all its annotations."""
+    key = own_id(table.drop_duplicates("id").drop(columns=list(_STUDIOS_OWN), errors="ignore"))
+    return key if key is not None and table[key].nunique(dropna=False) == table["id"].nunique() else "id"
 
 
 def short_export_answer(table: pd.DataFrame) -> Hashable:

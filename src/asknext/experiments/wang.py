@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import asknext
+from asknext.data.items import Items
 from asknext.experiments.runner import Experiment, Point, curve
 from asknext.io.crowds import read_answers
 from asknext.io.graphs import read_graph
@@ -80,7 +81,9 @@ def _real_crowds(rng: Generator, data: Path) -> Iterator[Point]:
         table = read_answers(_inside(data, name) / "answers.csv", numeric=True)[0]
         workers = table.worker.unique().tolist()
         table = table[table.worker.isin(rng.choice(workers, 4 * len(workers) // 5, replace=False))]
-        truth = read_values(_inside(data, name) / "truth.csv", pd.Index([]), Numbers()).frame.set_index("item").value
+        truth = (
+            read_values(_inside(data, name) / "truth.csv", Items(pd.Index([])), Numbers()).frame.set_index("item").value
+        )
         if name == "grocery_prices":
             table, truth = table[table.answer > 0].assign(answer=lambda kept: np.log(kept.answer)), np.log(truth)
         paper, ours = (asknext.Ratings(table, errors=errors, draws=40, rng=rng) for errors in ("independent", "shared"))

@@ -11,6 +11,7 @@ import pandas as pd
 from asknext.data.classes import codes_of
 from asknext.data.exports import USUAL_NAMES, Columns, plain_answers
 from asknext.data.fill_values import without_fill_values
+from asknext.data.keys import HEADING, TASK_NUMBER
 from asknext.data.platforms import REMARKS
 from asknext.data.structures import joined_ticks
 from asknext.io.files import FileError
@@ -116,11 +117,16 @@ def _long(
         )
         table = replace(table, frame=answers)
         gold = None if golden is None else replace(table, frame=answers[["item"]].assign(value=golden.array))
+    heading = table.frame.attrs[HEADING]
     cells = table.frame.drop(columns="answer").astype(TEXT).assign(answer=_typed(table, "answer", form, missing).array)
     if gold:
         values = _typed(gold, "value", form, missing).array
-        gold = _announced(replace(gold, frame=gold.frame[["item"]].astype(TEXT).assign(value=values)))
+        given = gold.frame[["item"]].astype(TEXT).assign(value=values)
+        # Under its own heading an id cannot be taken for the number of a task.
+        given = given.assign(**{str(heading): given["item"]}) if TASK_NUMBER in table.columns else given
+        gold = _announced(replace(gold, frame=given))
     table = replace(table, frame=cells[table.columns])
+    table.frame.attrs[HEADING] = heading
     return Crowd(without_totals(table) if form == "number" else table, source, gold)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from asknext.data.items import Items
 from asknext.data.naming import ITEM_NAMES
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.data.tags import NO_TAG
@@ -17,47 +18,47 @@ from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.label_studio import Export, with_plain_values
 from asknext.io.tables import Table, read_table
+from asknext.problem.known import as_table
+from asknext.problem.matching import VALUE_NAMES, value_column
 from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import DRAWN, PROVENANCE, spelt_reasons
 from asknext.problem.slips import cannot_tell
 from asknext.support.errors import Disagreement, InputError, listing
 
-VALUE_NAMES = ("value", "truth")
 # The reasons for which each must be a number. In other rows it may be the user's own remark.
 _NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN}
 
 
-def read_sheet(path: Path) -> Table:
+def read_sheet(path: Path, expected: Sequence[str] = ()) -> Table:
     """Any file of true values as it stands."""
     export = Export.read(path)
-    return (
-        export.sheet() if export else with_plain_values(read_table(path, (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason")))
-    )
+    headings = (*ITEM_NAMES, *VALUE_NAMES, "rank", "reason", *expected)
+    return export.sheet() if export else with_plain_values(read_table(path, headings))
 
 
-def read_values(path: Path, items: pd.Index, outcome: Outcome) -> Table:
-    """A table with the columns item and value, then a plan's provenance and the user's own columns, if it has any."""
-    table = read_sheet(path)
+def read_values(path: Path, items: Items, outcome: Outcome) -> Table:
+    """A table as from `as_table`, with a plan's provenance and the user's own columns, if it has any."""
+    table = read_sheet(path, [str(name) for name in items.naming.columns] if items.naming else ())
     if {"estimate", "known"} <= set(table.columns) and "value" not in table.columns:
         raise FileError(path, "this is a table of estimates; give the expert's sheets themselves")
-    if len(table.columns) == 2:
-        table = _by_position(table, items, outcome)
-    elif table.find(*VALUE_NAMES) is None:
+    if len(table.columns) == 2 and _lacks_header(table, items, outcome):
+        table = table.headless(["item", "value"])
+    with table.blame():
+        value = value_column(table.columns, items)
+    if value is None:
         raise FileError(
             path, f"add a column named 'value' with the true values; the columns are {listing(table.columns)}"
         )
-    item, value = table.text(key := table.require(*ITEM_NAMES)), table.require(*VALUE_NAMES)
-    if item.isna().any():
-        raise FileError(path, "the item is blank", table.place(int(item.isna().idxmax())))
-    columns = {"item": item, "value": _values(table, value, outcome)}
+    columns = {"value": _values(table, value, outcome)}
     found = {name: column for name in PROVENANCE if (column := table.find(name)) is not None}
     columns |= {name: table.text(column) for name, column in found.items()}
     for name, reasons in _NUMBERS.items():
         if name in found and "reason" in found:
             rows = spelt_reasons(columns["reason"]).isin(reasons)
             columns[name] = replace(table, frame=table.frame[rows]).numbers(found[name])
-    others = table.others([key, value, *found.values(), *columns])
-    return replace(table, frame=pd.concat([pd.DataFrame(columns), others], axis=1))
+    others = table.others([value, *found.values(), *columns])
+    with table.blame():
+        return replace(table, frame=as_table(pd.concat([others, pd.DataFrame(columns)], axis=1), items))
 
 
 def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:
@@ -72,23 +73,17 @@ def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:
     return pd.concat([told.astype(object), text[untold].astype(object)]).loc[text.index]
 
 
-def _by_position(table: Table, items: pd.Index, outcome: Outcome) -> Table:
-    if table.find(*ITEM_NAMES) == table.columns[1] and table.find(*VALUE_NAMES) == table.columns[0]:
-        return table
+def _lacks_header(table: Table, items: Items, outcome: Outcome) -> bool:
+    """People leave the header out. Taking their first value for one would lose it in silence."""
     first, second = table.columns
+    if not first or second.lower() in VALUE_NAMES or first.lower() in VALUE_NAMES:
+        return False
     is_number = bool(looks_numeric(pd.Series([second], dtype=TEXT))[0]) or second.lower() in GAPS
-    # People leave the header out. Taking their first value for one would lose it in silence.
-    if (
-        first
-        and second.lower() not in VALUE_NAMES
-        and (
-            first in items.astype(str)
-            or (outcome.cell == "number" and is_number)
-            or second in outcome.classes.astype(str)
-        )
-    ):
-        return table.headless(["item", "value"])
-    return replace(table, frame=table.frame.set_axis(["item", "value"], axis=1))
+    return (
+        any(first in names.astype(str) for names in (items.names, *(items.naming.former if items.naming else ())))
+        or (outcome.cell == "number" and is_number)
+        or second in outcome.classes.astype(str)
+    )
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Label Studio's JSON exports: a crowd's answers, and an expert's."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from asknext.data.exports import Columns
+from asknext.data.keys import HEADING, TASK_NUMBER, own_id
 from asknext.data.naming import find_column
 from asknext.data.structures import answer_in, joined_ticks, unpacked
 from asknext.io.files import FileError, parsing
@@ -56,22 +58,32 @@ class Export:
             ]
             if not rows:
                 raise FileError(self.path, "there are no annotations")
-            names = self._names(named.item)
+            heading, names = self._names(named.item)
         answers = pd.DataFrame(rows, columns=["task", "worker", "answer", "gold"], dtype=object).set_index("task")
         gold = answers.pop("gold").to_numpy(bool)
         # A true value that also voted would vouch for itself.
         votes = names.to_frame().join(answers if gold.all() else answers[~gold])
         own = self._data().loc[:, lambda data: ~data.columns.isin(votes.columns)]
+        own = own.drop(columns=[heading], errors="ignore")
+        if heading != TASK_NUMBER and named.item is None:
+            own[TASK_NUMBER] = self._numbers()
+        table = self._table(votes.join(own))
+        table.frame.attrs[HEADING] = heading
         values = names.to_frame().join(answers.answer[gold].dropna().rename("value"), how="inner")
-        return self._table(votes.join(own)), self._table(values), f"Label Studio's control {control!r}"
+        return table, self._table(values), f"Label Studio's control {control!r}"
 
-    def _names(self, field: str | None) -> pd.Series:
+    def _names(self, field: str | None) -> tuple[Hashable, pd.Series]:
+        """A task's own id wins over Label Studio's number."""
         data = self._data()
-        if field is None or (field == "id" and "id" not in data):
-            return pd.Series([str(task["id"]) for task in self.tasks], dtype=TEXT, name="item")
-        if (found := find_column(data.columns, [field.removeprefix("data.")])) is None:
+        found = own_id(data) if field is None else find_column(data.columns, [field.removeprefix("data.")])
+        if found is not None:
+            return found, data[found].map(str, na_action="ignore").astype(TEXT).rename("item")
+        if field not in (None, "id"):
             raise InputError(f"the tasks' data have no field {field!r}; they have {listing(data.columns)}")
-        return data[found].map(str, na_action="ignore").astype(TEXT).rename("item")
+        return TASK_NUMBER, self._numbers()
+
+    def _numbers(self) -> pd.Series:
+        return pd.Series([task.get("id") for task in self.tasks], dtype=object, name="item").astype(TEXT)
 
     def sheet(self) -> Table:
         """Each task's data with the expert's answer as `value`. A task that was skipped could not be told."""
@@ -80,7 +92,7 @@ class Export:
             rows = [(number, value) for number, task in enumerate(self.tasks) for value in _verdicts(task, controls)]
             data = self._data().drop(columns="value", errors="ignore").map(str, na_action="ignore")
             if "item" not in data:
-                data["item"] = [str(task["id"]) for task in self.tasks]
+                data[TASK_NUMBER] = self._numbers()
         values = pd.DataFrame(rows, columns=["task", "value"], dtype=object).set_index("task")
         return self._table(data.join(values).astype(TEXT).replace("", None))
 

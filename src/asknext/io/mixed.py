@@ -1,6 +1,6 @@
 """A table of features as users keep it, with every column in its own type."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.data.features import Wanted
+from asknext.data.features import MOSTLY_DISTINCT, Wanted
 from asknext.data.fill_values import without_fill_values
-from asknext.data.identifiers import is_identifier
+from asknext.data.identifiers import is_identifier, named_as_identifier
+from asknext.data.keys import Named
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.files import about
@@ -19,7 +20,7 @@ from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
-from asknext.io.tables import Table, read_table
+from asknext.io.tables import read_table
 from asknext.support.errors import listing, warn
 
 _SIGNS = "$€£¥₹%"
@@ -29,45 +30,33 @@ _FEW_LEVELS = 12
 
 
 @contextmanager
-def read_mixed(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Iterator[tuple[Any, Hashable | None]]:
-    """The table or a matrix, and the column that names its rows. An error about one of the rows names the line."""
+def read_mixed(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Iterator[Any]:
+    """The named table, or a matrix. An error about one of the rows names the line."""
     if form_of(path) in MATRICES:
         with about(path):
-            yield read_matrix(path), None
+            yield read_matrix(path)
         return
     table = without_margins(read_table(path).as_features(), missing)
-    texts = [name for name, dtype in table.frame.dtypes.items() if dtype == TEXT and (wanted is None or wanted(name))]
-    cleaned = replace(table, frame=table.frame.assign(**{name: _cleaned(table.frame[name]) for name in texts}))
-    key = _naming_column(cleaned)
+    first, *others = table.columns
+    order = [first, *others] if named_as_identifier(first) or plain(first) in ITEM_NAMES else [*others, first]
+    frame, naming = table.named(wanted=wanted, strict=["item"], formerly=["item", *table.labels, *order])
+    texts = [name for name, dtype in frame.dtypes.items() if dtype == TEXT and (wanted is None or wanted(name))]
+    cleaned = replace(table, frame=frame.assign(**{name: _cleaned(frame[name]) for name in texts}))
     # Such an index may hold coordinates, so it cannot simply be dropped.
-    if wanted is None and (labels := [name for name in table.labels if name != key]):
+    if wanted is None and (labels := [name for name in table.labels if name != naming.key]):
         warn(
             f"{path}: its index or partitions, {listing(labels)}, are read as ordinary columns; "
             "if they only label the rows, name the features with --columns"
         )
-    rest = cleaned.blanking([name for name in table.columns if name != key or (wanted and wanted(name))], missing)
+    rest = cleaned.blanking(list(frame.columns), missing)
     frame = rest.frame
+    # An identifier that is no feature goes on the sheet as it was typed.
+    texts = [name for name in texts if wanted or not is_identifier(frame[name], MOSTLY_DISTINCT)]
     if typed := [name for name in rest.numeric_columns() if name in texts and not _graded(frame[name])]:
         numbers = without_fill_values(pd.DataFrame(rest.matrix(typed), frame.index, typed))
         frame = pd.concat([frame.drop(columns=typed), numbers], axis=1)[rest.columns]
     with table.blame():
-        yield frame.assign(item=range(len(frame)) if key is None else table.text(key)), key
-
-
-def _naming_column(table: Table) -> Hashable | None:
-    """One called item, or an identifier, or a first column of short and distinct text."""
-    if (key := table.find("item")) is not None:
-        return key
-    if len(table.labels) == 1 and table.frame[table.labels[0]].is_unique:
-        return table.labels[0]
-    cells = table.frame.loc[:, table.frame.dtypes != "object"]
-    for name, column in cells.items():
-        if is_identifier(column) or (plain(name) in ITEM_NAMES and column.is_unique and not column.hasnans):
-            return name
-    if cells.empty or (first := cells.columns[0]) in table.numeric_columns() or cells[first].dtype.kind in "mM":
-        return None
-    names = table.text(first)
-    return first if names.is_unique and names.str.fullmatch(r"(?!\d{4}-\d\d-\d\d).{1,40}").fillna(False).all() else None
+        yield Named(frame, naming)
 
 
 def _cleaned(cells: pd.Series) -> pd.Series:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.classes import blanked
+from asknext.data.keys import Named, named
 from asknext.data.naming import find_column, number_matrix, plain
 from asknext.io import geojson, parquet
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
@@ -68,6 +69,10 @@ class Table:
         if (found := self.find(*names)) is None:
             raise FileError(self.path, f"no column is named {names[0]!r}; the columns are {listing(self.columns)}")
         return found
+
+    def named(self, **options: Any) -> Named:
+        with self.blame():
+            return named(self.frame, stored=self.labels, **options)
 
     def text(self, column: Hashable) -> pd.Series:
         return self.frame[column].astype(TEXT)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from asknext.data.exports import USUAL_NAMES
 from asknext.data.fill_values import without_fill_values
+from asknext.data.keys import HEADING
 from asknext.data.naming import plain
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.io.files import FileError
@@ -45,6 +46,7 @@ def read_wide(path: Path, form: str, item: str | None, missing: tuple[object, ..
     long, unanswered = pd.DataFrame(answers, items.index[row]), items.drop(items.index[row]).to_frame("item")
     long = pd.concat([long, unanswered]) if len(unanswered) else long
     long = long.join(table.frame[[name for name in own if name not in long]].astype(TEXT)) if own else long
+    long.attrs[HEADING] = key
     named = "counted from 0" if key is None else f"named by {str(key)!r}"
     return replace(table, frame=long), f"a column for each worker, with items {named}"
 

@@ -50,7 +50,8 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         Parameters
         ----------
         values
-            A Series or dict by item, or a table with the columns item and value. A missing value is pending:
+            A Series or dict by item, or a table with the columns item and value. An identifier that it shares
+            with the model's table matches the rows, under any heading. A missing value is pending:
             it will not be picked again, and later picks allow for it.
             "cannot tell" is no value either, and is not asked again. A class that looks like a slip gets a warning,
             and stands for its own item alone.
@@ -58,7 +59,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
             The standard deviation of the measurements: one number, or a Series or dict by item.
         """
         self.outcome.check_noise(variances := noise_variances(self.catalogue, noise))
-        table = as_table(values)
+        table = as_table(values, self.catalogue)
         picks = followed(self.catalogue, table)
         outcome, known = self.outcome.learning(self.known, table, picks, variances[picks.item])
         return self._of(self.catalogue, outcome, self._prior, known)

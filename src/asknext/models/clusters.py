@@ -14,10 +14,9 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.covariance.blocks import class_belief
 from asknext.data.classes import blanked
-from asknext.data.features import as_frame
+from asknext.data.features import named_features
 from asknext.data.identifiers import warn_of_identifiers
-from asknext.data.items import Items
-from asknext.data.naming import number_matrix, unique_names
+from asknext.data.naming import number_matrix
 from asknext.engine.forecast import class_forecast
 from asknext.inference.mixture.families import Mixture
 from asknext.inference.mixture.fitting import Rows, shortest
@@ -47,7 +46,8 @@ class Clusters(BaseModel[Classes, _Prior]):
     Parameters
     ----------
     features
-        An array, or a DataFrame whose index names the rows and whose numeric columns are used. Gaps are NaN.
+        An array, or a DataFrame whose numeric columns are used. An identifier names the rows, or else the index.
+        Gaps are NaN.
     components, covariance
         The numbers of clusters to try, and "diagonal" or "full". By default the message length chooses.
     classes
@@ -70,15 +70,15 @@ class Clusters(BaseModel[Classes, _Prior]):
         rng: Seed = 0,
     ) -> None:
         outcome = open_or_declared(classes, missing)
-        frame = blanked(as_frame(features), outcome.missing)
+        frame, items = named_features(features)
+        frame = blanked(frame, outcome.missing)
         warn_of_identifiers(frame, "make it the index, or leave it out of the columns")
         values = number_matrix(frame.select_dtypes(["number", "bool"]))
         scaling, seed = Scaling.of(values), fixed_seed(rng)
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
         mixture = shortest(rows, scaling.floor, components, covariance, generator)
         prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
-        items = Items(unique_names(frame.index, len(frame))).known_by(frame).described_by(frame, np.arange(len(frame)))
-        super().__init__(items, outcome, prior)
+        super().__init__(items.known_by(frame).described_by(frame, np.arange(len(frame))), outcome, prior)
 
     @property
     def classes(self) -> pd.Index:

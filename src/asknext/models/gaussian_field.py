@@ -129,7 +129,7 @@ class GaussianField(BaseModel[Numbers, _Normal]):
 
 def _aligned_mean(mean: Any, items: pd.Index) -> Floats:
     if isinstance(mean, dict | pd.Series | pd.DataFrame):
-        table, aligned = as_table(mean), np.full(len(items), np.nan)
+        table, aligned = as_table(mean, Items(items)), np.full(len(items), np.nan)
         positions = locate(items, table["item"])
         reject(table["item"], pd.Index(positions).duplicated(), "is listed twice")
         aligned[positions] = finite_numbers(table["value"])

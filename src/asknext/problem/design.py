@@ -9,8 +9,8 @@ import pandas as pd
 
 from asknext.data.items import Items
 from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, locate, plain, reject, require_frame
-from asknext.data.places import names_of
 from asknext.problem.known import Known
+from asknext.problem.matching import names_of_terms
 from asknext.problem.picks import Picks, Reason
 from asknext.support.arrays import Floats, Ints, Mask, Partition
 from asknext.support.errors import InputError, listing, note
@@ -162,7 +162,8 @@ class ItemTable:
 
     def __init__(self, items: Items, table: pd.DataFrame) -> None:
         require_frame(table, "items", "a row for each item, and columns such as cost or allowed")
-        names, self.family = names_of(table := items.by_item(table)), items.family
+        self.names = names = names_of_terms(table := items.by_item(table), items)
+        self.family = items.family
         self.table, self.size, self.positions = table, len(items.names), locate(items.names, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")
         self.sources = items.sources(self.positions)
@@ -185,7 +186,7 @@ class ItemTable:
             given = finite_numbers(column)
             reject(column, given < 0, "is negative")
             if (blank := np.isnan(given)).any() and name == "cost":
-                note(f"the cost is blank for {listing(names_of(self.table)[blank], 3)}, and counts as 1")
+                note(f"the cost is blank for {listing(self.names[blank], 3)}, and counts as 1")
             amounts[self.positions] = np.where(np.isnan(given), amounts[self.positions], given)
         return amounts[self.sources]
 

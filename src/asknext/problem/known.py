@@ -10,6 +10,7 @@ import pandas as pd
 from asknext.data.items import Items
 from asknext.data.naming import finite_numbers, locate, reject
 from asknext.data.places import names_of
+from asknext.problem.matching import MATCHED, names_by_label, names_in_table, value_column
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints, Mask
 from asknext.support.errors import Disagreement, InputError
@@ -18,26 +19,36 @@ Values: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame
 Noise: TypeAlias = float | Mapping[Any, float] | pd.Series
 
 
-def as_table(values: Values) -> pd.DataFrame:
-    """Known values as a frame with the columns item and value, and perhaps reason, chance and round."""
+def as_table(values: Values, items: Items) -> pd.DataFrame:
+    """Known values as a frame with the columns item and value, and all their others. `item` has the model's names."""
     if isinstance(values, pd.DataFrame):
-        if {"item", "value"} <= set(values.columns):
+        if MATCHED in values.columns and {"item", "value"} <= set(values.columns):
             return values
-        if values.shape[1] == 2:
-            return values.set_axis(["item", "value"], axis=1)
-        raise InputError("a table of known values needs two columns, or columns named 'item' and 'value'")
-    if not isinstance(values, Mapping | pd.Series):
+        if (value := value_column(values.columns, items)) is None:
+            raise InputError("a table of known values needs two columns, or columns named 'item' and 'value'")
+        table = values.loc[:, ~values.columns.duplicated()]
+        names, table = names_in_table(table.drop(columns=[value]), items), table.rename(columns={value: "value"})
+    elif isinstance(values, Mapping | pd.Series):
+        names = names_by_label(values, items).reset_index(drop=True)
+        table = pd.DataFrame({"value": pd.Series([value for _, value in values.items()], dtype=object)})
+    else:
         raise InputError(
             f"give the values as a dict or Series by item, or as a table, not as a {type(values).__name__}"
         )
-    pairs = list(values.items())
-    return pd.DataFrame({"item": [item for item, _ in pairs], "value": pd.Series([v for _, v in pairs], dtype=object)})
+    return table.assign(item=names.array, **{MATCHED: True})
+
+
+def bare(table: pd.DataFrame) -> pd.DataFrame:
+    """A result of `as_table` without the record of how its values were bought."""
+    return table[["item", "value", MATCHED]]
 
 
 def noise_variances(items: Items, noise: Noise) -> Floats:
     """Each item's measurement variance, from one standard deviation or one for each noisy item."""
     if isinstance(noise, Mapping | pd.Series):
-        table = items.by_item(pd.Series(noise, name="noise").to_frame())
+        table = items.by_item(
+            pd.Series(noise, name="noise").set_axis(pd.Index(names_by_label(noise, items))).to_frame()
+        )
         given, positions = table["noise"], locate(items.names, names_of(table))
     else:
         given, positions = pd.Series([noise], name="noise"), np.arange(len(items.names))

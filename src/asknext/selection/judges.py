@@ -11,7 +11,7 @@ from asknext.contracts.capabilities import HasContest, Reconstructs
 from asknext.contracts.models import Model
 from asknext.data.naming import locate
 from asknext.problem.design import Design
-from asknext.problem.known import Values, as_table
+from asknext.problem.known import Values, as_table, bare
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 
 
@@ -38,13 +38,13 @@ def judge_for(model: Model, design: Design, truth: Values, noise: Floats, rng: n
     if isinstance(model, Reconstructs) and (later := model.later_readings(truth)) is not None:
         return _of_readings(model, model.reconstruct, design, later, noise, rng)
     if isinstance(model, HasContest):
-        return _of_contest(model, design, as_table(truth))
-    return _of_values(model, design, as_table(truth), noise, rng)
+        return _of_contest(model, design, as_table(truth, model.catalogue))
+    return _of_values(model, design, as_table(truth, model.catalogue), noise, rng)
 
 
 def _of_contest(model: Any, design: Design, table: pd.DataFrame) -> Judge:
     """The error is the chance that is given to models which are not really the best."""
-    told = model.condition(table[["item", "value"]])
+    told = model.condition(bare(table))
     votes, right = told.contest().votes, dict(zip(told.known.index.tolist(), told.known.value, strict=True))
     best, covered = (odds := told.contest().log_odds) == odds.max(), told.known.mask(len(model.items))
 

@@ -23,6 +23,7 @@ from asknext.data.places import Places, places_of
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.plots import scenes
+from asknext.problem.matching import with_names
 from asknext.support.arrays import Floats, Ints, Partition, unit_columns
 
 _RANDOM_PLANS, _COLUMNS_AT_ONCE, _MOST_ENTRIES = 5, 16, 2e7
@@ -42,7 +43,9 @@ def pictures_of(model: Model) -> list[str]:
 
 def places_for(model: Model, terms: pd.DataFrame | None) -> Places | None:
     """The coordinates in the table of items, unless the model's own place more of them."""
-    listed = None if terms is None else places_of(model.catalogue.by_item(terms), model.items)
+    listed = (
+        None if terms is None else places_of(with_names(model.catalogue.by_item(terms), model.catalogue), model.items)
+    )
     found = filter(None, [listed, model.places() if isinstance(model, HasPlaces) else None])
     return max((each for each in found if each.points.shape[1] > 1), key=lambda each: each.located.sum(), default=None)
 

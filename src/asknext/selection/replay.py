@@ -10,7 +10,8 @@ import pandas as pd
 from asknext.data.naming import locate
 from asknext.data.places import names_of
 from asknext.engine.greedy import Limits
-from asknext.problem.known import Values, as_table
+from asknext.problem.known import Values, as_table, bare
+from asknext.problem.matching import with_names
 from asknext.selection.select import select
 from asknext.support.errors import AsknextWarning, InputError, counted, warn
 from asknext.support.runtime import progress
@@ -24,13 +25,14 @@ def replayed_samples(
     """Random labels are used without the judges, as a user would by hand."""
     if model.known.asked:
         raise InputError("a backtest of a figure replays it from the start; leave out the known values")
-    told = model.condition(as_table(truth)[["item", "value"]])
+    told = model.condition(bare(as_table(truth, model.catalogue)))
     covered, values = told.known.mask(len(model.items)), told.outcome.spelt(told.known.value)
     if covered.sum() < 2:
         raise InputError("a backtest needs true values for at least two items")
     if not covered.all():
         warn(f"only the {counted(int(covered.sum()), 'item')} with a true value are replayed")
     aided, unaided = model.among(covered), model.among(covered, unaided=True)
+    items = None if items is None else with_names(items, model.catalogue)
     values, terms = (
         values.set_axis(aided.items),
         None if items is None else items[covered[locate(model.items, names_of(items))]],

@@ -61,6 +61,7 @@ def select(
         )
     request = Request(name, limits, fixed_seed(rng), target_error, exchange, audit)
     proposal, forecast = search(model, design, request)
+    _warn_of_labels(model, proposal)
     share = _share_of_best(proposal, forecast, limits, target_error)
     notes = _notes(proposal, forecast, limits, target_error) + _cost_notes(model, proposal, items, request)
     notes += _sample_notes(model, proposal, audit)
@@ -74,6 +75,14 @@ def _sample_notes(model: Model, proposal: Proposal, audit: int | None) -> list[s
     if growing or not picks.sampled.any() or took_all(picks):
         return []
     return [note] if (note := too_few(earlier + draws_in(picks))) else []
+
+
+def _warn_of_labels(model: Model, proposal: Proposal) -> None:
+    """Looked up in the table's index, such picks would bring the values of other rows, and no error."""
+    naming, picks = model.catalogue.naming, model.items[proposal.picks.item]
+    if naming and naming.labels is not None and len(picks) and picks.isin(naming.labels).all():
+        key = str(naming.key)
+        warn(f"the picks are values of {key!r}, not labels of the table's index; use set_index({key!r})")
 
 
 def _cost_notes(model: Model, proposal: Proposal, items: pd.DataFrame | None, request: Request) -> list[str]:

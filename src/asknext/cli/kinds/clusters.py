@@ -18,7 +18,7 @@ def load(
     job: Job,
     /,
     file: Annotated[
-        Path, Argument(help="A table of features. A column item or id names the rows; else they count from 0."), INPUT
+        Path, Argument(help="A table of features. An identifier names the rows; else they count from 0."), INPUT
     ],
     columns: Columns = None,
     components: Components = None,
@@ -28,9 +28,9 @@ def load(
     """Which rows of a table to label, so that all of it is classified best."""
     counts = counts_in(components)
     with about(file):
-        numbers, others, summary = read_features(file, names_in(columns), matched=bool(job.value_files))
-        say(f"Read {summary}.")
-        table = pd.concat([numbers, others], axis=1)
+        found = read_features(file, names_in(columns))
+        say(f"Read {found.summary}.")
+        table = found.named(pd.concat([found.numbers, found.others], axis=1))
         return Clusters(
             table, components=counts, covariance=covariance, classes=names_in(classes), missing=job.codes, rng=job.seed
         )

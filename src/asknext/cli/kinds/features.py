@@ -10,6 +10,7 @@ from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
 from asknext.data.features import wanted_by
+from asknext.data.keys import Naming
 from asknext.io.mixed import read_mixed
 from asknext.io.write import write_table
 from asknext.models.features import Features
@@ -37,12 +38,12 @@ def load(
     replicates: Annotated[int, Option(min=1, metavar="N", help="With a formula, how often a row may be run.")] = 1,
 ) -> Features:
     """Which rows of a table to label or measure: features, embeddings, places, or an experiment's runs."""
-    with read_mixed(file, job.codes, wanted_by(names_in(columns), names_in(coordinates), formula)) as (table, key):
+    with read_mixed(file, job.codes, wanted_by(names_in(columns), names_in(coordinates), formula)) as table:
         # One file may serve as both tables.
-        terms = list(filter(is_term, table)) if job.item_table and job.item_table.path.samefile(file) else []
-        terms = [] if columns or formula else terms
+        both = job.item_table and job.item_table.path.samefile(file)
+        terms = list(filter(is_term, table.frame)) if both and not (columns or formula) else []
         model = Features(
-            table.drop(columns=terms) if terms else table,
+            table._replace(frame=table.frame.drop(columns=terms)) if terms else table,
             numeric=numeric,
             columns=names_in(columns),
             coordinates=names_in(coordinates),
@@ -51,12 +52,13 @@ def load(
             classes=classes_in(classes),
             rng=job.seed,
         )
+    naming = model.catalogue.naming or Naming(model.items)
     left_out = model.left_out | dict.fromkeys(terms, "terms of --items")
+    left_out.pop(naming.key, None)
     reasons = dict.fromkeys(left_out.values())
     unused = [f"{listing((name for name, why in left_out.items() if why == each), 6)} ({each})" for each in reasons]
-    named = "" if key is None else f", named by {str(key)!r}"
     rest = f" Left out: {'; '.join(unused)}." if unused else ""
-    say(f"Read {counted(len(model.items), 'item')}{named}. Features: {listing(model.columns, 8)}.{rest}")
+    say(f"Read {counted(len(model.items), 'item')}{naming.phrase}. Features: {listing(model.columns, 8)}.{rest}")
     return model
 
 

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -49,12 +50,12 @@ def load(
         raise InputError("--coupling needs --model potts")
     if not features and (columns or neighbors != 10):
         raise InputError("--columns and --neighbors need --features")
-    network = _linked(job, file, neighbors, names_in(columns)) if features else _read(file)
+    network = _linked(file, neighbors, names_in(columns)) if features else _read(file)
     declared = classes_in(classes)
     if model == "gaussian":
         return Graph(network, numeric=numeric, classes=declared, solver=solver)
     outcome = open_or_declared(declared, job.codes)
-    if tables := [read_values(path, network.nodes, outcome) for path in job.value_files]:
+    if tables := [read_values(path, network.catalogue, outcome) for path in job.value_files]:
         with joined(tables) as values, warnings.catch_warnings(action="ignore", category=AsknextWarning):
             told = values[outcome.screened(values["value"])[0].notna()].drop_duplicates("item")
             picks = Picks.of(locate(network.nodes, told["item"]).tolist())
@@ -71,11 +72,12 @@ def _read(file: Path) -> Network:
     return network
 
 
-def _linked(job: Job, file: Path, neighbors: int, columns: list[str] | None) -> Network:
-    numbers, others, summary = read_features(file, columns, gaps=False, matched=bool(job.value_files))
-    say(f"Read {summary}.")
+def _linked(file: Path, neighbors: int, columns: list[str] | None) -> Network:
+    found = read_features(file, columns, gaps=False)
+    say(f"Read {found.summary}.")
     with about(file):
-        return neighbour_network(numbers, neighbors)._replace(columns=others.reset_index(drop=True))
+        network = neighbour_network(found.named(found.numbers), neighbors)
+    return network._replace(about=replace(network.catalogue, columns=found.others))
 
 
 ASSUMPTIONS = (

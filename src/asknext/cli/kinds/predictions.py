@@ -8,6 +8,7 @@ from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
+from asknext.data.keys import Named
 from asknext.io.predictions import read_predictions
 from asknext.models.predictions import Predictions
 from asknext.models.predictions.figures import FIGURES
@@ -35,9 +36,10 @@ def load(
     """Measure a model, a judge or a share with few true values."""
     scored, wanted, judges = (names_in(",".join(each or ())) for each in (of, positive, columns))
     named = [*(scored or ()), *(judges or ()), *filter(None, [probability, by])]
-    with (table := read_predictions(file, named, [by] if by else [], figure == "mean")).blame(rows_only=True):
+    table, naming = read_predictions(file, named, scored or [], [by] if by else [], figure == "mean")
+    with table.blame(rows_only=True):
         model = Predictions(
-            table.frame,
+            Named(table.frame, naming),
             figure,
             of=scored,
             positive=wanted,
@@ -47,9 +49,10 @@ def load(
             classes=names_in(classes),
             missing=job.codes,
         )
-    others = [name for name in table.columns[1:] if name not in model.judges and name != by]
+    others = [name for name in table.columns if name not in model.judges and name != by]
     unused = f" Not used as judges: {listing(others, 6)}." if others else ""
-    say(f"Read {counted(len(model.items), 'item')}. Predictions: {listing(model.judges, 6) or 'none'}.{unused}")
+    items = counted(len(model.items), "item") + naming.phrase * (naming.key not in ("item", "id"))
+    say(f"Read {items}. Predictions: {listing(model.judges, 6) or 'none'}.{unused}")
     return model
 
 

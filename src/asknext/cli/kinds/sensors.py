@@ -173,7 +173,9 @@ def predict(
     with progress_bars():
         job.check_places(model := load())
         with about(readings):
-            table = model.reconstruct(given := job.own["shape"].read(readings, job, model.quantities), job.noise, sd=sd)
+            table = model.reconstruct(
+                given := job.own["shape"].read(readings, job, model.quantities), job.noise(model), sd=sd
+            )
     job.deliver(_by_site(table, model.items) if job.maps else table.reset_index(), model)
     measured = given.readings.dropna(axis=1, how="all").columns.unique(0)
     return write_report(job.report, lambda pages: pages.of_readings(model, table, measured, ASSUMPTIONS))

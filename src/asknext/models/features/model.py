@@ -14,6 +14,7 @@ from asknext.data.encoding import embedding_columns, encoded
 from asknext.data.features import FeatureTable, wanted_by
 from asknext.data.formula import model_matrix
 from asknext.data.identifiers import warn_of_identifiers
+from asknext.data.naming import ITEM_NAMES, plain
 from asknext.data.places import Places
 from asknext.models.base import BaseModel
 from asknext.models.features.classes import ClassFit
@@ -43,7 +44,7 @@ class Features(BaseModel[Outcome, _Prior]):
     Parameters
     ----------
     table
-        A DataFrame, an array or a sparse matrix. A column item or id names the rows, or else the index does. Columns
+        A DataFrame, an array or a sparse matrix. An identifier names the rows, or else the index does. Columns
         may hold numbers, categories, dates or embeddings as lists, with gaps.
     numeric
         Predict a number for each row, not a class.
@@ -110,7 +111,10 @@ class Features(BaseModel[Outcome, _Prior]):
     @property
     def left_out(self) -> dict[Hashable, str]:
         """Why each other column is not used."""
-        return dict(self._prior.left_out)
+        naming = self.catalogue.naming
+        keys = [] if naming is None or naming.key not in naming.columns else [naming.key]
+        own = [key for key in keys if plain(key) not in ("id", *ITEM_NAMES) and str(key) not in self._prior.used]
+        return dict.fromkeys(own, "identifier") | self._prior.left_out
 
     @property
     def default_exchange(self) -> bool:  # type: ignore[override]

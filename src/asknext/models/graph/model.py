@@ -12,7 +12,6 @@ from asknext.contracts.capabilities import Scene, Territories
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
-from asknext.data.items import Items
 from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
 from asknext.inference.gaussian_process.graph_fields import Fields
@@ -64,10 +63,10 @@ class Graph(BaseModel[Outcome, _Prior]):
     ) -> None:
         if numeric and classes is not None:
             raise InputError("numbers have no classes; leave out one of the two settings")
-        nodes, adjacency, columns = as_network(graph, items)
+        network = as_network(graph, items)
         outcome, fit = (Numbers(), NumberFit) if numeric else (open_or_declared(classes), ClassFit)
-        prior = _Prior(Fields(adjacency, solver), fit)
-        super().__init__(Items(nodes, columns), replace(outcome, missing=codes_of(missing)), prior)
+        prior = _Prior(Fields(network.adjacency, solver), fit)
+        super().__init__(network.catalogue, replace(outcome, missing=codes_of(missing)), prior)
 
     @classmethod
     def from_features(
@@ -84,7 +83,7 @@ class Graph(BaseModel[Outcome, _Prior]):
         Parameters
         ----------
         features
-            An array, or a DataFrame whose index names the rows and whose numeric columns are used.
+            An array, or a DataFrame of numbers. An identifier names the rows, or else the index.
         neighbors
             How many rows each is linked to.
         numeric, classes, solver

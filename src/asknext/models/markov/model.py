@@ -152,13 +152,14 @@ class MarkovField(BaseModel[States, _Prior]):
         options
             As for `MarkovField`.
         """
-        nodes, adjacency, _ = as_network(graph, options.pop("items", None), signed=True)
+        nodes, adjacency, about = as_network(graph, options.pop("items", None), signed=True)
         names = list(classes if isinstance(classes, Iterable) else range(classes))
         if len(names) < 2:
             raise InputError("a Potts model needs at least two classes")
         strength = builders.subcritical(adjacency, len(names)) if coupling is None else coupling
         factors = builders.pairwise(adjacency * strength, np.eye(len(names)), np.zeros((len(nodes), len(names))))
-        return cls(factors, items=nodes, classes=names, **options)
+        field = cls(factors, items=nodes, classes=names, **options)
+        return cls._of(about or field.catalogue, field.outcome, field._prior)
 
     def with_open_classes(self, seen: int) -> Self:
         """Only the first `seen` classes have real names."""

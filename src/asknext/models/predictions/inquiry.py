@@ -63,14 +63,16 @@ def inquiry_of(
     table: pd.DataFrame, figure: str, of: Any, positive: Any, probability: Any, by: Any, columns: Any, missing: tuple
 ) -> tuple[Items, Inquiry]:
     """From the arguments of `Predictions`."""
-    items, cells = named_rows(table)
+    cells, naming = named_rows(
+        table, _listed(of), [*_listed(of), *_listed(probability), *_listed(by), *_listed(columns)]
+    )
     table = blanked(cells, missing)
     scored, stated, grouped, only = (
         [column_named(table, name) for name in _listed(each)] for each in (of, probability, by, columns)
     )
     _check_options(figure, scored, classes := _listed(positive), stated, grouped)
     judges, catalogue = sorted_columns(
-        items,
+        naming,
         table,
         numeric=figure == "mean",
         of=scored or (only if figure == "best" else []),
@@ -86,7 +88,7 @@ def inquiry_of(
         judges.scorers.index(stated[0]) if stated else None,
     )
     _check_classes(asked, judges)
-    groups = groups_of(table[grouped[0]]) if grouped else Groups.none(len(items))
+    groups = groups_of(table[grouped[0]]) if grouped else Groups.none(len(table))
     return catalogue.known_by(cells), Inquiry(judges, asked, groups)
 
 

@@ -58,7 +58,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     Parameters
     ----------
     table
-        A row for each item, named by a column item or id, or else by the index. A column for each prediction.
+        A row for each item, named by an identifier such as id, or else by the index. A column for each prediction.
     figure
         "mean", "share", "accuracy", "precision", "recall", "f1", "difference" or "best".
     of

@@ -10,6 +10,7 @@ import pandas as pd
 
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.items import Items
+from asknext.data.keys import Named, Naming, named
 from asknext.data.naming import encode, find_column, finite_numbers, plain, reject, require_frame
 from asknext.inference.survey.table import Groups
 from asknext.support.arrays import Floats, Ints, Mask
@@ -72,7 +73,7 @@ class Judges:
     scores: Floats
 
     @classmethod
-    def of(cls, columns: dict[Hashable, _Column], voters: list[Hashable], named: Sequence[Any], size: int) -> Self:
+    def of(cls, columns: dict[Hashable, _Column], voters: list[Hashable], positive: Sequence[Any], size: int) -> Self:
         classes, votes = pd.Index([]), np.empty((len(voters), size), np.int32)
         for row, name in enumerate(voters):
             codes, distinct = columns[name].coded
@@ -80,7 +81,7 @@ class Judges:
             votes[row] = np.r_[class_codes(classes, distinct), -1][codes]
         scores = {name: each.numbers for name, each in columns.items() if name not in voters}
         scores = {name: each for name, each in scores.items() if each is not None and not np.isnan(each).all()}
-        classes = with_classes_of(classes, pd.Series(named, dtype=object))
+        classes = with_classes_of(classes, pd.Series(positive, dtype=object))
         return cls(classes, voters, votes, list(scores), np.array(list(scores.values())).reshape(len(scores), size))
 
     def part(self, voters: list[int], scorers: list[int], items: Mask) -> Self:
@@ -101,18 +102,17 @@ def column_named(table: pd.DataFrame, name: Any) -> Hashable:
     return found
 
 
-def named_rows(table: pd.DataFrame) -> tuple[pd.Index, pd.DataFrame]:
-    """The items, and the other columns. A column item or id names the rows, or else the index does."""
-    require_frame(table, "the predictions", "a row for each item and a column for each prediction")
-    if table.columns.has_duplicates:
-        raise InputError(f"two columns are named {str(table.columns[table.columns.duplicated()][0])!r}")
-    if not len(table):
+def named_rows(table: pd.DataFrame | Named, scored: list[Any], others: list[Any]) -> Named:
+    """A column that is among the `others` that options name stays in the table, even if it names the rows."""
+    if not isinstance(table, Named):
+        require_frame(table, "the predictions", "a row for each item and a column for each prediction")
+        if table.columns.has_duplicates:
+            raise InputError(f"two columns are named {str(table.columns[table.columns.duplicated()][0])!r}")
+        wanted, usual = set(map(plain, others)), ("item", "id")
+        table = named(table, wanted=lambda name: plain(name) in wanted, strict=usual, formerly=usual, scored=scored)
+    if not len(table.frame):
         raise InputError("the table has no rows")
-    key = find_column(table.columns, ("item", "id"))
-    names = table.index.to_series(name="item") if key is None else table[key]
-    if not (items := pd.Index(names, name="item")).is_unique or items.hasnans:
-        reject(names, items.duplicated() | items.isna(), "is blank or listed twice")
-    return items, table if key is None else table.drop(columns=key)
+    return table
 
 
 def groups_of(column: pd.Series) -> Groups:
@@ -126,7 +126,7 @@ def groups_of(column: pd.Series) -> Groups:
 
 
 def sorted_columns(
-    items: pd.Index,
+    naming: Naming,
     table: pd.DataFrame,
     *,
     numeric: bool,
@@ -137,11 +137,12 @@ def sorted_columns(
     only: list[Hashable] | None,
 ) -> tuple[Judges, Items]:
     """The judges, and the items with the columns that are for people. An expert is shown nothing like a prediction."""
-    wanted = [*of, *probability, *(only or ())]
+    items, wanted = naming.names, [*of, *probability, *(only or ())]
     leaks = [name for name in table if plain(name) in ("truth", "value") and name not in wanted]
     if leaks and only is None:
         warn(f"column {str(leaks[0])!r} looks like the true values, so it is not used as a judge")
-    columns = {name: _Column(table[name]) for name in table if name in wanted or name not in [*leaks, *by]}
+    unused = [*leaks, *by, *naming.identifiers]
+    columns = {name: _Column(table[name]) for name in table if name in wanted or name not in unused}
     for name in [name for name, each in columns.items() if name not in wanted and _counts_rows(each)]:
         del columns[name]
     for name in probability:
@@ -159,7 +160,9 @@ def sorted_columns(
     for name in of:
         if gaps := int((judges.votes[judges.voters.index(name)] < 0).sum()):
             warn(f"column {str(name)!r} has no prediction for {counted(gaps, 'item')}, which counts as a miss")
-    return judges, Items(items).described_by(table.drop(columns=[*usable, *leaks]), np.arange(len(items)))
+    return judges, Items(items, naming=naming).described_by(
+        table.drop(columns=[*usable, *leaks]), np.arange(len(items))
+    )
 
 
 def _counts_rows(column: _Column) -> bool:

@@ -100,7 +100,7 @@ class Sensors(BaseModel[Numbers, priors.Prior]):
 
     def condition(self, values: Values, noise: Noise = 0.0) -> Self:
         """As for any model. A fill value counts as a blank, and a blank for a site stands for all its quantities."""
-        table = as_table(values)
+        table = as_table(values, self.catalogue)
         if self.catalogue.families is not None and (installed := table["value"].isna()).any():
             table = pd.concat([table[~installed], self.catalogue.by_item(table[installed])])
         numbers = pd.to_numeric(blanked(table[["value"]], self.outcome.missing)["value"], errors="coerce")
