@@ -113,7 +113,8 @@ def test_plans(name, criterion):
     assert len({*plan.items, *known.index}) == 6
     assert np.isfinite(table.drop(columns="chance").select_dtypes("number")).all(axis=None)
     again = select(built(name)[0].condition(known), 2, criterion=criterion, exchange=False).to_frame()
-    pd.testing.assert_frame_equal(again.drop(columns="chance"), table[:2].drop(columns="chance"), rtol=1e-6)
+    of_the_draw = ["chance", "asknext_stamp"] if table.chance.notna().any() else []
+    pd.testing.assert_frame_equal(again.drop(columns=of_the_draw), table[:2].drop(columns=of_the_draw), rtol=1e-6)
     assert pickle.dumps(CASES[name][2]) == before
 
 

@@ -14,6 +14,9 @@ from asknext.problem.picks import Reason
 def draw_of(model: Model, proposal: Proposal) -> Draw:
     picks, design, table = proposal.picks, proposal.design, model.catalogue.fingerprints
     drawn, audit = picks.sampled, not (picks.reason == Reason.SAMPLED).any()
+    if not drawn.any():
+        # Nothing then depends on the plan's length, so a shorter plan stays the start of a longer one.
+        return Draw(design.round, 0, table.origin, 0, 0, audit=True, restricted=False)
     allowed = design.open_lots[design.lot]
     open_items = allowed.copy() if proposal.chances is None else (proposal.chances > 0)[design.lot]
     open_items[picks.item[~drawn]] = False
