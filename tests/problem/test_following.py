@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from oracles import random_covariance
 
-from asknext import Clusters, Features, InputError, Predictions, select
+from asknext import Clusters, Features, GaussianField, Graph, InputError, Predictions, select
 
 pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
 STAMP = "asknext_stamp"
@@ -101,3 +102,17 @@ def test_stamps_that_were_damaged_or_left_behind_by_a_sort_are_refused():
         model.condition(sheet.assign(**{STAMP: sheet[STAMP].to_numpy()[::-1]}))
     with pytest.raises(InputError, match="is damaged"):
         model.condition(sheet.assign(**{STAMP: sheet[STAMP].str[:-1]}))
+
+
+def test_a_matrix_without_names_may_be_reordered_or_amended_but_not_replaced():
+    rng = np.random.default_rng(0)
+    sigma, other = (random_covariance(30, rng) for _ in range(2))
+    links, order = np.abs(sigma) * (np.abs(sigma) > np.quantile(np.abs(sigma), 0.8)), rng.permutation(30)
+    for model_of, matrix in (GaussianField.from_covariance, sigma), (lambda each: Graph(each, numeric=True), links):
+        sheet = select(model_of(matrix), 6).sheet().assign(value=lambda rows: rows.item / 10)
+        known = model_of(matrix[np.ix_(order, order)]).condition(sheet).known
+        assert known.value.tolist() == pytest.approx(order[known.index] / 10)
+        amended = matrix + 0.01 * np.outer(*[np.isin(range(30), sheet.item[:2])] * 2)
+        assert set(model_of(amended).condition(sheet).known.index) == set(sheet.item)
+        with pytest.raises(InputError, match="its rows are not the same"):
+            model_of(other if matrix is sigma else np.abs(other)).condition(sheet)

@@ -107,10 +107,14 @@ class Marks:
 
 @dataclass(frozen=True, eq=False)
 class Fingerprints:
-    """`cells` has a row for each name. Without it, a row is known by its name alone."""
+    """`cells` has a row for each name. Without it, a row is known by its name alone.
+
+    `derived` cells, such as a node's degree, change with other rows, and one row's may come to equal another's.
+    """
 
     names: pd.Index
     cells: pd.DataFrame | None
+    derived: bool = False
     _marks: dict[tuple[int, ...], Marks] = field(default_factory=dict)
 
     @property

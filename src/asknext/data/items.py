@@ -23,7 +23,7 @@ class Items:
 
     With several `copies`, the names list the same rows that many times over. Items that share a name in `families`,
     as a station's quantities do, are bought together, and a table of terms may list them by that name.
-    `cells` are columns of the user's table, shown or not, by which a row is known again.
+    `cells` are columns of the user's table, shown or not, by which a row is known again, or are `derived` from it.
     """
 
     names: pd.Index
@@ -31,15 +31,22 @@ class Items:
     copies: int = 1
     families: pd.Index | None = None
     cells: pd.DataFrame | None = None
+    derived: bool = False
     naming: Naming | None = None
 
     @cached_property
     def fingerprints(self) -> Fingerprints:
-        return Fingerprints(self.names, self.cells)
+        return Fingerprints(self.names, self.cells, self.derived)
 
     def known_by(self, table: pd.DataFrame) -> Self:
         """`table` has a row for each item, in order."""
         return replace(self, cells=candidates(table).reset_index(drop=True))
+
+    def known_by_matrix(self, amounts: np.ndarray) -> Self:
+        """A matrix without names shows, by an amount for each row, whether it has been reordered or replaced."""
+        if self.cells is not None or not self.fingerprints.by_position:
+            return self
+        return replace(self, cells=pd.DataFrame({"row of the matrix": amounts}), derived=True)
 
     @property
     def family(self) -> Ints:

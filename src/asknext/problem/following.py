@@ -111,7 +111,7 @@ class _Search:
             return _Followed(positions, agrees, intact)
         place = np.r_[np.flatnonzero(alone := marks.alone), -1][pd.Index(marks.rows[alone]).get_indexer(own)]
         found = (place >= 0) & [each.row.alone for each in self.stamps]
-        moved = found & (place != positions) & (numbered or whole is not None)
+        moved = found & (place != positions) & ((numbered and not table.derived) or whole is not None)
         unsure = ~(found & (moved | agrees)) & ~self.vouched
         if unsure.any() and not self._may_stay(unsure, agrees, moved, whole is not None):
             raise self._changed(unsure & ~agrees if (unsure & ~agrees).any() else unsure, whole is not None)
@@ -123,12 +123,14 @@ class _Search:
         changed, shrunk = unsure & ~agrees, len(self.table.names) < self.origin.size
         if moved.any() or (reordered and changed.any()):
             return False
-        if self.table.by_position:
+        if self.table.by_position and not self.table.derived:
             return not changed.any() and unsure.mean() < 0.5
         if self.table.numbered and shrunk and changed.any():
             return False
         changed &= self.positions >= 0
-        return bool(changed.sum() <= max(1, len(changed) / (10 if self.table.numbered else 2)))
+        return bool(
+            changed.sum() <= max(1, len(changed) / (10 if self.table.numbered and not self.table.derived else 2))
+        )
 
     def _by_name(self) -> _Followed:
         """The rows had no cells to be known by, or the table has lost those columns."""

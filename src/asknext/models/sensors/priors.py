@@ -143,6 +143,6 @@ def of_kernel(
         Kernel(correlation, np.log(mean) if log and mean else mean, sd),
     )
     cleaned = pd.DataFrame(columns=["time", "item", "reading", "reason"])
-    return Items(names), Prior(
+    return Items(names).known_by(sites), Prior(
         source, Intake.plain(len(names), log, clean), np.empty(0, int), places, names[:0], cleaned
     )
