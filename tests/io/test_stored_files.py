@@ -23,7 +23,7 @@ def command(verb, option, name, *more):
 def test_a_filled_plan(run, suffix):
     done = run(command("predict", "--known", f"plan.{suffix}"))
     assert done.table.query("known").set_index("item").estimate.to_dict() == {"d": "x", "f": "x", "h": "y"}
-    assert "from 2 sampled values" in done.err
+    assert "from 2 sampled values" in run(command("estimate", "--known", f"plan.{suffix}")).err
     assert set(run(command("select", "--known", f"plan.{suffix}", "-k", "4")).table.item) == set("bceg")
 
 

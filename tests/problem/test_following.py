@@ -107,7 +107,7 @@ def test_stamps_that_were_damaged_or_left_behind_by_a_sort_are_refused():
 def test_a_matrix_without_names_may_be_reordered_or_amended_but_not_replaced():
     rng = np.random.default_rng(0)
     sigma, other = (random_covariance(30, rng) for _ in range(2))
-    links, order = np.abs(sigma) * (np.abs(sigma) > np.quantile(np.abs(sigma), 0.8)), rng.permutation(30)
+    links, order = np.abs(sigma), rng.permutation(30)
     for model_of, matrix in (GaussianField.from_covariance, sigma), (lambda each: Graph(each, numeric=True), links):
         sheet = select(model_of(matrix), 6).sheet().assign(value=lambda rows: rows.item / 10)
         known = model_of(matrix[np.ix_(order, order)]).condition(sheet).known

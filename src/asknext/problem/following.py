@@ -16,11 +16,6 @@ from asknext.problem.stamps import STAMP, Stamp
 from asknext.support.arrays import Ints, Mask
 from asknext.support.errors import InputError, counted
 
-_WAY_OUT = (
-    "Give the table that the plan was made from. If this one has the same items under the same names or positions, "
-    f"delete the sheet's column {STAMP!r}"
-)
-
 
 def followed(items: Items, table: pd.DataFrame) -> Picks:
     """A pick for each row of a table of known values."""
@@ -139,7 +134,7 @@ class _Search:
             raise self._changed(~self.vouched, False)
         if table.by_position and origin.witnesses and self.vouched.mean() < 0.5:
             raise InputError(
-                f"the rows go by position, and the table lacks a column that the sheet knows them by. {_WAY_OUT}"
+                f"the rows go by position, and the table lacks a column that the sheet knows them by. {self._way_out}"
             )
         return _Followed(self.positions, np.zeros(len(self.positions), bool), self._starts(table.marks(()))[0])
 
@@ -160,12 +155,22 @@ class _Search:
                 row=self.names.index[first],
             )
 
+    @property
+    def _way_out(self) -> str:
+        # Without stamps, whole numbers under `item` may be taken for positions.
+        key = self.table.names.name
+        heading = f" and head its column 'item' {str(key)!r}" * (key not in (None, "item", "id"))
+        return (
+            "Give the table that the plan was made from. If this one has the same items under the same names or "
+            f"positions, delete the sheet's column {STAMP!r}{heading}"
+        )
+
     def _changed(self, lost: Mask, reordered: bool) -> InputError:
         then, now, first = self.origin.size, len(self.table.names), int(lost.argmax())
         change = "its rows are in another order" if reordered else "its rows are not the same"
         change = change if then == now else f"it had {counted(then, 'row')}, and has {now:,}"
         return InputError(
             f"the table has changed since this sheet was drawn: {change}, and the row of item "
-            f"{str(self.names.iloc[first])!r} cannot be found again. {_WAY_OUT}",
+            f"{str(self.names.iloc[first])!r} cannot be found again. {self._way_out}",
             row=self.names.index[first],
         )
