@@ -195,6 +195,7 @@ def test_a_probability_is_a_chance_or_a_confidence():
         ("auc", {}, "must be one of"),
         ("accuracy", {}, "scores one column"),
         ("accuracy", {"of": ["a", "b"], "probability": "p"}, "belongs to one model"),
+        ("accuracy", {"of": "blank"}, "is empty"),
         ("accuracy", {"of": "c"}, "no column 'c'"),
         ("accuracy", {"of": "p"}, "holds fractions"),
         ("difference", {"of": ["a", "a"]}, "two different columns"),
@@ -208,7 +209,7 @@ def test_a_probability_is_a_chance_or_a_confidence():
 )
 def test_bad_options(figure, options, complaint):
     with pytest.raises(InputError, match=complaint):
-        Predictions(TABLE.assign(p=TABLE.index / 1000), figure, **options)
+        Predictions(TABLE.assign(p=TABLE.index / 1000, blank=None), figure, **options)
 
 
 def test_predict_repairs_an_overconfident_probability_and_a_biased_score():

@@ -158,7 +158,9 @@ def sorted_columns(
     used = {name: columns[name] for name in usable if only is None or name in wanted}
     judges = Judges.of(used, [name for name in voters if name in used], positive, len(items))
     for name in of:
-        if gaps := int((judges.votes[judges.voters.index(name)] < 0).sum()):
+        if (gaps := int((judges.votes[judges.voters.index(name)] < 0).sum())) == len(items):
+            raise InputError(f"column {str(name)!r} is empty, so there is nothing to score")
+        if gaps:
             warn(f"column {str(name)!r} has no prediction for {counted(gaps, 'item')}, which counts as a miss")
     return judges, Items(items, naming=naming).described_by(
         table.drop(columns=[*usable, *leaks]), np.arange(len(items))
