@@ -82,7 +82,7 @@ def test_a_workbook_that_libreoffice_sorted_and_saved(run):
 def test_label_studios_own_exports(run, name, command, expected, suffix):
     done = run(["predict", *command.split(), "--known", str(FOLDER / f"{name}.{suffix}")], a_csv=ANSWERS, n_csv=NUMBERS)
     assert told(done) == expected
-    assert ("'cannot tell'" in done.err, "sampled value" in done.err) == (name != "tags", name != "num")
+    assert ("'cannot tell'" in done.err, "random draw" in done.err) == (name != "tags", name != "num")
 
 
 def test_the_config_shows_the_tasks_own_columns_and_no_more(run):
