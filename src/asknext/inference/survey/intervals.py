@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from asknext.inference.survey.gaps import worst_case
 from asknext.inference.survey.noise import Lots, Noise, quantile
 from asknext.inference.survey.question import SQUARE, Question, Ratio
+from asknext.inference.survey.rare import room_of
 from asknext.inference.survey.regression import Regression
 from asknext.inference.survey.sample import Sample
 from asknext.support.arrays import Floats, Ints, Mask, ratio
@@ -134,7 +135,13 @@ class Domain:
         evidence, sample, slope = self.evidence, self.evidence.sample, self._own.slope(figure)
         gain = np.array([1, -figure]) @ self._gains - (sample.weight - sample.drawn) * slope
         fitted = evidence.regression.fitted(sample.item, values, sample.item)
-        return evidence.lots.noise(evidence.question.span, gain, sample.drawn * slope, slope, values, fitted)
+        room = np.abs(self._room @ [1, -figure])
+        return evidence.lots.noise(evidence.question.span, gain, sample.drawn * slope, slope, values, fitted, room)
+
+    @cached_property
+    def _room(self) -> Floats:
+        evidence, members = self.evidence, self.members
+        return room_of(self._terms, evidence.fitted[members], evidence.unasked[members] * evidence.reach[members])
 
     @cached_property
     def _terms(self) -> Ratio:

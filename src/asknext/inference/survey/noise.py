@@ -7,42 +7,37 @@ import numpy as np
 from scipy.special import stdtrit
 
 from asknext.inference.survey.question import NUMBER, SQUARE
+from asknext.inference.survey.rare import Surprises, doubted
 from asknext.inference.survey.sample import Sample
 from asknext.support.arrays import Floats, Ints, ratio
-
-# No item is taken as surer than this.
-LEAST_DOUBT = 0.002
 
 
 class Noise(NamedTuple):
     """A variance, and how fast it would grow if the real total lay below or above the estimate.
 
     A sample that missed a rare event also understates its variance. Each side therefore reaches the δ at which
-    δ² = z²(variance + growth × δ), as Wilson's interval does.
+    δ² = z²(variance + growth × δ), as Wilson's interval does, and at least as far as the `surprises` that are not
+    ruled out.
     """
 
     variance: float
     growth: Floats
+    surprises: Surprises = Surprises.none()
 
     def reaches(self, z: float) -> Floats:
         half = z**2 * self.growth / 2
-        return np.asarray(half + np.sqrt(half**2 + z**2 * self.variance))
+        return np.maximum(half + np.sqrt(half**2 + z**2 * self.variance), self.surprises.reaches(np.square(z)))
 
 
 def quantile(level: float, lots: float) -> float:
     return float(stdtrit(max(lots - 2, 1), (1 + level) / 2))
 
 
-def surprise(effect: Floats, chance_of_one: Floats, share: Floats, draws: float) -> Floats:
-    """The net step, down or up, that one unexpected value makes. `effect` is that of t going from 0 to 1.
-
-    However sure the judges are, n draws cannot rule out that they fail once in n.
-    """
-    doubt = min(max(LEAST_DOUBT, 1 / draws), 0.25)
-    p = chance_of_one.clip(doubt, 1 - doubt)
+def net_step(effect: Floats, p: Floats, share: Floats) -> Floats:
+    """Of one surprise, downward and upward. `effect` is that of t going from 0 to 1, which has the chance `p`."""
     weight = share * p * (1 - p)
     step = ratio((effect * (1 - 2 * p)) @ weight, weight.sum())
-    return np.maximum([-step, step], 0)
+    return np.array([-step, step])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +71,23 @@ class Lots:
         return float(total)
 
     def noise(
-        self, span: tuple[float, float], gain: Floats, effect: Floats, slope: Floats, values: Floats, fitted: Floats
+        self,
+        span: tuple[float, float],
+        gain: Floats,
+        effect: Floats,
+        slope: Floats,
+        values: Floats,
+        fitted: Floats,
+        room: Floats,
     ) -> Noise:
-        """`gain` is each value's random weight in the estimate, and `effect` is that before the regression's part."""
+        """`gain` is each value's random weight in the estimate, and `effect` is that before the regression's part.
+
+        `room` is that of `Surprises`.
+        """
         residual = values - fitted
         variance, effect = self.variance(gain * residual), effect[self.rows]
         if span == NUMBER:
-            u = np.bincount(self.of_row, (gain * residual)[self.rows] * self.unseen)
-            skew = float(ratio(np.sum(u**3), np.sum(u**2)))
-            return Noise(variance, np.maximum([-skew, skew], 0))
+            return Noise(variance, np.maximum(self._skew(gain * residual), 0))
         if span == SQUARE:
             # The noise of a mean square grows with it. It is at least that of normal errors, whose squares have twice
             # their squared mean as variance, and upward that of Laplace errors, which have five times.
@@ -92,10 +95,16 @@ class Lots:
             unit, rest = float(mean**2 * (effect**2 @ self.unseen)), mean * (effect @ self.unseen)
             variance = max(variance, 2 * unit)
             return Noise(variance, ratio(np.array([-variance, 2 * max(variance, 5 * unit)]), rest))
-        growth = surprise(
-            effect * self.unseen, fitted[self.rows], np.abs(effect * slope[self.rows]), len(self.inflation)
-        )
-        return Noise(variance, growth * self._together((residual * (slope != 0))[self.rows], slope[self.rows] != 0))
+        step = effect * self.unseen * self._together((residual * (slope != 0))[self.rows], slope[self.rows] != 0)
+        p, share = doubted(fitted[self.rows], len(self.inflation)), np.abs(effect * slope[self.rows])
+        # Away from the surprises the variance falls, but no faster than the residuals bear out.
+        growth = np.maximum(net_step(step, p, share), np.minimum(self._skew(gain * residual), 0))
+        return Noise(variance, growth, Surprises.of(step, p, share, room))
+
+    def _skew(self, terms: Floats) -> Floats:
+        """The growth that the terms' third moment implies."""
+        u = np.bincount(self.of_row, terms[self.rows] * self.unseen)
+        return np.array([-1, 1]) * ratio(np.sum(u**3), np.sum(u**2))
 
     def _together(self, residual: Floats, counts: np.ndarray) -> float:
         """How many items one surprise brings: as the residuals show, and one whole lot beforehand."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from asknext.inference.survey.noise import LEAST_DOUBT
 from asknext.inference.survey.question import Question
+from asknext.inference.survey.rare import LEAST_DOUBT
 from asknext.inference.survey.regression import Regression
 from asknext.models.predictions.figures import Figure
 from asknext.models.predictions.table import Judges

@@ -8,8 +8,9 @@ from scipy.special import ndtri
 
 from asknext.contracts.models import Forecast, Proposal
 from asknext.inference.survey.intervals import Domain, Evidence, Interval
-from asknext.inference.survey.noise import LEAST_DOUBT, Noise, quantile, surprise
+from asknext.inference.survey.noise import Noise, net_step, quantile
 from asknext.inference.survey.question import Question
+from asknext.inference.survey.rare import LEAST_DOUBT, Surprises, doubted, room_of
 from asknext.problem.design import Design
 from asknext.support.arrays import Floats, Ints, ratio
 
@@ -50,7 +51,7 @@ class Outlook:
         open_lots, whole = chances > 0, max(chances.sum(), 1)
         variance, chance = self._lot_variances[open_lots] * self._scale, chances[open_lots]
         spread, sure = np.sum(variance / chance), np.sum(variance)
-        growth, (before, old) = self._growth(chances), self._so_far
+        (growth, (step, room)), (before, old) = self._surprises(chances), self._so_far
         widths = np.full(len(counts), before)
         for position, count in enumerate(counts):
             coming, lots = count + self.pending, self._lots + count + self.pending
@@ -58,8 +59,12 @@ class Outlook:
                 continue
             part = coming / max(open_lots.sum() - coming, 1e-9)
             part /= part + self._lots / open_lots.sum()
-            new = Noise(max(spread * whole / coming - sure, 0), growth * whole / coming)
-            both = Noise(*(part**2 * now + (1 - part) ** 2 * then for now, then in zip(new, old, strict=True)))
+            now, then, thinning = part**2, (1 - part) ** 2, whole / coming
+            both = Noise(
+                now * max(spread * thinning - sure, 0) + then * old.variance,
+                now * growth * thinning + then * old.growth,
+                Surprises(now * step * thinning + then * old.surprises.step, room),
+            )
             widths[position] = both.reaches(quantile(LEVEL, lots)).mean() / self._denominator
         return np.minimum(widths, before)
 
@@ -73,12 +78,15 @@ class Outlook:
         widths = ndtri((1 + LEVEL) / 2) * np.sqrt(variance * np.maximum(1 / worth - 1 / size, 0))
         return np.minimum(widths, self._so_far[0])
 
-    def _growth(self, chances: Floats) -> Floats:
+    def _surprises(self, chances: Floats) -> tuple[Floats, Surprises]:
+        """The growth of a draw's noise, and what the draw will not rule out."""
         if not self.question.bounded:
-            return np.zeros(2)
+            return np.zeros(2), Surprises.none()
         chance = chances[self.design.lot]
         step = self._slope * ratio(1 - chance, chance) * np.sqrt(self.design.lots.sizes[self.design.lot])
-        return surprise(step, self._expected, self._slope**2 * (chance > 0), max(chances.sum() + self._lots, 1))
+        p, share = doubted(self._expected, max(chances.sum() + self._lots, 1)), self._slope**2 * (chance > 0)
+        room = room_of(self.question.ratio, self._expected, (chance > 0) * (1 - chance)) @ [1, -self._figure]
+        return net_step(step, p, share), Surprises.of(step, p, share, np.abs(room))
 
     @cached_property
     def _domain(self) -> Domain | None:
