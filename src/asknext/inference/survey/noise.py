@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from asknext.inference.survey.question import NUMBER, SQUARE
 from asknext.inference.survey.rare import Surprises, doubted
 from asknext.inference.survey.sample import Sample
+from asknext.inference.survey.tails import spread_of_squares
 from asknext.support.arrays import Floats, Ints, ratio
 
 
@@ -90,11 +91,13 @@ class Lots:
             return Noise(variance, np.maximum(self._skew(gain * residual), 0))
         if span == SQUARE:
             # The noise of a mean square grows with it. It is at least that of normal errors, whose squares have twice
-            # their squared mean as variance, and upward that of Laplace errors, which have five times.
+            # their squared mean as variance, and upward that of Laplace errors, which have five times, or of the tail
+            # that these errors suggest. Variance beyond Laplace's is the mark of one outlier, which a lower mean
+            # square may hold too, so that part does not fall.
             mean = ratio(effect @ values[self.rows], effect.sum())
             unit, rest = float(mean**2 * (effect**2 @ self.unseen)), mean * (effect @ self.unseen)
-            variance = max(variance, 2 * unit)
-            return Noise(variance, ratio(np.array([-variance, 2 * max(variance, 5 * unit)]), rest))
+            variance, heavy = max(variance, 2 * unit), max(spread_of_squares(values[self.rows], effect.sum()), 5)
+            return Noise(variance, ratio(np.array([-min(variance, 5 * unit), 2 * max(variance, heavy * unit)]), rest))
         step = effect * self.unseen * self._together((residual * (slope != 0))[self.rows], slope[self.rows] != 0)
         p, share = doubted(fitted[self.rows], len(self.inflation)), np.abs(effect * slope[self.rows])
         # Away from the surprises the variance falls, but no faster than the residuals bear out.
