@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from oracles import label_crowd
 
-from asknext import AsknextWarning, GaussianField, Labels, select
+from asknext import AsknextWarning, GaussianField, Graph, Labels, select
 
 pytestmark = pytest.mark.filterwarnings("ignore:with no true")
 
@@ -76,3 +76,16 @@ def test_one_sentence_in_the_terminal_and_in_both_reports(run, tmp_path):
     assert all(sentence[:-1] in (tmp_path / name).read_text() for name in ("e.html", "p.html"))
     assert "should be right" not in (tmp_path / "p.html").read_text()
     assert "--audit" in run("estimate labels a.csv --known k.csv", k_csv=sheet[["item", "value"]]).error
+
+
+def test_a_near_tie_between_classes_does_not_turn_every_fold_against_its_own_values():
+    """The links say nothing, so every node gets the commonest class. Hiding two of its values would make it lose."""
+    rng = np.random.default_rng(0)
+    edges = pd.DataFrame({"source": np.arange(1, 400), "target": 0})
+    values = np.where(np.arange(41) % 10 < 5, "a", "b")
+    sheet = pd.DataFrame(
+        {"item": rng.permutation(399)[:41] + 1, "value": values, "reason": "audit", "chance": 41 / 400}
+    )
+    model = Graph(edges).condition(sheet)
+    assert (model.predict().estimate.drop(sheet.item) == "a").all()
+    assert model.estimate().estimate[0] == pytest.approx((41 + 359 * 21 / 41) / 400, abs=0.02)

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from asknext.contracts.models import Model
 from asknext.inference.survey.question import SHARE, SQUARE, Question, Ratio
 from asknext.inference.survey.sample import Sample
 from asknext.inference.survey.table import Groups, estimates
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats
+from asknext.problem.outcomes import Outcome
+from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.errors import AsknextWarning, InputError
 from asknext.support.runtime import progress
 
@@ -33,17 +35,22 @@ def delivered(knowing: Callable[[Known], Any], model: Any, sample: Sample, level
     # A chosen item with a weight of 1 cancels, whatever its loss.
     fold[(lot < 0) & np.isclose(sample.weight[: len(known)], 1)] = -1
     with warnings.catch_warnings(action="ignore", category=AsknextWarning):
-        guess = model.predict().probability.to_numpy(copy=True) if outcome.right_or_wrong else np.zeros(size)
+        final, rest = model.predict() if outcome.right_or_wrong else pd.DataFrame(), ~known.mask(size)
+        guess = final.probability.to_numpy(copy=True) if outcome.right_or_wrong else np.zeros(size)
         for number in progress(np.unique(fold[fold >= 0]), "Testing on the sample"):
             hidden = fold == number
             if hidden.all() and not model.predicts_unaided:
                 raise InputError("one value cannot both teach the model and test it; get some more")
-            rows = knowing(known.only(~hidden)).predict().iloc[known.index[hidden]]
-            loss[hidden] = outcome.losses(rows.estimate, truth[hidden].set_axis(rows.index))
+            tested, at = knowing(known.only(~hidden)).predict(), known.index[hidden]
+            real = truth[hidden].set_axis(tested.index[at])
+            loss[hidden] = outcome.losses(tested.estimate.iloc[at], real)
             if outcome.right_or_wrong:
-                guess[known.index[hidden]] = rows.probability
+                loss[hidden] += _drift(outcome, tested.estimate, final.estimate, rest, at, real)
+                # A fit that is surer of everything tells of the values that it lacks, and nothing of any item.
+                surer = ratio((tested.probability - final.probability).to_numpy() @ rest, rest.sum())
+                guess[at] = (tested.probability.iloc[at] - surer).clip(0, 1)
     if outcome.right_or_wrong:
-        figure, span, values, revealed = "accuracy", SHARE, 1 - loss, np.ones(len(known))
+        figure, span, values, revealed = "accuracy", SHARE, (1 - loss).clip(0, 1), np.ones(len(known))
     else:
         # A noisy value adds its own variance to the loss that is seen, and leaves at most that much in the table.
         revealed = _loss_of_noise(model)
@@ -51,6 +58,23 @@ def delivered(knowing: Callable[[Known], Any], model: Any, sample: Sample, level
     change = np.bincount(known.index, revealed - values, size)
     question = Question(figure, _OF, Ratio.of(size, a=change), guess, np.empty((size, 0)), span)
     return estimates([(question, values)], sample, Groups.none(size), level)
+
+
+def _drift(outcome: Outcome, tested: pd.Series, final: pd.Series, rest: Mask, at: Ints, truth: pd.Series) -> Floats:
+    """What to add to the losses `at` some hidden items, so that they speak of the `final` table.
+
+    Where two classes nearly tie, hiding a few values can turn most of the table from one to the other, and always
+    against those values. So a hidden item changes class as the `rest` of its class do, net of those that come back.
+    """
+    codes, names = pd.factorize(pd.concat([tested, final]), use_na_sentinel=False)
+    then, now = codes.reshape(2, -1)
+    moved = sp.csr_array((np.ones(rest.sum()), (then[rest], now[rest])), shape=(len(names),) * 2)
+    net = (moved - moved.T).maximum(0)[then[at]].tocoo()
+    if not net.nnz:
+        return np.zeros(len(at))
+    start, real = then[at][net.row], truth.iloc[net.row]
+    before, after = (outcome.losses(pd.Series(names[each], real.index), real) for each in (start, net.col))
+    return np.bincount(net.row, ratio(net.data, moved.sum(axis=1)[start]) * (after - before), len(at)).astype(float)
 
 
 def _loss_of_noise(model: Model) -> Floats:
