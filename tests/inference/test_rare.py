@@ -51,3 +51,12 @@ def test_intervals_hold(figure, criterion):
         found = model.condition(sheet.assign(value=truth[sheet.item].to_numpy())).estimate().iloc[0]
         held.append(found.low <= real(truth, table.model) <= found.high)
     assert np.mean(held) >= 0.85
+
+
+def test_a_surprise_counts_for_as_much_as_the_regression_made_of_it():
+    """Three flagged draws stand for 300 items by their chances, and for 600 by the regression."""
+    model = Predictions(pd.DataFrame({"judge": (np.arange(10_000) < 600) * 1}), "share", positive=1)
+    items = np.r_[0:3, 600:697]
+    sheet = pd.DataFrame({"item": items, "value": (items < 3) * 1, "reason": "audit", "chance": 0.01})
+    exact = stats.binomtest(3, 3).proportion_ci(0.9).low
+    assert 0.06 - model.condition(sheet).estimate().low[0] == pytest.approx(0.06 * (1 - exact), rel=0.1)

@@ -98,11 +98,11 @@ class Lots:
             unit, rest = float(mean**2 * (effect**2 @ self.unseen)), mean * (effect @ self.unseen)
             variance, heavy = max(variance, 2 * unit), max(spread_of_squares(values[self.rows], effect.sum()), 5)
             return Noise(variance, ratio(np.array([-min(variance, 5 * unit), 2 * max(variance, heavy * unit)]), rest))
-        step = effect * self.unseen * self._together((residual * (slope != 0))[self.rows], slope[self.rows] != 0)
+        luck = self.unseen * self._together((residual * (slope != 0))[self.rows], slope[self.rows] != 0)
         p, share = doubted(fitted[self.rows], len(self.inflation)), np.abs(effect * slope[self.rows])
         # Away from the surprises the variance falls, but no faster than the residuals bear out.
-        growth = np.maximum(net_step(step, p, share), np.minimum(self._skew(gain * residual), 0))
-        return Noise(variance, growth, Surprises.of(step, p, share, room))
+        growth = np.maximum(net_step(effect * luck, p, share), np.minimum(self._skew(gain * residual), 0))
+        return Noise(variance, growth, Surprises.of(np.copysign(gain[self.rows], effect) * luck, p, share, room))
 
     def _skew(self, terms: Floats) -> Floats:
         """The growth that the terms' third moment implies."""

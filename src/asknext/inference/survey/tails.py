@@ -37,7 +37,7 @@ def pareto_fit(excess: Floats) -> tuple[float, float]:
 def _spread(sizes: Floats, count: int, items: float) -> float:
     """With the largest `count` of the falling `sizes` replaced by the quantiles of their fit."""
     start = sizes[count] if count < len(sizes) else 0
-    if not (count := np.count_nonzero(sizes > start)):
+    if not (count := int(np.count_nonzero(sizes > start))):
         return 0
     sizes, start = sizes / sizes[0], start / sizes[0]
     shape, scale = pareto_fit(sizes[:count] - start)
