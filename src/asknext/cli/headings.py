@@ -35,7 +35,11 @@ def of_site_errors(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def of_figures(table: pd.DataFrame, level: float) -> pd.DataFrame:
-    names = {"labels": "values\nused", "worth": "worth in\nrandom values"}
+    names = {
+        "labels": "values\nused",
+        "worth": "worth in\nrandom values",
+        "to_halve": "more to halve\nthe margin",
+    }
     amounts = {"estimate": "estimate", "low": f"{100 * level:g}% interval:\nfrom", "high": "to"}
     return _headed(table, names, amounts | {"chance_best": "chance of\nbeing best"}, table.attrs["form"])
 

@@ -11,7 +11,7 @@ from asknext.support.errors import AsknextWarning, InputError
 
 _RESULTS = re.compile(
     r"rank|item|cost|spent|(own_)?gain|error(_\w+)?|forecast(_type)?|estimate|sd|low|high|known|probability|p_.+|source"
-    r"|figure|of|group|labels|worth|chance_best|criterion|picks|random_equivalent|width|coverage"
+    r"|figure|of|group|labels|worth|to_halve|chance_best|criterion|picks|random_equivalent|width|coverage"
 )
 
 

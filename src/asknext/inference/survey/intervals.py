@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from asknext.inference.survey.gaps import worst_case
+from asknext.inference.survey.halving import Prospects
 from asknext.inference.survey.noise import Lots, Noise, quantile
 from asknext.inference.survey.question import SQUARE, Question, Ratio
 from asknext.inference.survey.rare import room_of
@@ -26,6 +27,7 @@ class Interval(NamedTuple):
     high: float
     labels: int
     worth: float
+    to_halve: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,10 @@ class Evidence:
     @cached_property
     def fitted(self) -> Floats:
         return self.regression.fitted(self.sample.item, self.plausible).clip(*self.question.span)
+
+    @cached_property
+    def prospects(self) -> Prospects:
+        return Prospects.of(self.sample, float(self.sample.reach @ self.unasked))
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -227,7 +233,22 @@ class Domain:
             high = _root(lambda figure: excess(figure, 1), middle, most)
             low, high = limits[0] if low == least else low, limits[1] if high == most else high
         worth = self._worth(middle, (high - low) / 2, level)
-        return self._in_units(Interval(middle, *self._defined(low, high), labels, worth))
+        more = self._to_halve(excess, middle, np.array([low, high]), level)
+        return self._in_units(Interval(middle, *self._defined(low, high), labels, worth, more))
+
+    def _to_halve(self, excess: Callable[[float, int], float], middle: float, ends: Floats, level: float) -> float:
+        """Further draws shrink the noise, and leave whatever else `excess` allows for."""
+        evidence, prospects = self.evidence, self.evidence.prospects
+        if self.lot_count < 2 or not np.isfinite(ends).all():
+            return np.nan
+        # The variance and every step shrink alike, which is the same as a smaller z.
+        z = quantile(level, self.lot_count * prospects.multiple) * np.sqrt(prospects.left)
+
+        def beyond(figure: float, side: int) -> Floats:
+            reach = self.noise(evidence.plausible, figure).reaches(z)[:, max(side, 0)]
+            return np.asarray(reach[0] - reach - side * excess(figure, side))
+
+        return prospects.to_halve(middle, ends, beyond, root=evidence.question.span == SQUARE)
 
     def _defined(self, low: float, high: float) -> tuple[float, float]:
         return low if np.isfinite(low) else np.nan, high if np.isfinite(high) else np.nan

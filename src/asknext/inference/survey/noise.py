@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from asknext.inference.survey.question import NUMBER, SQUARE
@@ -25,13 +26,15 @@ class Noise(NamedTuple):
     growth: Floats
     surprises: Surprises = Surprises.none()
 
-    def reaches(self, z: float) -> Floats:
-        half = z**2 * self.growth / 2
-        return np.maximum(half + np.sqrt(half**2 + z**2 * self.variance), self.surprises.reaches(np.square(z)))
+    def reaches(self, z: ArrayLike) -> Floats:
+        """Downward and upward, along a last axis."""
+        squared = np.square(z)
+        half, plain = np.multiply.outer(squared, self.growth / 2), np.multiply.outer(squared, [self.variance] * 2)
+        return np.maximum(half + np.sqrt(half**2 + plain), self.surprises.reaches(squared))
 
 
-def quantile(level: float, lots: float) -> float:
-    return float(stdtrit(max(lots - 2, 1), (1 + level) / 2))
+def quantile(level: float, lots: ArrayLike) -> Floats:
+    return np.asarray(stdtrit(np.maximum(np.subtract(lots, 2), 1), (1 + level) / 2))
 
 
 def net_step(effect: Floats, p: Floats, share: Floats) -> Floats:

@@ -119,4 +119,5 @@ def _sentence(row: pd.Series, level: float, form: str) -> str:
         return f"{subject} is {estimate}, with no spread among {source}."
     if np.isnan(row.high):
         return f"{subject} is about {estimate}, from {source}, which give no interval."
-    return f"{subject} is {estimate} ({100 * level:g}% interval {low} to {high}), from {source}."
+    more = "" if np.isnan(row.to_halve) else f" About {row.to_halve:,.0f} more would halve the margin."
+    return f"{subject} is {estimate} ({100 * level:g}% interval {low} to {high}), from {source}.{more}"

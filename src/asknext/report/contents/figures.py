@@ -34,6 +34,7 @@ def of_figures(table: pd.DataFrame, level: float, scant: str, assumptions: str) 
         Column(often.capitalize(), spans(lows, highs), meaning="Where the real figure should lie."),
         Column("Values used", formatted(shown.labels.astype(float))),
         Column("Worth", formatted(shown.worth.round()), meaning="How many plain random values would do as well."),
+        Column("To halve", formatted(shown.to_halve), meaning="About how many more values would halve the margin."),
     ]
     note = f"The real figure should lie on its line {often}.{_rest(table)}"
     label = {"f1": "F1", "rmse": "Typical error (RMSE)"}.get(first.figure, first.figure.capitalize())
