@@ -173,3 +173,14 @@ def test_the_next_command_fits_what_was_done(run):
     kept = files["h_csv"][["day", *pd.read_csv("keep.csv")["item"]]]
     assert run(done.err.splitlines()[-1].split()[1:], readings_csv=kept).table.shape == (60, 5)
     assert "--criterion max-variance" in run("backtest sensors h.csv --truth h.csv -k 1 --criterion max-variance").err
+
+
+@pytest.mark.parametrize("suffix", ["json", "xlsx"])
+def test_a_mean_with_gaps_has_no_limits_and_its_sentence_says_what_it_assumes(run, suffix):
+    scores = pd.DataFrame({"score": np.random.default_rng(0).normal(size=300)})
+    run("select predictions t.csv --figure mean -k 40 --sheet s.csv", t_csv=scores)
+    sheet = pd.read_csv("s.csv").assign(value=lambda rows: np.sin(rows.item))
+    done = run(f"estimate predictions t.csv --figure mean --known k.csv -o e.{suffix}", k_csv=sheet.drop([3, 8]))
+    assert "The mean, if the gaps are random, is" in done.err
+    found = pd.read_excel("e.xlsx") if suffix == "xlsx" else pd.DataFrame(json.loads(Path("e.json").read_text()))
+    assert (found.high.isna().tolist(), found.group[1]) == ([True, False], "(if gaps are random)")

@@ -33,15 +33,20 @@ def _delimited(delimiter: str) -> Callable[[pd.DataFrame, Path], object]:
     return write
 
 
+def _finite(frame: pd.DataFrame) -> pd.DataFrame:
+    """JSON and worksheets have no infinity."""
+    return frame.replace([np.inf, -np.inf], np.nan)
+
+
 def _json(frame: pd.DataFrame, path: Path) -> None:
-    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    records = _finite(frame).astype(object).pipe(lambda cells: cells.where(cells.notna(), None)).to_dict("records")
     path.write_text(json.dumps(records, indent=1, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
 
 
 def _workbook(frame: pd.DataFrame, path: Path) -> None:
     from asknext.io.workbook import write_plain
 
-    write_plain(frame, path)
+    write_plain(_finite(frame), path)
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {

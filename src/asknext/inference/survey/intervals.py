@@ -118,7 +118,7 @@ class Domain:
         """Over every item. Those out of reach, those not told and the gaps may take any values."""
         if not self.evidence.question.bounded:
             least, most = self.evidence.question.span
-            return self.within_reach(level)._replace(low=least, high=most, worth=np.nan)
+            return self.within_reach(level)._replace(low=least, high=most, worth=np.nan, to_halve=np.nan)
         evidence, terms, beyond = self.evidence, self._terms, 1 - self.evidence.reach[self.members]
         ends: dict[int, tuple[np.ndarray, np.ndarray]] = {
             -1: (~self._own.rises, ~terms.rises),

@@ -14,6 +14,7 @@ from asknext.support.arrays import Floats, Ints, Partition
 from asknext.support.errors import InputError, counted, warn
 
 WITHIN_REACH, RANDOM_GAPS = "(within reach)", "(if gaps are random)"
+_PROVISOS = {WITHIN_REACH: " within reach", RANDOM_GAPS: ", if the gaps are random,"}
 COLUMNS = ["figure", "of", "group", *Interval._fields]
 # With fewer lots, the measured coverage says little.
 FEW_LOTS = 10
@@ -45,9 +46,14 @@ def estimates(asked: Iterable[tuple[Question, Floats]], sample: Sample, groups: 
             _warn_of_limits(evidence)
         rows += [(question.figure, question.of, name, *found) for name, found in _intervals(evidence, groups, level)]
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).astype(Interval.__annotations__)
-    form = _form(table.iloc[0], span == SHARE and rows[0][0] != "mean")
-    table.attrs.update(summary=_sentence(table.iloc[0], level, form), form=form)
+    form = _form(first := limited(table).iloc[0], span == SHARE and rows[0][0] != "mean")
+    table.attrs.update(summary=_sentence(first, level, form), form=form)
     return table
+
+
+def limited(table: pd.DataFrame) -> pd.DataFrame:
+    """Without a row that allows some items any number at all. Another follows it."""
+    return table[~np.isinf(table.high)]
 
 
 def _intervals(evidence: Evidence, groups: Groups, level: float) -> Iterator[tuple[Hashable, Interval]]:
@@ -70,8 +76,8 @@ def _warn_of_limits(evidence: Evidence) -> None:
     sample, drawn = evidence.sample, evidence.sample.lot >= 0
     if evidence.has_gaps:
         warn(
-            f"{' and '.join(_gaps(sample.lost))}; the first row allows any value for them, and the rows named in "
-            "brackets take them to be like the rest"
+            f"{' and '.join(_gaps(sample.lost))}; the first row allows any value for them, and the row below it "
+            "takes them to be like the rest"
         )
     if evidence.falls_short:
         beyond, untold = round((1 - evidence.reach).sum()), int(evidence.untold.sum())
@@ -110,7 +116,7 @@ def _form(row: pd.Series, percent: bool) -> str:
 
 def _sentence(row: pd.Series, level: float, form: str) -> str:
     figure = {"f1": "F1", "rmse": "RMSE"}.get(row.figure, row.figure)
-    subject = f"The {figure}" + ("" if row.of is None else f" of {row.of}") + " within reach" * (row.group is not None)
+    subject = f"The {figure}" + ("" if row.of is None else f" of {row.of}") + _PROVISOS.get(row.group, "")
     if np.isnan(row.estimate):
         return f"{subject} cannot be estimated from these values."
     estimate, low, high = (format(row[end], form) for end in ("estimate", "low", "high"))

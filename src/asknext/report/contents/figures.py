@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from asknext.inference.survey.table import limited
 from asknext.report import charts
 from asknext.report.charts import MOST_BARS
 from asknext.report.page import SURE, Answer, Page
@@ -16,6 +17,7 @@ def of_figures(table: pd.DataFrame, level: float, scant: str, assumptions: str) 
     """`scant` says that the sample is too small, if it is."""
     if "chance_best" in table:
         return _of_contest(table, assumptions)
+    table = limited(table)
     form, first, shown = table.attrs["form"], table.iloc[0], table.head(MOST_ROWS)
     often = "nine times in ten" if level == 0.9 else f"{100 * level:g} times in 100"
     estimates, lows, highs = (amounts(shown[end], form) for end in ("estimate", "low", "high"))
@@ -56,7 +58,7 @@ def _of_contest(table: pd.DataFrame, assumptions: str) -> Page:
 
 def _names(table: pd.DataFrame) -> list[str]:
     """What tells the rows apart."""
-    varying = [name for name in ("of", "group") if table[name].nunique(dropna=False) > 1] or ["of"]
+    varying = ["of"] * bool(table.of.nunique() > 1 or table.group.isna().all()) + ["group"]
     return [", ".join(str(part) for part in row if not pd.isna(part)) or "All items" for row in table[varying].values]
 
 
