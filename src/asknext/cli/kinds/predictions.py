@@ -57,7 +57,7 @@ def load(
 
 
 ASSUMPTIONS = (
-    "The expert is right, and the sampled rows were filled in as they were drawn. The judges need not be right: poor "
-    "ones only make the interval wider. The figure is about the items of this table, not about others like them."
+    "The expert is right. The judges need not be: poor ones only make the interval wider. The figure is about the "
+    "items of this table, not about others like them."
 )
 PREDICTIONS = Kind(load, (Predictions,), "results.csv --figure accuracy --of model_a", ASSUMPTIONS)

@@ -76,14 +76,14 @@ def _warn_of_limits(evidence: Evidence) -> None:
     sample, drawn = evidence.sample, evidence.sample.lot >= 0
     if evidence.has_gaps:
         warn(
-            f"{' and '.join(_gaps(sample.lost))}; the first row allows any value for them, and the row below it "
+            f"{' and '.join(_gaps(sample.lost))}; the interval allows any value for them, and the estimate's next row "
             "takes them to be like the rest"
         )
     if evidence.falls_short:
         beyond, untold = round((1 - evidence.reach).sum()), int(evidence.untold.sum())
         causes = [f"{counted(beyond, 'item')} could not be drawn"] * bool(beyond)
         causes += [f"the expert could not tell {counted(untold, 'item')}"] * bool(untold)
-        effect = f"the first row allows any value for such items, and the row {WITHIN_REACH!r} leaves them out"
+        effect = f"the interval allows any value for such items, and the row {WITHIN_REACH!r} leaves them out"
         warn(f"{' and '.join(causes)}; {effect}")
     if not (evidence.unasked & (evidence.reach > 0) & evidence.question.ratio.matters).any():
         return
