@@ -11,6 +11,7 @@ from asknext.data.items import Items
 from asknext.data.naming import find_column, locate
 from asknext.problem import stamps
 from asknext.problem.picks import Picks
+from asknext.problem.readings import positions_among
 from asknext.problem.shared_columns import Comparison, compared
 from asknext.problem.stamps import STAMP, Stamp
 from asknext.support.arrays import Ints, Mask
@@ -57,8 +58,7 @@ def _positions(items: pd.Index, names: pd.Series) -> Ints:
     try:
         return locate(items, names)
     except InputError:
-        position = dict(zip(items.astype(str), range(len(items)), strict=True))
-        return np.array([position.get(str(name), -1) for name in names], int)
+        return positions_among(items, names)
 
 
 def _check(shared: Comparison, names: pd.Series, doubted: Mask, numbered: bool) -> None:
