@@ -78,20 +78,25 @@ def test_the_first_row_holds_every_interval_that_the_gaps_could_have_given(delet
 
 
 def test_the_weight_of_deleted_rows_is_known_from_those_that_remain():
-    gone = SHEET[:-1].nsmallest(12, "chance").index
-    lost = Sample.of(MODEL.condition(SHEET.drop(gone)).known, np.ones(800, bool)).lost
-    assert lost.weight.tolist() == pytest.approx(
-        [800 * (1 / SHEET.chance[gone]).sum() / (1 / SHEET.chance).sum()], 2e-3
-    )
+    model = accuracy(TABLE.assign(sure=np.linspace(0.5, 1, 800)), probability="sure")
+    weight = 1 / (sheet := filled(model)).chance
+    gone = weight[:-1].nlargest(12).index
+    lost = Sample.of(model.condition(sheet.drop(gone)).known, np.ones(800, bool)).lost
+    assert lost.weight.tolist() == pytest.approx([800 * weight[gone].sum() / weight.sum()], 2e-3)
+    assert weight[gone].mean() > 1.1 * weight.mean()
 
 
 def test_a_group_that_was_finished_is_not_blamed_for_anothers_gaps():
-    sheet = SHEET.assign(value=SHEET.value.where(SHEET.language == "de"))
-    whole, part = (accuracy(by="language").condition(each).estimate().set_index("group") for each in (SHEET, sheet))
-    assert part.loc["de", ["low", "high"]].tolist() == pytest.approx(
-        whole.loc["de", ["low", "high"]].tolist(), abs=0.04
+    table = scored(4000, slips=(0.02, 0.02)).assign(judge=0, part=np.where(np.arange(4000) < 480, "poor", "good"))
+    table["m"] ^= (table.part == "poor") & (table.index % 2 == 0)
+    sheet = filled(model := accuracy(table, by="part"), 160, table)
+    passed = (table.part[sheet.item] == "good").to_numpy() & (sheet.index % 3 > 0)
+    whole, part = (
+        model.condition(each).estimate().set_index("group").loc["poor", ["estimate", "low", "high"]].tolist()
+        for each in (sheet, sheet.assign(value=sheet.value.mask(passed)))
     )
-    assert part.loc["en", ["low", "high"]].tolist() == [0, 1]
+    assert part[0] == pytest.approx(whole[0], abs=0.01)
+    assert whole[1] - 0.12 < part[1] < whole[1] < whole[2] < part[2] < whole[2] + 0.12
 
 
 @pytest.mark.parametrize("new_first", [False, True])

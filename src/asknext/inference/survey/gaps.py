@@ -3,7 +3,7 @@
 import numpy as np
 
 from asknext.inference.survey.rounds import Lost
-from asknext.support.arrays import Floats
+from asknext.support.arrays import Floats, ratio
 
 
 def worst_case(lost: Lost, gain: Floats, possible: Floats, draws: int) -> tuple[float, float]:
@@ -17,6 +17,12 @@ def worst_case(lost: Lost, gain: Floats, possible: Floats, draws: int) -> tuple[
     weight, count = lost.weight[drawn], lost.draws[drawn]
     terms = weight * each[drawn] * np.sqrt(np.maximum(1 - count / weight, 0))
     return float(lost.weight @ each), max(float(terms**2 @ (1 / count) - terms.sum() ** 2 / (count.sum() + draws)), 0)
+
+
+def share_left(lost: Lost, say: Floats, possible: Floats) -> float:
+    """Of the `say` that all items have, the part that the gaps do not stand for."""
+    each = np.where(lost.item >= 0, say[lost.item], ratio(say @ possible, possible.sum()))
+    return max(1 - float(ratio(lost.weight @ each, say.sum())), 0)
 
 
 def _mean_of_largest(values: Floats, count: float) -> float:

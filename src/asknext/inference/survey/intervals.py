@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import ndtri
 
-from asknext.inference.survey.gaps import worst_case
+from asknext.inference.survey.gaps import share_left, worst_case
 from asknext.inference.survey.halving import Prospects
 from asknext.inference.survey.noise import Lots, Noise, quantile
 from asknext.inference.survey.question import SQUARE, Question, Ratio
@@ -130,7 +130,7 @@ class Domain:
 
         def excess(figure: float, side: int) -> float:
             found = self._excess(filled[side], figure, side, level)
-            if side and evidence.has_gaps and not random_gaps:
+            if evidence.has_gaps and not random_gaps:
                 found = self._with_gaps(found, filled[side], figure, side, level)
             return found + float(added[side] @ [1, -figure])
 
@@ -188,14 +188,15 @@ class Domain:
         return middle + side * float(self.noise(values, figure).reaches(quantile(level, self.lot_count))[max(side, 0)])
 
     def _with_gaps(self, end: float, values: Floats, figure: float, side: int, level: float) -> float:
-        """That `end` of the excess, once the answered draws no longer stand in for the gaps."""
+        """That `end` of the excess, or its middle, once the answered draws no longer stand in for the gaps."""
         evidence, sample, middle = self.evidence, self.evidence.sample, self._excess(values, figure, 0, level)
         fitted, slope = evidence.regression.fitted(sample.item, values), np.zeros(len(evidence.group))
         slope[self.members] = self._terms.slope(figure)
-        gain = np.maximum(side * slope, 0) - side * slope * fitted
-        most, variance = worst_case(sample.lost, gain, evidence.unasked * evidence.reach, int((sample.lot >= 0).sum()))
+        gain, possible = np.maximum(side * slope, 0) - side * slope * fitted, evidence.unasked * evidence.reach
+        most, variance = worst_case(sample.lost, gain, possible, int((sample.lot >= 0).sum()))
         stand_in = (sample.drawn * (1 - sample.kept)) @ (slope[sample.item] * (values - fitted[sample.item]))
-        noise = (end - middle) * ratio(sample.drawn @ sample.kept, sample.drawn.sum())
+        # The regression stretches the draws over the gaps too, and their noise with them.
+        noise = (end - middle) * share_left(sample.lost, np.abs(slope), possible)
         return float(
             middle - stand_in + side * (most + np.hypot(noise, quantile(level, self.lot_count) * variance**0.5))
         )
