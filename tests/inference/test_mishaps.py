@@ -204,3 +204,16 @@ def test_a_single_question_that_was_passed_over_is_a_gap():
     with pytest.warns(AsknextWarning, match="passed over 2 sampled rows"):
         whole, hopeful = one_at_a_time(20, [3, 7])[0].estimate().iloc
     assert whole.low < hopeful.low - 0.05
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+@pytest.mark.parametrize("limited", [0, 1])
+def test_rounds_that_were_allowed_different_items_are_unbiased(limited, stamped):
+    terms, found = pd.DataFrame({"allowed": TABLE.language == "de"}), []
+    for seed in range(25):
+        model = MODEL
+        for number in 0, 1:
+            sheet = filled(model, rng=seed, items=terms if number == limited else None)
+            model = model.condition(sheet if stamped else sheet.drop(columns=STAMP))
+        found.append(model.estimate(items=terms).estimate[0])
+    assert np.mean(found) == pytest.approx(REAL, abs=0.02)

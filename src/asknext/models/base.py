@@ -82,7 +82,8 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         return self.outcome.words
 
     def _allowed(self, items: pd.DataFrame | None) -> Mask:
-        design = self.adjusted(Design.of(self.catalogue, self.known, items))
+        # Whatever has been asked since: what a draw could reach must not depend on what it drew.
+        design = self.adjusted(Design.of(self.catalogue, Known(), items))
         return design.open_lots[design.lot]
 
     def _knowing(self, known: Known) -> Self:

@@ -42,17 +42,17 @@ def _is_sorted(cells: pd.Series) -> bool:
 
 
 def reach_of(
-    frames: Sequence[Mask], item: Ints, chance: Floats, lot: Ints, barred: float, audit: bool
+    frames: Sequence[Mask], unasked: Mask, item: Ints, chance: Floats, lot: Ints, barred: float, audit: bool
 ) -> tuple[Mask, float]:
     """The items that a round could have drawn, and how many of them were really open to it.
 
-    Each of the `frames` marks items that may have been open. The last is the widest, and `barred` is the sheet's
-    count of those that were out of reach.
+    Each of the `frames` marks items that it may have been for, of which the `unasked` ones were open. `barred` is the
+    sheet's count of those that were out of reach.
     """
     stated, lot = ~np.isnan(chance), pd.factorize(lot)[0]
     frames = [each for each in frames if np.bincount(lot, each[item]).all()] or frames
     if not stated.all():
-        return frames[0], frames[0].sum()
+        return frames[0], (frames[0] & unasked).sum()
     if audit and np.ptp(chance) > 2 * _ROUGH * chance.min():
         raise InputError(
             f"an audit's chances are equal, and those of one round go from {chance.min():.3g} to {chance.max():.3g}; "
@@ -65,8 +65,8 @@ def reach_of(
         luck = 3 * np.hypot(each.std() * np.sqrt(len(each)), each.mean())
         return each.sum(), _ROUNDING * each.sum() + (0 if audit and len(each) == len(item) else luck)
 
-    frame = min(frames, key=lambda each: abs(each.sum() - implied_in(each)[0]))
-    (implied, luck), left = implied_in(frame), np.flatnonzero(frame)
+    frame = min(frames, key=lambda each: abs((each & unasked).sum() - implied_in(each)[0]))
+    (implied, luck), left = implied_in(frame), np.flatnonzero(frame & unasked)
     if implied - luck > (1 + _ROUGH) * len(frame):
         raise InputError(
             f"the chances of one round imply about {implied:,.0f} items, and there are {len(frame):,}; the sheet is "
@@ -77,6 +77,6 @@ def reach_of(
     if early and (1 + _ROUNDING) * implied < len(left):
         # The draws all lie among the first rows, so the others were appended.
         left = left[: max(last, round(implied))]
-        return np.bincount(left, minlength=len(frame)) > 0, len(left)
-    most = min(len(left), frames[-1].sum() - barred)
+        return frame & (np.arange(len(frame)) <= left[-1]), len(left)
+    most = min(len(left), unasked.sum() - barred)
     return frame, implied if implied + luck < most else most

@@ -97,14 +97,15 @@ class History:
                 continue
             # What follows the last answer in the order of the draw only makes the sample smaller.
             tried = draws.place <= (draws.place[done].max() if done.any() else np.inf)
-            yield self._round(turn, draws, tried, allowed | np.isfinite(self.asked_in), rules, skipped)
+            # A table of items may forbid all that has been asked, and then says nothing of those.
+            limit = allowed if allowed[draws.item].any() else allowed | np.isfinite(self.asked_in)
+            yield self._round(turn, draws, tried, limit, rules, skipped)
             skipped[draws.item[tried & ~done]] = True
 
     def _round(self, turn: int, draws: Picks, reached: Mask, allowed: Mask, rules: Rules, skipped: Mask) -> Round:
         earlier = (self.asked_in < turn) | ((self.asked_in == turn) & ~self.drawn_first)
         if (draw := draws.draw[0]) is None:
-            open_items, count = self._migrated(draws, ~earlier, allowed, rules)
-            cover = open_items | earlier
+            cover, count = _migrated(draws, ~earlier, allowed, rules)
         else:
             cover, count = _frame(draw, allowed, rules), draw.open
         # A chosen row that is still blank was never open to the draw. One that was drawn and not got to is like any.
@@ -135,12 +136,12 @@ class History:
         kept = scale * weight[done].sum() / max(size, 1)
         return Round(turn, draws[done], chance, cover, stratified, tried / max(size - tried, 1e-9), lost, kept)
 
-    def _migrated(self, draws: Picks, unasked: Mask, allowed: Mask, rules: Rules) -> tuple[Mask, float]:
-        audit = bool((draws.reason == Reason.AUDIT).all())
-        own = None if audit else rules.reach(rules.own)
-        frames = [unasked & rule & limit for rule in (own, True) if rule is not None for limit in (allowed, True)]
-        fresh = draws[unasked[draws.item]] if unasked[draws.item].any() else draws
-        return reach_of(frames, fresh.item, fresh.chance, fresh.lot, draws.out_of_reach.max(), audit)
+
+def _migrated(draws: Picks, unasked: Mask, allowed: Mask, rules: Rules) -> tuple[Mask, float]:
+    audit, every = bool((draws.reason == Reason.AUDIT).all()), np.ones(len(allowed), bool)
+    own = None if audit else rules.reach(rules.own)
+    frames = [rule & limit for rule in (own, every) if rule is not None for limit in (allowed, every)]
+    return reach_of(frames, unasked, draws.item, draws.chance, draws.lot, draws.out_of_reach.max(), audit)
 
 
 def _frame(draw: Draw, allowed: Mask, rules: Rules) -> Mask:
