@@ -217,3 +217,11 @@ def test_rounds_that_were_allowed_different_items_are_unbiased(limited, stamped)
             model = model.condition(sheet if stamped else sheet.drop(columns=STAMP))
         found.append(model.estimate(items=terms).estimate[0])
     assert np.mean(found) == pytest.approx(REAL, abs=0.02)
+
+
+def test_values_that_came_after_the_draw_from_no_plan_do_not_count_twice():
+    errors = TABLE.gold[TABLE.m != TABLE.gold][:100]
+    after = [MODEL.condition(filled(MODEL, rng=seed)).condition(errors).estimate() for seed in range(25)]
+    before = MODEL.condition(errors)
+    for runs in after, [before.condition(filled(before, rng=seed)).estimate() for seed in range(25)]:
+        assert (len(runs := pd.concat(runs)), runs.estimate.mean()) == (25, pytest.approx(REAL, abs=0.02))

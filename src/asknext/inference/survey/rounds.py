@@ -33,22 +33,20 @@ class Round(NamedTuple):
     """
     Attributes
     ----------
-    turn
-        Its place among the plans.
     draws, chance
         The answered draws, with the chances that they would have if the gaps were random.
-    cover
-        The items that it speaks for.
+    cover, earlier
+        The items that it speaks for, and those that had been asked for when it was drawn.
     share
         Its weight among the rounds.
     lost, kept
         The part of its items that its gaps stand for, and the share that is left for its answered draws.
     """
 
-    turn: int
     draws: Picks
     chance: Floats
     cover: Mask
+    earlier: Mask
     stratified: bool
     share: float
     lost: Lost
@@ -57,12 +55,16 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Every pick so far. `turn` numbers their plans in order, and `asked_in` has each item's first, or infinity."""
+    """Every pick so far. `turn` numbers their plans in order, and `asked_in` has each item's first, or infinity.
+
+    `bare` items came with no stamp and were not drawn, so nothing says when they were first known.
+    """
 
     picks: Picks
     turn: Ints
     asked_in: Floats
     drawn_first: Mask
+    bare: Mask
     answered: Mask
 
     @classmethod
@@ -78,7 +80,8 @@ class History:
         first = ranked[np.unique(picks.item[ranked], return_index=True)[1]]
         asked_in, drawn_first = np.full(len(answered), np.inf), np.zeros(len(answered), bool)
         asked_in[picks.item[first]], drawn_first[picks.item[first]] = turn[first], sampled[first]
-        return cls(picks[sampled], turn[sampled], asked_in, drawn_first, answered)
+        bare = np.bincount(picks.item[first], ~(stamped | sampled)[first], len(answered)) > 0
+        return cls(picks[sampled], turn[sampled], asked_in, drawn_first, bare, answered)
 
     def rounds(self, allowed: Mask, rules: Rules) -> Iterator[Round | Draw]:
         """Each that has begun to come back. One whose table cannot be found again gives its record alone."""
@@ -108,6 +111,9 @@ class History:
             cover, count = _migrated(draws, ~earlier, allowed, rules)
         else:
             cover, count = _frame(draw, allowed, rules), draw.open
+            if (cover & ~earlier).sum() < count and (earlier & self.bare).any():
+                # Some bare values were still open to the draw. Taken as known before it, they would count twice.
+                earlier &= ~self.bare
         # A chosen row that is still blank was never open to the draw. One that was drawn and not got to is like any.
         cover &= ~earlier | self.answered | self.drawn_first
         skipped, left = skipped & cover, cover & ~skipped & ~(earlier & self.answered)
@@ -134,7 +140,7 @@ class History:
         # Gaps in a sheet undo the strata.
         stratified = spread and done.sum() > 0.9 * draw.drawn
         kept = scale * weight[done].sum() / max(size, 1)
-        return Round(turn, draws[done], chance, cover, stratified, tried / max(size - tried, 1e-9), lost, kept)
+        return Round(draws[done], chance, cover, earlier, stratified, tried / max(size - tried, 1e-9), lost, kept)
 
 
 def _migrated(draws: Picks, unasked: Mask, allowed: Mask, rules: Rules) -> tuple[Mask, float]:

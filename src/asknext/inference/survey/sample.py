@@ -62,9 +62,7 @@ class Sample:
         lot, stratified = np.full(count, -1), np.zeros(count, bool)
         for each in answered:
             part, rows = ratio(each.share * each.cover[item], total[item]), row[each.draws.item]
-            known_by_then = asked_in <= each.turn
-            known_by_then[rows] = False
-            weight += part * known_by_then
+            weight += part * each.earlier[item]
             drawn[rows], chance[rows] = part[rows] / each.chance, np.minimum(each.chance, 1)
             lot[rows], stratified[rows] = lot.max() + 1 + pd.factorize(each.draws.lot)[0], each.stratified
             kept[rows] = each.kept * (total / np.maximum(every, 1e-300))[each.draws.item]
