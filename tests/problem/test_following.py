@@ -116,3 +116,29 @@ def test_a_matrix_without_names_may_be_reordered_or_amended_but_not_replaced():
         assert set(model_of(amended).condition(sheet).known.index) == set(sheet.item)
         with pytest.raises(InputError, match="its rows are not the same"):
             model_of(other if matrix is sigma else np.abs(other)).condition(sheet)
+
+
+def test_a_rank_that_is_worked_out_afresh_moves_no_value():
+    table = pd.DataFrame(
+        {
+            "rank": np.random.default_rng(0).permutation(60) * 10,
+            "text": MONDAY.text.replace(MONDAY.text[0], MONDAY.text[1]),
+        }
+    )
+    for index in NAMED.index, MONDAY.index:
+        sheet = select(KINDS["predictions"](table.set_axis(index)), 20).sheet(["text"]).assign(value="x")
+        model = KINDS["predictions"](table.assign(rank=(table["rank"] + 10) % 600).set_axis(index))
+        assert set(model.items[model.condition(sheet).known.index]) == set(sheet.item)
+
+
+def test_a_blank_cell_or_a_rare_class_does_not_hide_a_change():
+    rng = np.random.default_rng(0)
+    monday, tuesday = (pd.DataFrame({"m": np.where(rng.random(400) < 0.2, "spam", "ham")}) for _ in range(2))
+    gappy = monday.mask(monday.index.to_series() == 7)
+    for then, now in (
+        (monday.rename("q{}".format), tuesday.rename("q{}".format)),
+        (gappy, gappy[::-1].set_axis(gappy.index)),
+    ):
+        sheet = select(Predictions(then, "accuracy", of="m"), 80).sheet().assign(value="ham")
+        with pytest.raises(InputError, match="the table has changed"):
+            Predictions(now, "accuracy", of="m").condition(sheet)

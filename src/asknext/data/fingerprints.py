@@ -41,7 +41,7 @@ def _number(text: str) -> float:
     if text[:1].isalpha():
         return {"true": 1, "false": 0}.get(text, np.nan)
     try:
-        return float(text)
+        return float(text.lstrip("$€£").replace(",", ""))
     except ValueError:
         return np.nan
 
@@ -155,10 +155,15 @@ class Fingerprints:
         """The fewest columns that tell the rows apart, so that the others are free to change."""
         heads = {each: column.iloc[:_HEAD] for each, column in self._columns.items()}
         hashes = {each: hashed(head) for each, head in heads.items() if _keeps(head)}
-        # A column with gaps may be the one that the answers are copied into.
-        usable = [each for each, found in hashes.items() if found.all() and not _counts(found)]
-        words = {each: _has_words(heads[each]) for each in usable}
-        usable.sort(key=lambda each: (-len(pd.unique(hashes[each])), not words[each], each))
+        # A column that is mostly blank may be the one that the answers are copied into.
+        usable = [each for each, found in hashes.items() if np.mean(found > 0) > 0.5 and not _is_rank(found)]
+
+        def demerit(each: int) -> tuple[bool, bool, int, int]:
+            """Scores are worked out afresh more often than texts are."""
+            count = len(pd.unique(found := hashes[each]))
+            return not (2 * count > len(found) and _has_words(heads[each])), not found.all(), -count, each
+
+        usable.sort(key=demerit)
         chosen: list[int] = []
         rows, distinct = np.zeros(min(len(self.names), _HEAD), np.uint64), 0
         for each in usable:
@@ -172,6 +177,12 @@ class Fingerprints:
 def _counts(hashes: Hashes) -> bool:
     run = _of_numbers(np.arange(len(hashes) + 1.0))
     return np.array_equal(hashes, run[:-1]) or np.array_equal(hashes, run[1:])
+
+
+def _is_rank(hashes: Hashes) -> bool:
+    """A count in any order, which a change to one row passes on to others."""
+    run = _of_numbers(np.arange(len(hashes) + 1.0))
+    return len(set(hashes.tolist())) == len(hashes) and bool(np.isin(hashes, run).all())
 
 
 def _has_words(cells: pd.Series) -> bool:

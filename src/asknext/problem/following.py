@@ -106,14 +106,14 @@ class _Search:
             return _Followed(positions, agrees, intact)
         place = np.r_[np.flatnonzero(alone := marks.alone), -1][pd.Index(marks.rows[alone]).get_indexer(own)]
         found = (place >= 0) & [each.row.alone for each in self.stamps]
-        moved = found & (place != positions) & ((numbered and not table.derived) or whole is not None)
+        moved = found & (place != positions) & ~self.vouched & numbered & (not table.derived or whole is not None)
         unsure = ~(found & (moved | agrees)) & ~self.vouched
-        if unsure.any() and not self._may_stay(unsure, agrees, moved, whole is not None):
+        if unsure.any() and not self._may_stay(unsure, agrees, moved, numbered and whole is not None, marks):
             raise self._changed(unsure & ~agrees if (unsure & ~agrees).any() else unsure, whole is not None)
-        first = whole if whole is not None or moved.any() else named
+        first = whole if moved.any() or (whole is not None and (numbered or named is None)) else named
         return _Followed(np.where(moved, place, positions), moved | agrees, first)
 
-    def _may_stay(self, unsure: Mask, agrees: Mask, moved: Mask, reordered: bool) -> bool:
+    def _may_stay(self, unsure: Mask, agrees: Mask, moved: Mask, reordered: bool, marks: Marks) -> bool:
         """Whether rows that have a twin, or that have changed, can be taken to be where they were."""
         changed, shrunk = unsure & ~agrees, len(self.table.names) < self.origin.size
         if moved.any() or (reordered and changed.any()):
@@ -123,9 +123,13 @@ class _Search:
         if self.table.numbered and shrunk and changed.any():
             return False
         changed &= self.positions >= 0
-        return bool(
-            changed.sum() <= max(1, len(changed) / (10 if self.table.numbered and not self.table.derived else 2))
-        )
+        # In an unrelated table a row would differ as often as other rows lack its mark. Corrections are far rarer.
+        shares = pd.Series(marks.rows).value_counts(normalize=True)
+        differ = 1 - shares.reindex([each.row.mark for each in self.stamps], fill_value=0).to_numpy()
+        if self.table.numbered and not self.table.derived:
+            # A shift of the last rows changes few, and shows only in rows that can be found again.
+            differ *= [each.row.alone for each in self.stamps]
+        return bool(changed.sum() <= max(1, differ.sum() / (2 if self.table.derived else 4)))
 
     def _by_name(self) -> _Followed:
         """The rows had no cells to be known by, or the table has lost those columns."""
