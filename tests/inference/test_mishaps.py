@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from oracles import label_crowd
 
-from asknext import AsknextWarning, InputError, Labels, Predictions, select
+from asknext import AsknextWarning, Graph, InputError, Labels, Predictions, select
 from asknext.inference.survey.sample import Sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
@@ -225,3 +225,14 @@ def test_values_that_came_after_the_draw_from_no_plan_do_not_count_twice():
     before = MODEL.condition(errors)
     for runs in after, [before.condition(filled(before, rng=seed)).estimate() for seed in range(25)]:
         assert (len(runs := pd.concat(runs)), runs.estimate.mean()) == (25, pytest.approx(REAL, abs=0.02))
+
+
+def test_a_crowd_or_a_graph_may_gain_items_whose_names_sort_among_the_old():
+    answers, truth = label_crowd(np.random.default_rng(0), 120)[:2]
+    answers = answers.sort_values("item").assign(item=lambda rows: "p" + rows.item.astype(str))
+    edges = pd.DataFrame({"source": [f"p{n // 2}" for n in range(1, 120)], "target": [f"p{n}" for n in range(1, 120)]})
+    for kind, table, old in (Labels, answers, answers.item.str.len() < 4), (Graph, edges, edges.index < 99):
+        sheet = select(kind(table[old]), 20, audit=15).sheet()
+        model = kind(table).condition(sheet.assign(value=truth[sheet.item.str[1:].astype(int)].to_numpy()))
+        with pytest.warns(AsknextWarning, match="20 items could not be drawn"):
+            model.estimate()

@@ -142,3 +142,16 @@ def test_a_blank_cell_or_a_rare_class_does_not_hide_a_change():
         sheet = select(Predictions(then, "accuracy", of="m"), 80).sheet().assign(value="ham")
         with pytest.raises(InputError, match="the table has changed"):
             Predictions(now, "accuracy", of="m").condition(sheet)
+
+
+def test_a_correlation_or_a_wide_crowd_without_names_is_refused_once_reordered(run):
+    rng = np.random.default_rng(0)
+    matrix, order = np.corrcoef(rng.normal(size=(30, 60))), rng.permutation(30)
+    sheet = select(GaussianField.from_covariance(matrix), 8).sheet().assign(value=0.0)
+    with pytest.raises(InputError, match="the table has changed"):
+        GaussianField.from_covariance(matrix[np.ix_(order, order)]).condition(sheet)
+    wide = pd.DataFrame(rng.choice(["x", "y"], (30, 4)), columns=list("abcd"))
+    run("select labels w.csv --wide -k 8 --sheet s.csv", w_csv=wide)
+    command, done = "predict labels w.csv --wide --known k.csv", pd.read_csv("s.csv").assign(value="x")
+    assert run(command, w_csv=wide.assign(e="y"), k_csv=done).table.known.sum() == 8
+    assert "the table has changed" in run(command, w_csv=wide.iloc[order]).err

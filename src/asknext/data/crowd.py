@@ -1,6 +1,7 @@
 """Who answered what: the table that numeric and categorical crowds share."""
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from pandas.api.types import infer_dtype, is_list_like
 
 from asknext.data.classes import class_codes
 from asknext.data.exports import USUAL_NAMES, Columns, crowd_column, is_export, plain_answers
+from asknext.data.fingerprints import hashed, mixed
 from asknext.data.items import Items
 from asknext.data.keys import HEADING, TASK_NUMBER, Naming
 from asknext.data.naming import encode, require_frame
 from asknext.data.structures import joined_ticks, unpacked
-from asknext.support.arrays import Ints
+from asknext.support.arrays import Ints, first_rows
 from asknext.support.errors import InputError, counted, listing, warn
 
 
@@ -64,7 +66,19 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
         )
     heading = table.attrs.get(HEADING, item.name) if item.name == "item" else item.name
     catalogue = _catalogue(items, heading, table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
+    catalogue = replace(catalogue, arrival=first_rows(item_codes, np.arange(len(table)), len(items)))
+    if isinstance(catalogue.names, pd.RangeIndex):
+        catalogue = catalogue.known_by_matrix(
+            _first_answers(item_codes[given], worker[given], answer[given], len(items))
+        )
     return Answers(item_codes[given], worker_codes, answer[given], catalogue, workers)
+
+
+def _first_answers(item: Ints, worker: pd.Series, answer: pd.Series, size: int) -> np.ndarray:
+    """A number for each item's first three answers, which later answers leave alone."""
+    first = pd.Series(item).groupby(item).cumcount().to_numpy() < 3
+    said = mixed(mixed(hashed(worker[first])) + hashed(answer[first])) >> np.uint64(32)
+    return np.bincount(item[first], said, size)
 
 
 def _catalogue(items: pd.Index, heading: Hashable | None, others: pd.DataFrame, positions: Ints) -> Items:

@@ -11,9 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from asknext.data.naming import plain
-from asknext.support.arrays import Mask
+from asknext.support.arrays import Ints, Mask
 
 Hashes = NDArray[np.uint64]
+Part = slice | Ints
 
 MARK_BITS, DIGEST_BITS, WITNESS_BITS, MOST_WITNESSES = 32, 16, 12, 3
 _MOST_CANDIDATES, _HEAD = 32, 1000
@@ -100,7 +101,7 @@ class Marks:
     def alone(self) -> Mask:
         return ~pd.Index(self.rows).duplicated(keep=False)
 
-    def digests(self, part: slice) -> tuple[int, int, int]:
+    def digests(self, part: Part) -> tuple[int, int, int]:
         names, rows = self.names[part], self.rows[part]
         return digest(names), digest(rows), digest(names + rows)
 
@@ -115,6 +116,7 @@ class Fingerprints:
     names: pd.Index
     cells: pd.DataFrame | None
     derived: bool = False
+    arrival: Ints | None = None
     _marks: dict[tuple[int, ...], Marks] = field(default_factory=dict)
 
     @property
@@ -130,6 +132,14 @@ class Fingerprints:
     def origin(self) -> Origin:
         witnesses = self._witnesses()
         return Origin(len(self.names), self.by_position, witnesses, *self.marks(witnesses).digests(slice(None)))
+
+    def parts(self, size: int) -> list[Part]:
+        """Where an earlier table of that size could lie: before the new rows, or after them."""
+        if (new := len(self.names) - size) <= 0:
+            return [slice(None)] * (new == 0)
+        ends = [slice(size), slice(new, None)]
+        order = None if self.arrival is None else np.argsort(self.arrival, kind="stable")
+        return [*ends, *(order[end] for end in ends if order is not None)]
 
     def has(self, witnesses: Iterable[int]) -> bool:
         return all(each in self._columns for each in witnesses)

@@ -24,6 +24,7 @@ class Items:
     With several `copies`, the names list the same rows that many times over. Items that share a name in `families`,
     as a station's quantities do, are bought together, and a table of terms may list them by that name.
     `cells` are columns of the user's table, shown or not, by which a row is known again, or are `derived` from it.
+    Where the items are in order of their names, `arrival` has each one's first row in the user's table.
     """
 
     names: pd.Index
@@ -32,21 +33,22 @@ class Items:
     families: pd.Index | None = None
     cells: pd.DataFrame | None = None
     derived: bool = False
+    arrival: Ints | None = None
     naming: Naming | None = None
 
     @cached_property
     def fingerprints(self) -> Fingerprints:
-        return Fingerprints(self.names, self.cells, self.derived)
+        return Fingerprints(self.names, self.cells, self.derived, self.arrival)
 
     def known_by(self, table: pd.DataFrame) -> Self:
         """`table` has a row for each item, in order."""
         return replace(self, cells=candidates(table).reset_index(drop=True))
 
-    def known_by_matrix(self, amounts: np.ndarray) -> Self:
-        """A matrix without names shows, by an amount for each row, whether it has been reordered or replaced."""
+    def known_by_matrix(self, *amounts: np.ndarray) -> Self:
+        """A matrix without names shows, by some amounts for each row, whether it has been reordered or replaced."""
         if self.cells is not None or not self.fingerprints.by_position:
             return self
-        return replace(self, cells=pd.DataFrame({"row of the matrix": amounts}), derived=True)
+        return replace(self, cells=pd.DataFrame(np.transpose(amounts)).add_prefix("row of the matrix "), derived=True)
 
     @property
     def family(self) -> Ints:

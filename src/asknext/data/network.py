@@ -1,6 +1,7 @@
 """A user's graph, in any of its forms, as named nodes and a symmetric matrix of weights."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import scipy.sparse as sp
 
 from asknext.data.items import Items
 from asknext.data.naming import encode, find_column, finite_numbers, locate, number_matrix, reject, unique_names
-from asknext.support.arrays import Floats, Ints
+from asknext.support.arrays import Floats, Ints, first_rows
 from asknext.support.errors import InputError, counted, note, warn
 
 SOURCES = ("source", "from", "src", "node1", "node_1", "from_node_id", "id1", "start")
@@ -32,7 +33,7 @@ class Network(NamedTuple):
         given = {node: each for node, each in attributes.items() if each}
         positions = locate(self.nodes, pd.Series(list(given), dtype=object), "node")
         columns = pd.DataFrame(list(given.values()), positions)
-        return self._replace(about=Items(self.nodes, columns)) if given else self
+        return self._replace(about=replace(self.catalogue, columns=columns)) if given else self
 
 
 def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool = False) -> Network:
@@ -88,7 +89,9 @@ def _from_edges(edges: pd.DataFrame, signed: bool) -> Network:
         weight = np.nan_to_num(finite_numbers(edges[column]), nan=1.0)
         reject(edges[column], (weight < 0) & (not signed), "is negative")
     codes, nodes = encode(pd.concat([source, target[linked]]).infer_objects(), "node")
-    return Network(nodes, _simple(codes[: len(edges)][linked], codes[len(edges) :], weight[linked], len(nodes)))
+    adjacency = _simple(codes[: len(edges)][linked], codes[len(edges) :], weight[linked], len(nodes))
+    arrival = first_rows(codes, np.r_[: len(edges), np.flatnonzero(linked)], len(nodes))
+    return Network(nodes, adjacency, Items(nodes, arrival=arrival))
 
 
 def _simple(one: Ints, other: Ints, weight: Floats, size: int) -> sp.csr_array:

@@ -63,7 +63,7 @@ class GaussianField(BaseModel[Numbers, _Normal]):
             "dense", "sparse-exact" or "randomized". By default the matrix's size and sparsity choose.
         """
         matrix = symmetric(precision, "precision")
-        return cls._labelled(choose(Precision(matrix), solver), matrix.diagonal(), mean, items, precision)
+        return cls._labelled(choose(Precision(matrix), solver), matrix, mean, items, precision)
 
     @classmethod
     def from_covariance(cls, covariance: Any, mean: Any = 0.0, *, items: Iterable[Any] | None = None) -> Self:
@@ -80,16 +80,15 @@ class GaussianField(BaseModel[Numbers, _Normal]):
         require_memory(24 * matrix.shape[0] ** 2, "a covariance of this size", "give its precision, if that is sparse")
         matrix = matrix.toarray() if sp.issparse(matrix) else matrix
         require_semidefinite(matrix)
-        return cls._labelled(choose(matrix), matrix.diagonal(), mean, items, covariance)
+        return cls._labelled(choose(matrix), matrix, mean, items, covariance)
 
     @classmethod
-    def _labelled(
-        cls, prior: Covariance, diagonal: Floats, mean: Any, items: Iterable[Any] | None, source: Any
-    ) -> Self:
+    def _labelled(cls, prior: Covariance, matrix: Any, mean: Any, items: Iterable[Any] | None, source: Any) -> Self:
         names = unique_names(
             source.columns if items is None and isinstance(source, pd.DataFrame) else items, prior.size
         )
-        return cls._of(Items(names).known_by_matrix(diagonal), Numbers(), _Normal(_aligned_mean(mean, names), prior))
+        catalogue = Items(names).known_by_matrix(matrix.diagonal(), np.r_[0, matrix.diagonal(1)])
+        return cls._of(catalogue, Numbers(), _Normal(_aligned_mean(mean, names), prior))
 
     def with_mean(self, mean: Any) -> Self:
         prior = self._prior._replace(mean=_aligned_mean(mean, self.items))

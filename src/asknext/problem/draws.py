@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from asknext.data.fingerprints import Origin
+from asknext.data.fingerprints import Origin, Part
 
 RULE_BITS, SPREAD_BITS, KEY_BITS = 20, 10, 10
 
@@ -25,8 +25,8 @@ class Draw:
         The tag of the figure's rule for which items matter, or 0 if all do.
     spread
         The tag of the guesses that the draws were spread over, or 0.
-    first
-        Where the rows of `origin` start in the table at hand, or None if they are not all there. It is found anew
+    rows
+        Where the rows of `origin` are in the table at hand, or None if they are not all there. They are found anew
         whenever a sheet is read.
     """
 
@@ -39,4 +39,4 @@ class Draw:
     restricted: bool
     rule: int = 0
     spread: int = 0
-    first: int | None = field(default=0, compare=False)
+    rows: Part | None = field(default=None, compare=False)

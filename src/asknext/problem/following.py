@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from asknext.data.fingerprints import Fingerprints, Marks, Origin
+from asknext.data.fingerprints import Fingerprints, Marks, Origin, Part
 from asknext.data.items import Items
 from asknext.data.naming import find_column, locate
 from asknext.problem import stamps
@@ -29,8 +29,8 @@ def followed(items: Items, table: pd.DataFrame) -> Picks:
         rows = np.flatnonzero([each == origin for each in origins])
         own = [each for each in found if each and each.draw.origin == origin]
         search = _Search(items.fingerprints, origin, table["item"].iloc[rows], own, positions[rows], vouched[rows])
-        positions[rows], confirmed[rows], first = search.found()
-        draws = {draw: replace(draw, first=first) for draw in {each.draw for each in own}}
+        positions[rows], confirmed[rows], part = search.found()
+        draws = {draw: replace(draw, rows=part) for draw in {each.draw for each in own}}
         for row, each in zip(rows, own, strict=True):
             found[row] = each._replace(draw=draws[each.draw])
     if (positions < 0).any():
@@ -75,11 +75,11 @@ def _check(shared: Comparison, names: pd.Series, doubted: Mask, numbered: bool) 
 
 
 class _Followed(NamedTuple):
-    """`confirmed` marks rows that are known by their cells. See `Draw.first`."""
+    """`confirmed` marks rows that are known by their cells. See `Draw.rows`."""
 
     positions: Ints
     confirmed: Mask
-    first: int | None
+    part: Part | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class _Search:
             return self._by_name()
         marks, own = table.marks(origin.witnesses), np.array([each.row.mark for each in self.stamps], np.uint64)
         agrees = (positions >= 0) & (marks.rows[positions] == own)
-        named, whole, intact = self._starts(marks)
+        named, whole, intact = self._parts(marks)
         if intact is not None:
             self._refuse_strays(~agrees)
             return _Followed(positions, agrees, intact)
@@ -110,8 +110,8 @@ class _Search:
         unsure = ~(found & (moved | agrees)) & ~self.vouched
         if unsure.any() and not self._may_stay(unsure, agrees, moved, numbered and whole is not None, marks):
             raise self._changed(unsure & ~agrees if (unsure & ~agrees).any() else unsure, whole is not None)
-        first = whole if moved.any() or (whole is not None and (numbered or named is None)) else named
-        return _Followed(np.where(moved, place, positions), moved | agrees, first)
+        part = whole if moved.any() or (whole is not None and (numbered or named is None)) else named
+        return _Followed(np.where(moved, place, positions), moved | agrees, part)
 
     def _may_stay(self, unsure: Mask, agrees: Mask, moved: Mask, reordered: bool, marks: Marks) -> bool:
         """Whether rows that have a twin, or that have changed, can be taken to be where they were."""
@@ -140,15 +140,13 @@ class _Search:
             raise InputError(
                 f"the rows go by position, and the table lacks a column that the sheet knows them by. {self._way_out}"
             )
-        return _Followed(self.positions, np.zeros(len(self.positions), bool), self._starts(table.marks(()))[0])
+        return _Followed(self.positions, np.zeros(len(self.positions), bool), self._parts(table.marks(()))[0])
 
-    def _starts(self, marks: Marks) -> list[int | None]:
-        """Where the origin's names are found, its rows, and its rows under their names: before new rows, or after."""
-        origin, size = self.origin, len(marks.names)
-        starts = dict.fromkeys([0, size - origin.size] if size >= origin.size else [])
-        now = {start: marks.digests(slice(start, start + origin.size)) for start in starts}
-        then = origin.names, origin.content, origin.layout
-        return [next((start for start in now if now[start][each] == then[each]), None) for each in range(3)]
+    def _parts(self, marks: Marks) -> list[Part | None]:
+        """Where the origin's names are found, its rows, and its rows under their names."""
+        now = [(part, marks.digests(part)) for part in self.table.parts(self.origin.size)]
+        then = self.origin.names, self.origin.content, self.origin.layout
+        return [next((part for part, digests in now if digests[each] == then[each]), None) for each in range(3)]
 
     def _refuse_strays(self, stray: Mask) -> None:
         if (stray := stray & (self.positions >= 0)).any():

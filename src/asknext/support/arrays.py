@@ -71,3 +71,14 @@ def main_plane(points: Floats) -> tuple[Floats, Floats]:
         return np.zeros(points.shape[1]), np.eye(points.shape[1], 2)
     standard = np.nan_to_num((points - centre) / (scale := np.where(scale > 0, scale, 1)))
     return centre, np.linalg.eigh(standard.T @ standard)[1][:, :-3:-1] / scale[:, None]
+
+
+def first_rows(codes: Ints, rows: Ints, size: int) -> Ints:
+    """The least of the `rows` that each code is in.
+
+    >>> first_rows(np.array([1, 0, 1]), np.array([4, 5, 2]), 2).tolist()
+    [5, 2]
+    """
+    first = np.full(size, rows.max(initial=0))
+    np.minimum.at(first, codes, rows)
+    return first

@@ -95,7 +95,7 @@ class History:
             # A whole sheet may be late, but a single question before an answered one was passed over.
             if not (done.any() or (len(set(draws.lot)) == 1 and turn < latest)):
                 continue
-            if (draw := draws.draw[0]) is not None and draw.first is None:
+            if (draw := draws.draw[0]) is not None and draw.rows is None:
                 yield draw
                 continue
             # What follows the last answer in the order of the draw only makes the sample smaller.
@@ -152,9 +152,8 @@ def _migrated(draws: Picks, unasked: Mask, allowed: Mask, rules: Rules) -> tuple
 
 def _frame(draw: Draw, allowed: Mask, rules: Rules) -> Mask:
     """Where a limit is not known it is left out. The record's count then shows how many items are not named."""
-    assert draw.first is not None
     frame = np.zeros(len(allowed), bool)
-    frame[draw.first : draw.first + draw.origin.size] = True
+    frame[draw.rows] = True
     reach = rules.reach(draw.rule) if draw.rule else None
     return frame & (allowed | (not draw.restricted)) & (True if reach is None else reach)
 

@@ -66,7 +66,8 @@ class Graph(BaseModel[Outcome, _Prior]):
         network = as_network(graph, items)
         outcome, fit = (Numbers(), NumberFit) if numeric else (open_or_declared(classes), ClassFit)
         prior = _Prior(Fields(network.adjacency, solver), fit)
-        catalogue = network.catalogue.known_by_matrix(network.adjacency.sum(axis=1))
+        links = network.adjacency
+        catalogue = network.catalogue.known_by_matrix(links.sum(axis=1), np.r_[0, links.diagonal(1)])
         super().__init__(catalogue, replace(outcome, missing=codes_of(missing)), prior)
 
     @classmethod
