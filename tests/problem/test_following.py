@@ -155,3 +155,10 @@ def test_a_correlation_or_a_wide_crowd_without_names_is_refused_once_reordered(r
     command, done = "predict labels w.csv --wide --known k.csv", pd.read_csv("s.csv").assign(value="x")
     assert run(command, w_csv=wide.assign(e="y"), k_csv=done).table.known.sum() == 8
     assert "the table has changed" in run(command, w_csv=wide.iloc[order]).err
+
+
+def test_a_code_may_be_declared_missing_between_rounds():
+    table = MONDAY[["a"]].mask(MONDAY[["b"]].to_numpy() > 0.8, -7).assign(c=MONDAY.b.round())
+    sheet = select(Features(table), 30).sheet([]).assign(value=["x", "y"] * 15)
+    assert (table.a[sheet.item] == -7).any()
+    assert set(Features(table, missing=-7).condition(sheet).known.index) == set(sheet.item)

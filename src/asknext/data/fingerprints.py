@@ -92,10 +92,11 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """For every item, the hash of its name and the mark of its row."""
+    """For every item, the hash of its name, the mark of its row, and whether a cell of that is blank."""
 
     names: Hashes
     rows: Hashes
+    blank: Mask
 
     @cached_property
     def alone(self) -> Mask:
@@ -147,9 +148,10 @@ class Fingerprints:
     def marks(self, witnesses: tuple[int, ...]) -> Marks:
         if witnesses not in self._marks:
             rows = np.zeros(len(self.names), np.uint64) if witnesses else self._name_hashes
-            for each in witnesses:
-                rows = mixed(rows + hashed(self._columns[each]))
-            self._marks[witnesses] = Marks(self._name_hashes, rows >> np.uint64(64 - MARK_BITS))
+            blank = np.zeros(len(rows), bool)
+            for cells in (hashed(self._columns[each]) for each in witnesses):
+                rows, blank = mixed(rows + cells), blank | (cells == 0)
+            self._marks[witnesses] = Marks(self._name_hashes, rows >> np.uint64(64 - MARK_BITS), blank)
         return self._marks[witnesses]
 
     @cached_property

@@ -40,7 +40,7 @@ def counts_rows(cells: pd.Series) -> bool:
 
 def warn_of_identifiers(features: pd.DataFrame, remedy: str) -> None:
     """Of features that may be none: by their name, or as whole numbers that all differ and look like a code."""
-    head = features.iloc[:2000].select_dtypes("number")
+    head = features.iloc[:2000].select_dtypes("number", exclude="timedelta")
     if head.shape[1] < 2 or len(head) < 10:
         return
     values = head.to_numpy(float, na_value=np.nan)

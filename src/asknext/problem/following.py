@@ -115,7 +115,9 @@ class _Search:
 
     def _may_stay(self, unsure: Mask, agrees: Mask, moved: Mask, reordered: bool, marks: Marks) -> bool:
         """Whether rows that have a twin, or that have changed, can be taken to be where they were."""
-        changed, shrunk = unsure & ~agrees, len(self.table.names) < self.origin.size
+        # A cell may be blank only because a code has since been declared missing.
+        blank = marks.blank[self.positions] & (self.positions >= 0)
+        changed, shrunk = unsure & ~agrees & ~blank, len(self.table.names) < self.origin.size
         if moved.any() or (reordered and changed.any()):
             return False
         if self.table.by_position and not self.table.derived:
