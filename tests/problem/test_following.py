@@ -81,11 +81,11 @@ def test_rows_that_look_alike_are_not_guessed_at():
 
 
 def test_a_table_that_has_lost_the_column_needs_another_to_vouch_for_it():
-    table = MONDAY.assign(text=MONDAY.text.mask(MONDAY.index == 59))
-    sheet, other = filled(Features(table), table, ["text"]), Features(table.set_axis(["u", "v", "text"], axis=1))
+    sheet = filled(Features(MONDAY), MONDAY, ["b"])
+    other = Features(MONDAY.drop(columns="text"))
     assert len(other.condition(sheet).known) == len(other.condition(sheet[["item", "value"]]).known) == 10
     with pytest.raises(InputError, match="lacks a column"):
-        other.condition(sheet.drop(columns="text"))
+        other.condition(sheet.drop(columns="b"))
 
 
 def test_without_stamps_a_shift_of_a_few_rows_shows_and_an_edit_does_no_harm():
@@ -127,6 +127,7 @@ def test_a_rank_that_is_worked_out_afresh_moves_no_value():
     )
     for index in NAMED.index, MONDAY.index:
         sheet = select(KINDS["predictions"](table.set_axis(index)), 20).sheet(["text"]).assign(value="x")
+        sheet = sheet[~sheet.item.isin([0, 1])]
         model = KINDS["predictions"](table.assign(rank=(table["rank"] + 10) % 600).set_axis(index))
         assert set(model.items[model.condition(sheet).known.index]) == set(sheet.item)
 

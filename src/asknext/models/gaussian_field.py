@@ -87,7 +87,7 @@ class GaussianField(BaseModel[Numbers, _Normal]):
         names = unique_names(
             source.columns if items is None and isinstance(source, pd.DataFrame) else items, prior.size
         )
-        catalogue = Items(names).known_by_matrix(matrix.diagonal(), np.r_[0, matrix.diagonal(1)])
+        catalogue = Items(names).known_by_matrix(matrix.diagonal(), np.r_[np.nan, matrix.diagonal(1)])
         return cls._of(catalogue, Numbers(), _Normal(_aligned_mean(mean, names), prior))
 
     def with_mean(self, mean: Any) -> Self:
