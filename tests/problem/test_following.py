@@ -163,3 +163,16 @@ def test_a_code_may_be_declared_missing_between_rounds():
     sheet = select(Features(table), 30).sheet([]).assign(value=["x", "y"] * 15)
     assert (table.a[sheet.item] == -7).any()
     assert set(Features(table, missing=-7).condition(sheet).known.index) == set(sheet.item)
+
+
+def test_a_neighbour_in_a_sorted_table_does_not_pass_for_the_row():
+    table = day(0, 400).drop(columns="text").sort_values("b", ignore_index=True)[["b"]]
+    sheet, later = (
+        select(Features(table), 20).sheet().query("item > 0").assign(value="x"),
+        table[1:].reset_index(drop=True),
+    )
+    assert set(Features(later).condition(sheet).known.index) == set(sheet.item - 1)
+    unstamped = sheet.drop(columns=STAMP).query("item < 399")
+    assert len(Features(table).condition(unstamped.round(2)).known) == len(unstamped)
+    with pytest.raises(InputError, match="column 'b' differs"):
+        Features(later).condition(unstamped)

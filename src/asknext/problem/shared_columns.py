@@ -16,7 +16,7 @@ _OURS = ("item", "value", "rank", "cost", "spent", "gain", "own_gain", *PROVENAN
 
 
 class Comparison(NamedTuple):
-    """One column in the table and on the sheet. Cells that cannot be compared neither agree nor differ."""
+    """One column in the table and on the sheet. Blank or rounded cells neither agree nor differ."""
 
     name: Hashable
     column: pd.Series
@@ -62,9 +62,12 @@ def _comparison(name: Hashable, column: pd.Series, theirs: pd.Series, positions:
         return Comparison(name, column, cells, same & given, ~same & given, True)
     a, b = (_numbers(each) for each in (ours, theirs))
     given = np.isfinite(a) & np.isfinite(b)
-    same = np.abs(np.subtract(a, b, where=given, out=np.zeros(len(a)))) <= 0.1 * (a[given].std() if given.any() else 0)
-    same |= np.isclose(a, b, rtol=1e-5)
-    return Comparison(name, column, pd.Series(b), same & given, ~same & given, False)
+    same = np.isclose(a, b, rtol=1e-6, atol=0)
+    near = np.abs(np.subtract(a, b, where=given, out=np.zeros(len(a)))) <= 0.1 * (a[given].std() if given.any() else 0)
+    if (near := near & given & ~same).any():
+        # In a sorted table the next row is near too, and then the sheet's number is still there, elsewhere.
+        near &= ~np.isin(b, _numbers(column))
+    return Comparison(name, column, pd.Series(b), same & given, given & ~same & ~near, False)
 
 
 def _spelt(cells: pd.Series) -> pd.Series:
