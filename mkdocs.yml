@@ -48,3 +48,4 @@ nav:
       - papers.md
       - architecture.md
       - contributing.md
+      - CHANGELOG.md

@@ -11,7 +11,12 @@ _ROOT = Path(__file__).resolve().parents[1]
 # Their places in the checkout, by their places in the site.
 _OUTSIDE = {"index.md": "README.md"} | {
     name: name
-    for name in ("examples/numpyro_model.py", "examples/polls_2016/README.md", "src/asknext/examples/CREDITS.md")
+    for name in (
+        "CHANGELOG.md",
+        "examples/numpyro_model.py",
+        "examples/polls_2016/README.md",
+        "src/asknext/examples/CREDITS.md",
+    )
 }
 
 
