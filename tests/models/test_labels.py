@@ -118,7 +118,7 @@ def test_an_audit_on_the_command_line(run):
     table, truth = label_crowd(np.random.default_rng(3))
     plan = run("select labels a.csv -k 12 --audit 8", a_csv=table).table
     filled = plan.assign(value=truth[plan.item.astype(int)].to_numpy())
-    assert "from 8 sampled values" in run("predict labels a.csv --known k.csv", k_csv=filled).err
+    assert "from 8 sampled values" in run("estimate labels a.csv --known k.csv", k_csv=filled).err
 
 
 @pytest.mark.filterwarnings("ignore:nobody answered")

@@ -64,7 +64,9 @@ def _drift(outcome: Outcome, tested: pd.Series, final: pd.Series, rest: Mask, at
     """What to add to the losses `at` some hidden items, so that they speak of the `final` table.
 
     Where two classes nearly tie, hiding a few values can turn most of the table from one to the other, and always
-    against those values. So a hidden item changes class as the `rest` of its class do, net of those that come back.
+    against those values. So a hidden item changes class with the share of the `rest` that do so, net of those that
+    come back. The hidden values turn their own neighbours too, which says nothing of other items, so only what
+    lies beyond their share of the table counts.
     """
     codes, names = pd.factorize(pd.concat([tested, final]), use_na_sentinel=False)
     then, now = codes.reshape(2, -1)
@@ -74,7 +76,9 @@ def _drift(outcome: Outcome, tested: pd.Series, final: pd.Series, rest: Mask, at
         return np.zeros(len(at))
     start, real = then[at][net.row], truth.iloc[net.row]
     before, after = (outcome.losses(pd.Series(names[each], real.index), real) for each in (start, net.col))
-    return np.bincount(net.row, ratio(net.data, moved.sum(axis=1)[start]) * (after - before), len(at)).astype(float)
+    own = len(at) / (~rest).sum()
+    beyond = ratio(np.maximum(net.data / rest.sum() - own, 0), 1 - own)
+    return np.bincount(net.row, beyond * (after - before), len(at)).astype(float)
 
 
 def _loss_of_noise(model: Model) -> Floats:
