@@ -71,8 +71,8 @@ def test_the_first_row_holds_every_interval_that_the_gaps_could_have_given(delet
         for each in (1 - said, said)
     )
     slack = 0.08 if deleted else 0.025
-    assert worst.low - slack < whole.low < worst.low + 0.015
-    assert best.high - 0.015 < whole.high < best.high + slack
+    assert worst.low - slack < whole.low < worst.low + 1e-3
+    assert best.high - 1e-3 < whole.high < best.high + slack
     assert (whole.group, hopeful.group) == (None, RANDOM_GAPS)
     assert whole.low < hopeful.low < hopeful.high < whole.high
 

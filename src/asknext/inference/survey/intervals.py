@@ -193,12 +193,12 @@ class Domain:
         fitted, slope = evidence.regression.fitted(sample.item, values), np.zeros(len(evidence.group))
         slope[self.members] = self._terms.slope(figure)
         gain, possible = np.maximum(side * slope, 0) - side * slope * fitted, evidence.unasked * evidence.reach
-        most, variance = worst_case(sample.lost, gain, possible, int((sample.lot >= 0).sum()))
+        most, luck = worst_case(sample.lost, gain, possible, int((sample.lot >= 0).sum()))
         stand_in = (sample.drawn * (1 - sample.kept)) @ (slope[sample.item] * (values - fitted[sample.item]))
         # The regression stretches the draws over the gaps too, and their noise with them.
         noise = (end - middle) * share_left(sample.lost, np.abs(slope), possible)
         return float(
-            middle - stand_in + side * (most + np.hypot(noise, quantile(level, self.lot_count) * variance**0.5))
+            middle - stand_in + side * (most + np.hypot(noise, luck.reaches(quantile(level, self.lot_count))[1]))
         )
 
     def _limits(self, whole: bool) -> tuple[float, float]:
