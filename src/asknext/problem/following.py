@@ -35,7 +35,7 @@ def followed(items: Items, table: pd.DataFrame) -> Picks:
             found[row] = each._replace(draw=draws[each.draw])
     if (positions < 0).any():
         locate(items.names, table["item"][positions < 0])
-    if shared is not None:
+    if shared is not None and (shared.differs & ~confirmed).any():
         _check(shared, table["item"], ~confirmed, items.fingerprints.numbered)
     return Picks.read(positions, table, found)
 

@@ -166,10 +166,11 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     def outlook(self, design: Design) -> Outlook:
         question, told = next(self._questions())
         picks, evidence = self.known.picks, None
-        # Where no earlier round can be used, a new one is the way out.
-        with warnings.catch_warnings(action="ignore", category=AsknextWarning), suppress(InputError):
-            sample = Sample.of(self.known, design.open_lots[design.lot], self._prior.rules)
-            evidence = Evidence.of(question, sample, told, self._prior.groups.of_item)
+        if picks.sampled.any():
+            # Where no earlier round can be used, a new one is the way out.
+            with warnings.catch_warnings(action="ignore", category=AsknextWarning), suppress(InputError):
+                sample = Sample.of(self.known, design.open_lots[design.lot], self._prior.rules)
+                evidence = Evidence.of(question, sample, told, self._prior.groups.of_item)
         pending = np.unique(picks.lot[picks.sampled & np.isin(picks.item, self.known.pending)])
         return Outlook(question, design, evidence, len(pending))
 
