@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Collection, Hashable
 from pathlib import Path
 
-from asknext.io.known import VALUE_NAMES, read_sheet
+from asknext.io.known import read_sheet
+from asknext.problem.matching import VALUE_NAMES
 from asknext.problem.picks import PROVENANCE
 from asknext.support.errors import AsknextWarning, InputError
 

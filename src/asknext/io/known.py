@@ -25,8 +25,8 @@ from asknext.problem.picks import DRAWN, PROVENANCE, spelt_reasons
 from asknext.problem.slips import cannot_tell
 from asknext.support.errors import Disagreement, InputError, listing
 
-# The reasons for which each must be a number. In other rows it may be the user's own remark.
-_NUMBERS = {"chance": DRAWN, "out_of_reach": DRAWN}
+# These must be numbers in drawn rows. In others they may be the user's own remarks.
+_NUMBERS = ("chance", "out_of_reach")
 
 
 def read_sheet(path: Path, expected: Sequence[str] = ()) -> Table:
@@ -52,9 +52,9 @@ def read_values(path: Path, items: Items, outcome: Outcome) -> Table:
     columns = {"value": _values(table, value, outcome)}
     found = {name: column for name in PROVENANCE if (column := table.find(name)) is not None}
     columns |= {name: table.text(column) for name, column in found.items()}
-    for name, reasons in _NUMBERS.items():
+    for name in _NUMBERS:
         if name in found and "reason" in found:
-            rows = spelt_reasons(columns["reason"]).isin(reasons)
+            rows = spelt_reasons(columns["reason"]).isin(DRAWN)
             columns[name] = replace(table, frame=table.frame[rows]).numbers(found[name])
     others = table.others([value, *found.values(), *columns])
     with table.blame():

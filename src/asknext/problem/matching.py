@@ -25,7 +25,7 @@ VALUE_NAMES = ("value", "truth")
 MATCHED = "asknext_matched"
 """As a column or as the name of an index, it says that the names are the model's own."""
 POSITION = "position"
-_OURS = (*PROVENANCE, STAMP, "rank")
+_OURS = (*PROVENANCE, "rank")
 
 
 def value_column(columns: pd.Index, items: Items) -> Hashable | None:

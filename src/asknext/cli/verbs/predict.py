@@ -13,8 +13,8 @@ from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model
 from asknext.data.items import shown_columns
 from asknext.inference.survey.scant import too_few_known
-from asknext.io.known import VALUE_NAMES
 from asknext.problem.design import described
+from asknext.problem.matching import VALUE_NAMES
 from asknext.support.errors import InputError, warn
 
 Show = Annotated[

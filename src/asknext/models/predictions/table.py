@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
+from asknext.data.features import wanted_by
 from asknext.data.items import Items
 from asknext.data.keys import Named, Naming, named
 from asknext.data.naming import encode, find_column, finite_numbers, plain, reject, require_frame
@@ -108,8 +109,8 @@ def named_rows(table: pd.DataFrame | Named, scored: list[Any], others: list[Any]
         require_frame(table, "the predictions", "a row for each item and a column for each prediction")
         if table.columns.has_duplicates:
             raise InputError(f"two columns are named {str(table.columns[table.columns.duplicated()][0])!r}")
-        wanted, usual = set(map(plain, others)), ("item", "id")
-        table = named(table, wanted=lambda name: plain(name) in wanted, strict=usual, formerly=usual, scored=scored)
+        wanted, usual = wanted_by(others, None, None), ("item", "id")
+        table = named(table, wanted=wanted, strict=usual, formerly=usual, scored=scored)
     if not len(table.frame):
         raise InputError("the table has no rows")
     return table
