@@ -58,3 +58,13 @@ def test_rows_are_known_by_their_text_and_not_by_what_may_change():
     }
     table = lasting.assign(**passing, answer=[*range(size - 1), None])
     assert len({Items(table.index).known_by(each).fingerprints.origin for each in (table, lasting)}) == 1
+
+
+@pytest.mark.parametrize("size", [40, 3000])
+def test_a_rank_is_no_mark_of_a_row_however_long_the_table(size):
+    lasting = pd.DataFrame({"class": np.arange(size) % 3})
+    ranked = lasting.assign(rank=np.random.default_rng(0).permutation(size) + 1)
+    assert (
+        len({Items(lasting.index).known_by(each).fingerprints.origin for each in (ranked, ranked.astype(str), lasting)})
+        == 1
+    )

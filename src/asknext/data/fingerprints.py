@@ -168,7 +168,11 @@ class Fingerprints:
         heads = {each: column.iloc[:_HEAD] for each, column in self._columns.items()}
         hashes = {each: hashed(head) for each, head in heads.items() if _keeps(head)}
         # A column that is mostly blank may be the one that the answers are copied into.
-        usable = [each for each, found in hashes.items() if np.mean(found > 0) > 0.5 and not _is_rank(found)]
+        usable = [
+            each
+            for each, found in hashes.items()
+            if np.mean(found > 0) > 0.5 and not _is_rank(heads[each], len(self.names))
+        ]
 
         def demerit(each: int) -> tuple[bool, bool, int, int]:
             """Scores are worked out afresh more often than texts are."""
@@ -191,10 +195,10 @@ def _counts(hashes: Hashes) -> bool:
     return np.array_equal(hashes, run[:-1]) or np.array_equal(hashes, run[1:])
 
 
-def _is_rank(hashes: Hashes) -> bool:
-    """A count in any order, which a change to one row passes on to others."""
-    run = _of_numbers(np.arange(len(hashes) + 1.0))
-    return len(set(hashes.tolist())) == len(hashes) and bool(np.isin(hashes, run).all())
+def _is_rank(head: pd.Series, size: int) -> bool:
+    """Of a count of that many rows in any order, which a change to one row passes on to others."""
+    numbers = pd.to_numeric(head, errors="coerce").astype(float)
+    return numbers.is_unique and bool((numbers.between(0, size) & (numbers % 1 == 0)).all())
 
 
 def _has_words(cells: pd.Series) -> bool:
