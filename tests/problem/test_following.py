@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from oracles import random_covariance
 
+import asknext
 from asknext import Clusters, Features, GaussianField, Graph, InputError, Predictions, select
 
 pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
@@ -176,3 +177,24 @@ def test_a_neighbour_in_a_sorted_table_does_not_pass_for_the_row():
     assert len(Features(table).condition(unstamped.round(2)).known) == len(unstamped)
     with pytest.raises(InputError, match="column 'b' differs"):
         Features(later).condition(unstamped)
+
+
+def unnamed(kind, order):
+    rng = np.random.default_rng(0)
+    sigma = random_covariance(12, rng)
+    rows, fields = rng.multivariate_normal(np.zeros(12), sigma, 300)[:, order], rng.uniform(1, 3, (12, 2))[order]
+    sigma = sigma[np.ix_(order, order)]
+    return {
+        "draws": lambda: asknext.Draws(rows),
+        "history": lambda: asknext.Sensors(rows),
+        "mixture": lambda: asknext.MixtureField([1], [np.zeros(12)], [sigma]),
+        "markov": lambda: asknext.MarkovField([((at,), each) for at, each in enumerate(fields)]),
+        "potts": lambda: asknext.MarkovField.potts(np.abs(sigma), 2),
+    }[kind]()
+
+
+@pytest.mark.parametrize("kind", ["draws", "history", "mixture", "markov", "potts"])
+def test_values_follow_columns_and_variables_without_names(kind):
+    order = np.roll(np.arange(12), 5)
+    sheet = select(unnamed(kind, np.arange(12)), 4).sheet().assign(value=[0, 1, 1, 0])
+    assert set(order[unnamed(kind, order).condition(sheet).known.index]) == set(sheet.item.astype(int))

@@ -61,7 +61,8 @@ def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool =
     if not np.isfinite(matrix.data).all() or (not signed and (matrix.data < 0).any()):
         raise InputError("the adjacency matrix has weights that are negative or not finite")
     nodes = unique_names(names, matrix.shape[0])
-    return Network(nodes, _simple(matrix.row, matrix.col, matrix.data, len(nodes)))
+    links = _simple(matrix.row, matrix.col, matrix.data, len(nodes))
+    return Network(nodes, links, Items(nodes).known_by_matrix(links.sum(axis=1), np.r_[np.nan, links.diagonal(1)]))
 
 
 def is_adjacency(square: np.ndarray) -> bool:

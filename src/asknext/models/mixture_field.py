@@ -73,7 +73,10 @@ class MixtureField(BaseModel[Numbers, _Prior]):
             raise InputError("give a positive weight, a mean and a covariance for each component")
         if min(np.linalg.eigvalsh(each)[0] for each in matrices) <= 0:
             raise InputError("each component's covariance must be positive definite")
-        super().__init__(Items(unique_names(items, matrices.shape[1])), Numbers(), _Prior(parts, fixed_seed(rng)))
+        catalogue = Items(unique_names(items, matrices.shape[1])).known_by_matrix(
+            matrices[0].diagonal(), parts.means[0]
+        )
+        super().__init__(catalogue, Numbers(), _Prior(parts, fixed_seed(rng)))
 
     def predict(self) -> pd.DataFrame:
         """The exact means and standard deviations, with normal intervals."""

@@ -38,6 +38,14 @@ class FactorGraph:
     def positive(self) -> bool:
         return all(np.isfinite(batch.logs).all() for batch in self.factors)
 
+    def log_totals(self) -> Floats:
+        """For each variable, the sum of the finite entries of the factors that it is in."""
+        totals = np.zeros(self.size)
+        for batch in self.factors:
+            sums = batch.logs.sum(axis=tuple(range(1, batch.logs.ndim)), where=np.isfinite(batch.logs))
+            np.add.at(totals, batch.scopes, sums[:, None])
+        return totals
+
     def links(self) -> Iterator[tuple[Factors, int, int]]:
         """Each batch, with each pair of its axes."""
         for batch in self.factors:

@@ -74,7 +74,8 @@ class Draws(BaseModel[Numbers, Sample]):
         self._hold(sample_of(draws, measure, target, standardize, by_chain, decision, weights))
 
     def _hold(self, sample: Sample) -> None:
-        super().__init__(Items(sample.table.names), Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
+        items = Items(sample.table.names).known_by_matrix(sample.table.values[0])
+        super().__init__(items, Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
 
     @property
     def count(self) -> int:

@@ -66,9 +66,7 @@ class Graph(BaseModel[Outcome, _Prior]):
         network = as_network(graph, items)
         outcome, fit = (Numbers(), NumberFit) if numeric else (open_or_declared(classes), ClassFit)
         prior = _Prior(Fields(network.adjacency, solver), fit)
-        links = network.adjacency
-        catalogue = network.catalogue.known_by_matrix(links.sum(axis=1), np.r_[np.nan, links.diagonal(1)])
-        super().__init__(catalogue, replace(outcome, missing=codes_of(missing)), prior)
+        super().__init__(network.catalogue, replace(outcome, missing=codes_of(missing)), prior)
 
     @classmethod
     def from_features(

@@ -103,7 +103,8 @@ class MarkovField(BaseModel[States, _Prior]):
         measurable, targeted = (matching(variables, each, "variable") for each in (measure, target))
         measurable &= ~targeted | (target is None)
         prior = _Prior(Posterior(graph, inference, draws, fixed_seed(rng)), coding, solver, measurable, targeted)
-        super().__init__(Items(variables), (Levels if numeric else States)(names, counts=graph.states), prior)
+        catalogue = Items(variables) if items is not None else Items(variables).known_by_matrix(graph.log_totals())
+        super().__init__(catalogue, (Levels if numeric else States)(names, counts=graph.states), prior)
 
     @classmethod
     def from_network(cls, network: Any, **options: Any) -> Self:

@@ -72,6 +72,8 @@ def of_history(
         warn(f"there is no history for {listing(new, 3)}, so their part of every figure rests on a fitted kernel")
         extension, new_means = kriged(Spectrum.of(rows), places)
         mean = np.r_[mean, new_means]
+    if not len(new):
+        items = items.known_by_matrix(*number_matrix(readings.iloc[:3, old]))
     if own is not None:
         facts = own.set_index("site").reindex(site if several else items.names)
         items = items.described_by(facts, np.arange(len(facts)))
