@@ -15,7 +15,7 @@ from asknext.inference.diagnostics import effective_size, split_r_hat
 from asknext.models.ratings import information
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import item_prior
-from asknext.models.ratings.sampler import Posterior, sample, sweeps
+from asknext.models.ratings.sampler import RatingPosterior, sample, sweeps
 from asknext.models.ratings.stretch import worker_stretches
 from asknext.problem.design import Design
 
@@ -26,7 +26,7 @@ PRIORS = RatingPriors(mean=1, item_sd=2, bias_sd=1.5, shape=3, scale=2)
 def small_posterior(items, workers, rng, freedom=np.inf):
     item, worker = np.nonzero((rng.random((items, workers)) < 0.6) | (np.arange(items) == 0)[:, None])
     layout = Layout(item, worker, rng.normal(1, 2, len(item)), items, workers)
-    return Posterior(layout, PRIORS, item_prior(PRIORS, items), freedom)
+    return RatingPosterior(layout, PRIORS, item_prior(PRIORS, items), freedom)
 
 
 def energy(posterior, point):
@@ -63,7 +63,7 @@ def test_expected_information_is_the_mean_hessian():
     start = np.ones(len(posterior.layout.x))
     averages, tiled = sample(posterior, start, 1500, rng)[0], posterior.tiled(400)
     run = islice(sweeps(tiled, np.tile(start, 400), rng), 20, 220)
-    plain = zip(*(information.hessian(tiled, s.theta, s.bias, s.variance, s.tame) for s in run), strict=True)
+    plain = zip(*(information.hessian(tiled, s.theta, s.bias, s.variance, s.t_weight) for s in run), strict=True)
     weight, coupling, of_variance = (np.reshape(part, (80_000, -1)).mean(axis=0) for part in plain)
     assert averages.weight == pytest.approx(weight, rel=0.04)
     assert averages.coupling == pytest.approx(coupling, abs=0.1)
@@ -125,7 +125,7 @@ def test_an_answers_weight_is_a_chi_square_over_its_residual():
     posterior = small_posterior(4, 3, rng, freedom=5).tiled(2000)
     before, sweep = islice(sweeps(posterior, np.ones(len(posterior.layout.x)), rng), 2)
     squared = posterior.layout.residuals(sweep.theta, sweep.bias) ** 2 / before.variance[posterior.layout.worker]
-    assert stats.kstest(sweep.tame * (5 + squared), "chi2", [6]).pvalue > 0.01
+    assert stats.kstest(sweep.t_weight * (5 + squared), "chi2", [6]).pvalue > 0.01
 
 
 def test_stretches_do_not_depend_on_the_workers_biases():

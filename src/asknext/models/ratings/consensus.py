@@ -16,7 +16,7 @@ from asknext.models.ratings.information import (
     modes_of,
 )
 from asknext.models.ratings.layout import ItemPrior
-from asknext.models.ratings.sampler import Averages, Posterior, sample, sweeps
+from asknext.models.ratings.sampler import Averages, RatingPosterior, sample, sweeps
 from asknext.support.arrays import Floats, Ints
 
 _OUTER_DRAWS, _INNER_DRAWS, _WARM_UP = 48, 10, 25
@@ -26,7 +26,7 @@ _OUTER_DRAWS, _INNER_DRAWS, _WARM_UP = 48, 10, 25
 class Consensus:
     """Each summary is computed when it is first asked for. `start` is a rough precision for each answer."""
 
-    posterior: Posterior
+    posterior: RatingPosterior
     start: Floats
     draws: int
     seed: int
@@ -89,7 +89,7 @@ class NestedGibbs:
             truth = next(chains)
         self._weight, self._noise = weight, np.tile(noise, _OUTER_DRAWS)
         self._measured = truth.theta + rng.normal(0, np.sqrt(self._noise))
-        self._start = truth.tame / truth.variance[self._copies.layout.worker]
+        self._start = truth.t_weight / truth.variance[self._copies.layout.worker]
         self._seed = int(rng.integers(2**63))
 
     def __call__(self, items: list[int]) -> float:

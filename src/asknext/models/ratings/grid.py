@@ -46,7 +46,7 @@ def grid(consensus: Consensus, as_given: Layout) -> Grid:
     noise = np.sqrt(np.mean(residuals**2 + averages.own_variance[layout.item]) + _resolution(as_given.x) ** 2 / 12)
     spread = np.sqrt(phi.var() + noise**2)
     z, unit = (phi - phi.mean()) / np.sqrt(phi.var() + averages.own_variance.mean()), np.sqrt(noise * spread)
-    bend, levels, misses = _bend(z), _levels(z), _tamed(as_given, as_given.x - phi[layout.item], usual)
+    bend, levels, misses = _bend(z), _levels(z), _winsorized(as_given, as_given.x - phi[layout.item], usual)
     to_plain_mean = ratio(layout.by_item(misses), layout.by_item())
     disagreement = _disagreement(layout, misses - to_plain_mean[layout.item], levels**2)
     shapes = (constants.LEAST_DISAGREEMENT + disagreement) ** _POWERS[:, None]
@@ -93,7 +93,7 @@ def _levels(z: Floats) -> Floats:
     return bumps / np.linalg.norm(bumps, axis=1, keepdims=True)
 
 
-def _tamed(layout: Layout, misses: Floats, usual: float) -> Floats:
+def _winsorized(layout: Layout, misses: Floats, usual: float) -> Floats:
     """Clipped, or one wild answer would set every scale. Where most of an item's answers scatter, none is wild."""
     count, ordered = layout.by_item().astype(int), np.abs(misses)[np.lexsort((np.abs(misses), layout.item))]
     lower_median = ordered[(np.cumsum(count) - count + (count - 1) // 2)[layout.item]]

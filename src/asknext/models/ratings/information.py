@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from asknext.covariance.low_rank import LowRank
-from asknext.models.ratings.sampler import Posterior
+from asknext.models.ratings.sampler import RatingPosterior
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError
 from asknext.support.runtime import progress
@@ -39,30 +39,30 @@ class Information(NamedTuple):
     of_variance: Floats
 
 
-def hessian(posterior: Posterior, theta: Floats, bias: Floats, variance: Floats, tame: Floats) -> Information:
+def hessian(posterior: RatingPosterior, theta: Floats, bias: Floats, variance: Floats, t_weight: Floats) -> Information:
     layout, priors = posterior.layout, posterior.priors
     residual, power = layout.residuals(theta, bias), priors.shape + layout.by_worker() / 2 + 1
-    squares = 2 * priors.scale + layout.by_worker(tame * residual**2)
-    weight = tame / variance[layout.worker]
+    squares = 2 * priors.scale + layout.by_worker(t_weight * residual**2)
+    weight = t_weight / variance[layout.worker]
     return Information(weight, weight * residual / variance[layout.worker], (squares / variance - power) / variance**2)
 
 
-def mode(posterior: Posterior, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def mode(posterior: RatingPosterior, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """θ, b, v and the answers' Student-t weights at a mode, by conditional maximisation from `weight`."""
     layout, priors = posterior.layout, posterior.priors
     variance, bias = (count := layout.by_worker()) / layout.by_worker(weight), None
     for _ in progress(range(int(np.clip(_MODE_WORK / len(weight), 20, 200))), "Finding the mode"):
         theta, bias = posterior.joint(weight).mean(bias)
-        tame, squares = layout.tamed(theta, bias, posterior.freedom * variance, 1 + 1 / posterior.freedom)
+        t_weight, squares = layout.student_weights(theta, bias, posterior.freedom * variance, 1 + 1 / posterior.freedom)
         before, variance = variance, (priors.scale + squares / 2) / (priors.shape + count / 2 + 1)
-        weight = tame / variance[layout.worker]
+        weight = t_weight / variance[layout.worker]
         if np.allclose(variance, before, rtol=1e-5, atol=0):
             break
     assert bias is not None
-    return theta, bias, variance, tame
+    return theta, bias, variance, t_weight
 
 
-def inverse_information(posterior: Posterior, information: Information, modes: int | None = None) -> LowRank:
+def inverse_information(posterior: RatingPosterior, information: Information, modes: int | None = None) -> LowRank:
     """Any multiple of v can be added to b without changing the result. One multiple makes their block diagonal."""
     layout, joint = posterior.layout, posterior.joint(information.weight)
     slope = layout.by_worker(information.coupling) / joint.bias_precision
@@ -71,7 +71,7 @@ def inverse_information(posterior: Posterior, information: Information, modes: i
     return _item_block(joint.own_variance, sp.hstack([joint.links, coupling], format="csr"), workers, modes)
 
 
-def covariance_given_weights(posterior: Posterior, weight: Floats) -> LowRank:
+def covariance_given_weights(posterior: RatingPosterior, weight: Floats) -> LowRank:
     """The covariance of θ if the answers' precisions were known."""
     joint = posterior.joint(weight)
     block = partial(_item_block, joint.own_variance, joint.links, joint.bias_precision)

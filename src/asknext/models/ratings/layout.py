@@ -41,14 +41,14 @@ class Layout:
     def residuals(self, theta: Floats, bias: Floats) -> Floats:
         return self.x - theta[self.item] - bias[self.worker]
 
-    def tamed(
+    def student_weights(
         self, theta: Floats, bias: Floats, reach: Floats, top: Floats | float, doubt: tuple[Any, Any] = (0, 0)
     ) -> tuple[Floats, Floats]:
         """Each answer's Student-t weight, top / (1 + r²/reach), and each worker's sum of r² under those weights."""
         weights, squares = np.full(len(self.x), top), np.zeros(self.workers)
         items = np.column_stack(np.broadcast_arrays(theta, doubt[0]))
         workers = np.column_stack(np.broadcast_arrays(bias, doubt[1], 1 / reach))
-        passes.tame(*self.pattern, self.x, items, workers, weights, squares)
+        passes.student_weights(*self.pattern, self.x, items, workers, weights, squares)
         return weights, squares
 
     def tiled(self, copies: int) -> Self:

@@ -26,13 +26,13 @@ from asknext.support.arrays import Floats, Seed, fixed_seed
 from asknext.support.errors import InputError, listing
 
 
-class _Prior(NamedTuple):
+class _CrowdPrior(NamedTuple):
     workers: pd.Index
     crowd: SharedCrowd | IndependentCrowd
     seed: int
 
 
-class Ratings(BaseModel[Numbers, _Prior]):
+class Ratings(BaseModel[Numbers, _CrowdPrior]):
     """Numeric answers from workers who each have a bias and a noise of their own.
 
     Parameters
@@ -73,7 +73,7 @@ class Ratings(BaseModel[Numbers, _Prior]):
         table, seed = as_answers(answers, lambda _: outcome.missing), fixed_seed(rng)
         layout = _layout(table, outcome.parse(table.answer))
         crowd = CROWDS[errors](layout, priors, draws or default_draws(len(layout.x)), seed)
-        super().__init__(table.catalogue, outcome, _Prior(table.workers, crowd, seed))
+        super().__init__(table.catalogue, outcome, _CrowdPrior(table.workers, crowd, seed))
 
     @property
     def workers(self) -> pd.Index:

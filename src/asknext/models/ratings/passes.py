@@ -33,7 +33,7 @@ def settle(
 
 
 @kernel
-def tame(
+def student_weights(
     starts: Ints, worker: Ints, x: Floats, items: Floats, workers: Floats, weights: Floats, squares: Floats
 ) -> None:
     """Divide `weights` by 1 + r²/(νv), and total each worker's weighted r², which includes the doubt about θ and b.

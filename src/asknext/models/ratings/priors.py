@@ -51,12 +51,12 @@ def estimate_priors(layout: Layout, freedom: float) -> tuple[RatingPriors, Float
     least = (1e-3 * spread) ** 2
     precision = np.full(layout.workers, priors.shape / priors.scale)
     shape, top, bias = priors.shape + layout.by_worker() / 2, 1 + 1 / freedom, None
-    tame = top / (1 + ((x - centre) / spread) ** 2 / freedom)
+    t_weight = top / (1 + ((x - centre) / spread) ** 2 / freedom)
     for _ in range(_ROUNDS):
-        joint = Joint(layout, precision[layout.worker] * tame, item_prior(priors, layout.items), priors.bias_sd**2)
+        joint = Joint(layout, precision[layout.worker] * t_weight, item_prior(priors, layout.items), priors.bias_sd**2)
         theta, bias = joint.mean(bias)
         doubt = joint.own_variance, 1 / joint.bias_precision
-        tame, squares = layout.tamed(theta, bias, freedom / precision, top, doubt)
+        t_weight, squares = layout.student_weights(theta, bias, freedom / precision, top, doubt)
         precision = shape / (priors.scale + squares / 2)
         # One imaginary item at the first guess keeps a handful of items from collapsing the prior.
         item_variance = (answered.sum() * theta[answered].var() + joint.own_variance[answered].sum() + spread**2) / (
@@ -69,4 +69,4 @@ def estimate_priors(layout: Layout, freedom: float) -> tuple[RatingPriors, Float
             shape=_SHAPE,
             scale=float(_SHAPE * (1 / precision.mean() + least)),
         )
-    return priors, precision[layout.worker] * tame
+    return priors, precision[layout.worker] * t_weight

@@ -20,7 +20,7 @@ _WATCHED = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class RatingPosterior:
     """Everything that defines the distribution. `freedom` is Student's degrees of freedom, or infinity."""
 
     layout: Layout
@@ -28,8 +28,8 @@ class Posterior:
     items: ItemPrior
     freedom: float
 
-    def tiled(self, copies: int) -> "Posterior":
-        return Posterior(self.layout.tiled(copies), self.priors, self.items.tiled(copies), self.freedom)
+    def tiled(self, copies: int) -> "RatingPosterior":
+        return RatingPosterior(self.layout.tiled(copies), self.priors, self.items.tiled(copies), self.freedom)
 
     def joint(self, weight: Floats) -> Joint:
         return Joint(self.layout, weight, self.items, self.priors.bias_sd**2)
@@ -45,7 +45,7 @@ class Sweep(NamedTuple):
     bias: Floats
     shape: Floats  # v is Inv-Gamma(shape, scale) given the rest
     scale: Floats
-    tame: Floats
+    t_weight: Floats
     variance: Floats
 
     @property
@@ -54,7 +54,7 @@ class Sweep(NamedTuple):
         return self.joint.own_variance * (self.joint.links @ (self.bias_mean - self.bias))
 
 
-def sweeps(posterior: Posterior, weight: Floats, rng: np.random.Generator) -> Iterator[Sweep]:
+def sweeps(posterior: RatingPosterior, weight: Floats, rng: np.random.Generator) -> Iterator[Sweep]:
     """Run for ever from the given precisions of the answers.
 
     θ and b are drawn together. Drawn in turn, they would crawl along the shift that one can pass to the other.
@@ -68,11 +68,11 @@ def sweeps(posterior: Posterior, weight: Floats, rng: np.random.Generator) -> It
         theta, bias = joint.deviation(rng)
         theta, bias = theta + theta_mean, bias + bias_mean
         top = rng.gamma((freedom + 1) / 2, 2 / freedom, len(weight)) if np.isfinite(freedom) else 1.0
-        tame, squares = layout.tamed(theta, bias, freedom * variance, top)
+        t_weight, squares = layout.student_weights(theta, bias, freedom * variance, top)
         scale = priors.scale + squares / 2
         variance = scale / rng.standard_gamma(shape)
-        weight = tame / variance[layout.worker]
-        yield Sweep(joint, theta_mean, bias_mean, theta, bias, shape, scale, tame, variance)
+        weight = t_weight / variance[layout.worker]
+        yield Sweep(joint, theta_mean, bias_mean, theta, bias, shape, scale, t_weight, variance)
 
 
 class Averages(NamedTuple):
@@ -102,8 +102,8 @@ def _statistics(sweep: Sweep) -> Averages:
         sweep.bias_mean,
         sweep.bias_mean**2 + (sweep.bias - sweep.bias_mean) ** 2,
         np.sqrt(sweep.variance),
-        sweep.tame * precision[worker],
-        sweep.tame * joint.layout.residuals(sweep.theta, sweep.bias) * squared_precision[worker],
+        sweep.t_weight * precision[worker],
+        sweep.t_weight * joint.layout.residuals(sweep.theta, sweep.bias) * squared_precision[worker],
         squared_precision * (sweep.shape + 3),
     )
 
@@ -113,7 +113,7 @@ def default_draws(answers: int) -> int:
     return int(np.clip(6e6 / answers, 10, 150))
 
 
-def sample(posterior: Posterior, start: Floats, draws: int, rng: np.random.Generator) -> tuple[Averages, Mixing]:
+def sample(posterior: RatingPosterior, start: Floats, draws: int, rng: np.random.Generator) -> tuple[Averages, Mixing]:
     """Average over `CHAINS` chains, started from precisions scattered about `start`."""
     copies = CHAINS if len(start) < _ALL_TOGETHER else 2 if len(start) < _IN_PAIRS else 1
     tiled, warm_up = posterior.tiled(copies) if copies > 1 else posterior, max(5, draws // 4)

@@ -25,10 +25,10 @@ def worker_stretches(layout: Layout, priors: RatingPriors, weight: Floats) -> Fl
     joint = Joint(layout, weight, item_prior(priors, layout.items), priors.bias_sd**2)
     theta, doubt = joint.mean()[0] - priors.mean, joint.own_variance
     precision, pull = layout.by_worker(weight) / count, constants.WORKER_STRETCH**-2
-    tame = weight / precision[layout.worker]
-    ones, answers = layout.matrix(tame), layout.matrix(tame * x)
-    # Each worker's tamed sums, named for what they multiply: 1, x, and t for θ.
-    s, sx, sxx = (layout.by_worker(tame * x**power) for power in range(3))
+    t_weight = weight / precision[layout.worker]
+    ones, answers = layout.matrix(t_weight), layout.matrix(t_weight * x)
+    # Each worker's weighted sums, named for what they multiply: 1, x, and t for θ.
+    s, sx, sxx = (layout.by_worker(t_weight * x**power) for power in range(3))
     for _ in range(_ROUNDS):
         st, stt, sxt = theta @ ones, (theta * theta + doubt) @ ones, theta @ answers
         # The normal equations of each worker's (b, a).

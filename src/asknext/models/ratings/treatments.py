@@ -14,7 +14,7 @@ from asknext.models.ratings.consensus import Consensus, NestedGibbs
 from asknext.models.ratings.grid import Grid, grid
 from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import RatingPriors, estimate_priors, item_prior
-from asknext.models.ratings.sampler import Posterior
+from asknext.models.ratings.sampler import RatingPosterior
 from asknext.models.ratings.shared import SharedErrors
 from asknext.models.ratings.stretch import unstretched, worker_stretches
 from asknext.problem.design import Design
@@ -28,7 +28,7 @@ _PARTICLES = 32
 def _consensus(layout: Layout, priors: RatingPriors | None, freedom: float, draws: int, seed: int) -> Consensus:
     estimated, start = estimate_priors(layout, freedom)
     priors = priors or estimated
-    return Consensus(Posterior(layout, priors, item_prior(priors, layout.items), freedom), start, draws, seed)
+    return Consensus(RatingPosterior(layout, priors, item_prior(priors, layout.items), freedom), start, draws, seed)
 
 
 class IndependentCrowd:
