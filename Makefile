@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test manual site grammar mutants bench
+.PHONY: demo test manual site mutants bench
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -20,9 +20,6 @@ manual: .venv/installed
 
 site: .venv/installed
 	$(BIN)/mkdocs build
-
-grammar: .venv/installed
-	$(BIN)/python -m asknext.cli.grammar
 
 mutants: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/mutmut run

@@ -10,7 +10,6 @@ import typer
 from typer import Option
 
 from asknext import GaussianField
-from asknext.cli.app import as_command
 from asknext.cli.options import INPUT, TABLE
 from asknext.cli.records import Kind, Verb
 from asknext.cli.verbs import VERBS
@@ -18,7 +17,7 @@ from asknext.io.files import FileError
 
 
 def kind_of(load):
-    return Kind(load, (GaussianField,), "", "")
+    return Kind(load, ("GaussianField",), "", "")
 
 
 def same_name(job, /, k: Annotated[int, Option("--neighbours")] = 1): ...
@@ -57,7 +56,7 @@ def test_a_new_verb_is_one_record_and_its_outputs_are_guarded(monkeypatch, tmp_p
 
     monkeypatch.setitem(VERBS, "count", "Count the items.")
     monkeypatch.setitem(sys.modules, "asknext.cli.verbs.count", SimpleNamespace(VERB=Verb(count, "")))
-    command = as_command(kind_of(load).command("count", "single")[0], "count")
+    command = kind_of(load).command("count", "single")
     (source := tmp_path / "in.csv").write_text("2.5")
     command([str(source), "--tally", str(tmp_path / "out.csv")], standalone_mode=False)
     with pytest.raises(FileError, match="this is an input"):

@@ -5,38 +5,41 @@ import sys
 
 import pytest
 
-from asknext.cli.grammar import grammar
-from asknext.cli.usage import GRAMMAR
+from asknext.cli.app import COMMANDS, KINDS
 
 MISTAKES = {
     "select labels a.csv": "select needs -k or --budget or --target-error",
     "select labels b.csv -k 1": "b.csv: No such file",
     "select labels a.csv -k 1 --known=b.csv": "b.csv: No such file",
-    "predict labels --wide": "needs an input file",
-    "rows a.csv": "rows needs -k",
+    "predict labels --wide": "Missing argument",
+    "rows a.csv": "Missing option '-k'",
     "select label a.csv -k 1": "'label' is not a kind",
-    "select labels a.csv -k 1 --shet s.csv": "no option --shet; did you mean --sheet?",
-    "select labels a.csv -k 1 --close 2": "select labels has no option --close",
+    "select labels a.csv -k 1 --shet s.csv": "--shet (Possible options: --seed, --sheet",
+    "select labels a.csv -k 1 --close 2": "No such option: --close",
     "select label --help": "'label' is not a kind",
     "select -- labels a.csv -k 1 -k 2": "-k is given 2 times",
-    "select labels a.csv -k ten": "-k takes a whole number, not 'ten'",
-    "select labels a.csv -k": "-k needs a value",
-    "select labels a.csv -k1 --threads 0": "--threads must be at least 1",
-    "select labels a.csv -k1 --wide=no": "--wide takes no value",
+    "select labels a.csv -k ten": "Invalid value for '-k'",
+    "select labels a.csv -k": "'-k' requires an argument",
+    "select labels a.csv -k1 --threads 0": "Invalid value for '--threads'",
+    "select labels a.csv -k1 --wide=no": "'--wide' does not take a value",
     "select ratings a.csv -k 1 --errors none": "one of 'shared', 'independent'",
-    "select predictions a.csv -k 1": "needs --figure",
-    "select graph a.csv a.csv -k 1": "takes one argument",
+    "select predictions a.csv -k 1": "Missing option '--figure'",
+    "select graph a.csv a.csv -k 1": "extra argument",
     "predict graph a.csv -o x.csv --output y.csv": "-o/--output is given 2 times",
+    "select labels a.csv -k 1 --exchange --no-exchange": "--exchange/--no-exchange is given 2 times",
+    "select labels a.csv -k 1 --known=": "'': No such file",
+    "backtest labels a.csv --truth a.csv": "backtest needs -k or --budget",
 }
+MISTAKES |= {f"{command} --wrong": "--wrong" for command in (*COMMANDS, *(f"predict {kind}" for kind in KINDS))}
 
 
 @pytest.mark.parametrize(("words", "complaint"), MISTAKES.items())
 def test_a_mistake_is_named_before_any_slow_import(words, complaint, tmp_path):
     (tmp_path / "a.csv").touch()
-    blocked = "import sys; sys.modules.update(numpy=None, typer=None)"
+    blocked = "import sys; sys.modules.update(numpy=None, pyarrow=None)"
     code = f"{blocked}; from asknext.cli import main; main({words.split()})"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, text=True, capture_output=True)
-    assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
+    assert (done.returncode, complaint in done.stderr, done.stderr.count("\n")) == (2, True, 1), done.stderr
 
 
 def test_words_that_only_look_like_options(run):
@@ -44,5 +47,8 @@ def test_words_that_only_look_like_options(run):
     assert run("select covariance -k1 --missing -9 --missing --x -- -c.csv", **files).table.item.tolist() == ["1"]
 
 
-def test_the_grammar_is_current():
-    assert GRAMMAR.read_text() == grammar(), "run make grammar"
+def test_the_help_lists_what_only_the_models_know(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "400")
+    shown = run("select sensors --help").out
+    assert all(words in shown for words in ("From 10 in all", "One of best-linear, ", "matern12, ")), shown
+    assert "stratified" not in shown

@@ -1,13 +1,15 @@
 """The tree of commands, built on demand."""
 
-from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from asknext.cli.command import Command
+from asknext.cli.options import Options
 from asknext.cli.verbs import VERBS
+from asknext.support.errors import InputError
 
 # Each is a module of `cli.kinds`, with a `Kind` of that name in capitals.
 KINDS = {
@@ -38,12 +40,8 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) not in COMMANDS:
             return super().resolve_command(ctx, args)
-        from asknext.cli.options import Options
-
-        module = import_module(f"asknext.cli.{name}")
-        run = getattr(module, name)
-        function = Options.of(run).command(lambda given: run(**given), run.__doc__)
-        return name, as_command(function, name, epilog=f"Example: asknext {name} {module.EXAMPLE}"), args[1:]
+        run = getattr(module := import_module(f"asknext.cli.{name}"), name)
+        return name, Command.of(name, Options.of(run), run, run.__doc__, module.EXAMPLE), args[1:]
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -64,16 +62,6 @@ def _root(
     """I can afford k true values. Which should I get, and what will they buy me?"""
 
 
-def as_command(function: Callable[..., None], name: str, **settings: Any) -> Any:
-    single = typer.Typer(add_completion=False)
-    single.command(name, no_args_is_help=True, **settings)(function)
-    return typer.main.get_command(single)
-
-
-def kind_named(name: str) -> Any:
-    return getattr(import_module(f"asknext.cli.kinds.{KINDS[name]}"), name.upper())
-
-
 class _Kinds(TyperGroup):
     """A verb's subcommands, one for each kind."""
 
@@ -82,9 +70,9 @@ class _Kinds(TyperGroup):
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in KINDS:
-            return None
-        function, example = kind_named(cmd_name).command(str(self.name), cmd_name)
-        return as_command(function, cmd_name, epilog=f"Example: asknext {self.name} {cmd_name} {example}")
+            raise InputError(f"{cmd_name!r} is not a kind; after {self.name} comes one of {', '.join(KINDS)}")
+        kind = getattr(import_module(f"asknext.cli.kinds.{KINDS[cmd_name]}"), cmd_name.upper())
+        return kind.command(str(self.name), cmd_name)
 
 
 for _verb, _purpose in VERBS.items():

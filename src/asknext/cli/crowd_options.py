@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import pandas as pd
 from typer import Option
 
 from asknext.cli.job import Job, WithValues
@@ -13,11 +12,12 @@ from asknext.cli.options import TABLE
 from asknext.cli.records import Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.data.exports import Columns
-from asknext.io.crowds import Form, read_crowds
-from asknext.io.known import joined
-from asknext.io.write import write_table
 from asknext.support.errors import counted, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from asknext.io.crowds import Form
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,11 @@ class Layout:
         str | None, Option(metavar="NAME", help="The column of answers, if not answer, label or rating.")
     ] = None
 
-    def load(self, files: list[Path], form: Form, job: Job, build: Callable[[pd.DataFrame], Any]) -> WithValues:
+    def load(self, files: list[Path], form: "Form", job: Job, build: "Callable[[pd.DataFrame], Any]") -> WithValues:
+        from asknext.data.exports import Columns
+        from asknext.io.crowds import read_crowds
+        from asknext.io.known import joined
+
         named = Columns(self.item_column, self.worker_column, self.answer_column)
         crowds = read_crowds(files, form, self.wide, named, job.codes)
         with joined([crowd.answers for crowd in crowds], typed=True) as answers:
@@ -53,6 +57,8 @@ WorkerStats = Annotated[Path | None, Option(metavar="F", help="Also write what w
 def predict_with_workers(
     job: Job, load: Load, /, show: predicting.Show = None, worker_stats: WorkerStats = None
 ) -> None:
+    from asknext.io.write import write_table
+
     with progress_bars():
         model = load()
         if worker_stats:

@@ -3,17 +3,14 @@
 import sys
 from collections.abc import Sequence
 
+from asknext.cli.app import app
 from asknext.cli.terminal import say, talking
-from asknext.cli.usage import check_usage
 from asknext.support.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        with talking(words := sys.argv[1:] if arguments is None else arguments):
-            check_usage(words)
-            from asknext.cli.app import app
-
+        with talking(sys.argv[1:] if arguments is None else arguments):
             app(arguments, prog_name="asknext")
     except InputError as error:
         _fail(str(error))

@@ -8,21 +8,22 @@ from typer import Argument, Option
 
 from asknext.cli.options import FOLDER
 from asknext.cli.terminal import say
-from asknext.examples.sets import EXAMPLES
-from asknext.io.files import FileError
-from asknext.io.write import write_table
 from asknext.support.errors import InputError, counted, listing
 
 EXAMPLE = "digits"
 
 
 def example(
-    name: Annotated[str, Argument(help=f"One of {', '.join(EXAMPLES)}.")],
+    name: Annotated[str, Argument(help="One of {examples.sets:EXAMPLES}.")],
     output: Annotated[
         Path, Option("-o", "--output", metavar="FOLDER", help="Where to write the files."), FOLDER
     ] = Path(),
 ) -> None:
     """Write the files of a tutorial. No file is ever replaced."""
+    from asknext.examples.sets import EXAMPLES
+    from asknext.io.files import FileError
+    from asknext.io.write import write_table
+
     if (found := EXAMPLES.get(name)) is None:
         raise InputError(f"there is no example {name!r}; choose from {listing(EXAMPLES)}")
     tables = {output / file: table for file, table in found.tables().items()}

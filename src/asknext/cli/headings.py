@@ -1,10 +1,14 @@
 """Tables for a terminal: columns named in words, with their units."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
-from asknext.problem.outcomes import Words
+    from asknext.problem.outcomes import Words
 
 
 def of_plan(table: pd.DataFrame, words: Words) -> pd.DataFrame:

@@ -5,27 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-import numpy as np
-import pandas as pd
 from typer import Option
 
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT, PAGE, TABLE, TABLE_OR_MAP, VALUES
 from asknext.cli.outputs import deliver, free_name
 from asknext.cli.terminal import say, transcript
-from asknext.contracts.models import Model
-from asknext.data.naming import locate
-from asknext.io.item_tables import read_items
-from asknext.io.known import joined, read_values
-from asknext.io.tables import Table
-from asknext.io.write import write_map
-from asknext.problem.design import Design, is_term
-from asknext.problem.known import Known, Noise, as_table
-from asknext.problem.matching import MATCHED, names_in_table, names_of_terms
-from asknext.selection.pictures import places_for
 from asknext.support.errors import InputError, counted, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from asknext.contracts.models import Model
+    from asknext.io.tables import Table
+    from asknext.problem.known import Noise
 
 Seed = Annotated[int, Option(min=0, metavar="S", help="Seed of everything random.")]
 Count = Annotated[int | None, Option("-k", metavar="N", help="How many true values you can afford.")]
@@ -48,8 +43,8 @@ Classes = Annotated[str | None, Option(metavar="A,B", help="The classes. Any oth
 class WithValues(NamedTuple):
     """A model, and true values that came with its input."""
 
-    model: Model
-    values: Sequence[Table]
+    model: "Model"
+    values: "Sequence[Table]"
 
 
 @dataclass(frozen=True)
@@ -88,21 +83,29 @@ class Job:
     own: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def item_table(self) -> Table | None:
+    def item_table(self) -> "Table | None":
+        from asknext.io.item_tables import read_items
+
         return read_items(self.items) if self.items else None
 
     @property
-    def terms(self) -> pd.DataFrame | None:
+    def terms(self) -> "pd.DataFrame | None":
         return self.item_table.frame if self.item_table else None
 
     @property
     def codes(self) -> tuple[str, ...]:
         return tuple(self.missing or ())
 
-    def values(self, path: Path, model: Model) -> Table:
+    def values(self, path: Path, model: "Model") -> "Table":
+        from asknext.io.known import read_values
+
         return read_values(path, model.catalogue, replace(model.outcome, missing=self.codes))
 
-    def noise(self, model: Model) -> Noise:
+    def noise(self, model: "Model") -> "Noise":
+        import pandas as pd
+
+        from asknext.problem.matching import MATCHED, names_of_terms
+
         if self.terms is None or "noise" not in self.terms:
             return 0.0
         return self.terms["noise"].set_axis(pd.Index(names_of_terms(self.terms, model.catalogue), name=MATCHED))
@@ -111,12 +114,20 @@ class Job:
     def maps(self) -> bool:
         return bool(self.output and self.output.suffix.lower() == ".geojson")
 
-    def check_places(self, model: Model) -> None:
+    def check_places(self, model: "Model") -> None:
+        from asknext.selection.pictures import places_for
+
         if self.maps and places_for(model, self.terms) is None:
             raise InputError("GeoJSON needs coordinates; give lon and lat for each item in --items")
 
-    def deliver(self, table: pd.DataFrame, model: Model, for_people: Callable[[], pd.DataFrame] | None = None) -> None:
+    def deliver(
+        self, table: "pd.DataFrame", model: "Model", for_people: "Callable[[], pd.DataFrame] | None" = None
+    ) -> None:
         """A table whose rows are items."""
+        from asknext.data.naming import locate
+        from asknext.io.write import write_map
+        from asknext.selection.pictures import places_for
+
         if self.output and self.maps and (places := places_for(model, self.terms)):
             points = places.points[locate(model.items, table["item"])]
             return write_map(table, places._replace(points=points), self.output)
@@ -130,18 +141,28 @@ class Job:
         say(f"Next, {advice}:")
         say(f"  {transcript.next_command}")
 
-    def suggest_round(self, model: Model, advice: str, *more: object) -> None:
+    def suggest_round(self, model: "Model", advice: str, *more: object) -> None:
         self.suggest(advice, "select", *more, "--sheet", sheet_name(model))
 
-    def last_limit(self, model: Model) -> tuple[str, str]:
+    def last_limit(self, model: "Model") -> tuple[str, str]:
         """The option that gives a round as large as the last one."""
+        import numpy as np
+
+        from asknext.problem.design import Design
+        from asknext.problem.known import Known
+
         picks, design = model.known.picks, Design.of(model.catalogue, Known(), self.terms)
         last = np.unique(picks.item[picks.round == picks.next_round - 1])
         if len(last) and np.ptp(design.cost):
             return "--budget", f"{design.cost[last].sum():g}"
         return "-k", str(len(set(design.lot[last])) or 20)
 
-    def conditioned(self, loaded: Model | WithValues) -> Model:
+    def conditioned(self, loaded: "Model | WithValues") -> "Model":
+        from asknext.io.known import joined
+        from asknext.problem.design import Design, is_term
+        from asknext.problem.known import as_table
+        from asknext.problem.matching import names_in_table
+
         model, own = loaded if isinstance(loaded, WithValues) else (loaded, [])
         if table := self.item_table:
             with table.blame():
@@ -163,7 +184,7 @@ class Job:
         return model
 
 
-def sheet_name(model: Model) -> str:
+def sheet_name(model: "Model") -> str:
     return free_name(f"round-{model.known.picks.next_round}", ".xlsx")
 
 

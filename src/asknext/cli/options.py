@@ -5,30 +5,29 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from typer.models import OptionInfo
-
-from asknext.cli.usage import Rule
-from asknext.io.files import FileError, check_outputs
-from asknext.io.keeping import is_blank_sheet
-from asknext.io.write import WRITERS
 
 Function = Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Role:
-    """What a command does with a path. Every path is annotated with one, so that no output can go unguarded."""
+    """What a command does with a path. Every path is annotated with one, so that no output can go unguarded.
+
+    An output's name ends in one of the `suffixes`, or in that of any format for tables if it is `tabular`.
+    """
 
     noun: str
     suffixes: tuple[str, ...] = ()
+    tabular: bool = False
 
 
 INPUT, VALUES = Role("an input"), Role("a file of true values")
-TABLE, PAGE = Role("an output table", tuple(WRITERS)), Role("a report", (".html", ".htm"))
-TABLE_OR_MAP = Role("an output table", (*WRITERS, ".geojson"))
-SHEET = Role("a sheet", tuple(WRITERS))
+TABLE, PAGE = Role("an output table", tabular=True), Role("a report", (".html", ".htm"))
+TABLE_OR_MAP = Role("an output table", (".geojson",), tabular=True)
+SHEET = Role("a sheet", tabular=True)
 FOLDER = Role("a folder for outputs")
 
 
@@ -48,20 +47,21 @@ class Options:
                 raise TypeError(f"{count} options of one command are named {name!r}")
         return cls({each.name: each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in found})
 
-    @property
-    def rules(self) -> list[Rule]:
-        return [_rule(parameter) for parameter in self.parameters.values()]
-
     def paths(self, given: Mapping[str, Any], *roles: Role) -> list[Path]:
-        values = [given[name] for name, parameter in self.parameters.items() if _role(parameter) in roles]
-        return [path for value in values for path in (value if isinstance(value, list | tuple) else [value]) if path]
+        values = [given.get(name) for name, parameter in self.parameters.items() if _role(parameter) in roles]
+        lists = (value if isinstance(value, list | tuple) else [value] for value in values if value is not None)
+        return [path for each in lists for path in each]
 
     def guard(self, given: Mapping[str, Any]) -> None:
         """Refuse, before any work, an output that is misnamed or that would destroy an input."""
+        from asknext.io.files import FileError, check_outputs
+        from asknext.io.keeping import is_blank_sheet
+        from asknext.io.write import WRITERS
+
         for role in TABLE, TABLE_OR_MAP, PAGE, SHEET:
             for path in self.paths(given, role):
-                if path.suffix.lower() not in role.suffixes:
-                    raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(role.suffixes)}")
+                if path.suffix.lower() not in (suffixes := [*WRITERS] * role.tabular + [*role.suffixes]):
+                    raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(suffixes)}")
         inputs = [file for path in self.paths(given, INPUT, VALUES) for file in (path, *path.rglob("*"))]
         check_outputs(self.paths(given, TABLE, TABLE_OR_MAP, PAGE, SHEET), inputs)
         for path in self.paths(given, SHEET):
@@ -80,17 +80,6 @@ class Options:
             for each in value if isinstance(value, list | tuple) else [value]:
                 words += flag if isinstance(each, bool) else [*flag, str(each)]
         return words
-
-    def command(self, run: Callable[[dict[str, Any]], None], purpose: str | None) -> Function:
-        """A function with the signature that Typer reads, which guards the files and then runs."""
-
-        def command(**given: Any) -> None:
-            self.guard(given)
-            run(given)
-
-        command.__signature__ = inspect.Signature(list(self.parameters.values()))  # type: ignore[attr-defined]
-        command.__doc__ = purpose
-        return command
 
 
 def arguments_for(function: Function, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -139,17 +128,3 @@ def _role(parameter: inspect.Parameter) -> Role | None:
 def _types(annotation: Any) -> list[Any]:
     """The annotation and all that it is made of."""
     return [annotation, *(part for each in get_args(annotation) for part in _types(each))]
-
-
-def _rule(parameter: inspect.Parameter) -> Rule:
-    annotation, info = get_args(parameter.annotation)[:2]
-    types, flags = _types(annotation), sorted(_flags(parameter), key=len) if isinstance(info, OptionInfo) else []
-    takes = next((each.__name__ for each in (bool, int, float) if each in types), "str")
-    return Rule(
-        "/".join(flags),
-        "file" if _role(parameter) in (INPUT, VALUES) else takes,
-        required=parameter.default is parameter.empty,
-        repeats=any(get_origin(each) is list for each in types) or (takes == "bool" and len(flags) == 1),
-        least=info.min,
-        choices=" ".join(choice for each in types if get_origin(each) is Literal for choice in get_args(each)),
-    )

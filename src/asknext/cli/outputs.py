@@ -6,18 +6,19 @@ from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from asknext.cli.terminal import progress_bars, show_table, transcript
-from asknext.io.files import replacing
-from asknext.io.write import as_csv, write_table
 from asknext.support.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def write_report(path: Path | None, page: Callable[[Any], Any]) -> None:
     """`page` takes the package `report.contents`, which is imported late. Call it last: it repeats what was said."""
+    from asknext.io.files import replacing
+
     if path:
         from asknext.report import contents
         from asknext.report.page import render
@@ -28,8 +29,10 @@ def write_report(path: Path | None, page: Callable[[Any], Any]) -> None:
             scratch.write_text(text, encoding="utf-8")
 
 
-def deliver(frame: pd.DataFrame, output: Path | None, for_people: Callable[[], pd.DataFrame] | None = None) -> None:
+def deliver(frame: "pd.DataFrame", output: Path | None, for_people: "Callable[[], pd.DataFrame] | None" = None) -> None:
     """To the file, or as CSV down a pipe, or to a terminal, which may get a version of its own."""
+    from asknext.io.write import as_csv, write_table
+
     if output:
         with progress_bars():
             write_table(frame, output)

@@ -1,22 +1,16 @@
 """A kind and a verb are one record each. A command is the kind's options, then the verb's, then the job's."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Any
 
-import typer
-
-from asknext import criteria
-from asknext.cli.job import Job, WithValues
-from asknext.cli.options import INPUT, VALUES, Function, Options, arguments_for
+from asknext.cli.command import Command
+from asknext.cli.job import Job
+from asknext.cli.options import INPUT, VALUES, Options, arguments_for
 from asknext.cli.verbs import VERBS
-from asknext.contracts.models import Model
-from asknext.io.files import FileError
 from asknext.support.errors import InputError, MatrixError
-from asknext.support.runtime import limited_threads
 
 Load = Callable[[], Any]
 """Reads the model, and gives it the known values."""
@@ -26,12 +20,13 @@ Load = Callable[[], Any]
 class Verb:
     """`run` takes the `Job` and a `Load` by position only, and then its own options.
 
-    If its table is `by_item`, it can be written as a map.
+    If its table is `by_item`, it can be written as a map. It `needs` one of those options, if any is listed.
     """
 
     run: Callable[..., None]
     example: str
     by_item: bool = False
+    needs: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         Options.of(self.run, Job)
@@ -47,7 +42,7 @@ class Kind:
         Takes the `Job` by position only, and then the kind's own options, and returns the model. Its docstring is
         the help.
     models
-        The classes that `load` may return, the usual one first.
+        The public names of the classes that `load` may return, the usual one first.
     assumptions
         What the model takes for granted, in plain words, for the report.
     verbs
@@ -56,8 +51,8 @@ class Kind:
         Given the kind's options, an input that is also the table of items unless the user names another.
     """
 
-    load: Callable[..., Model | WithValues]
-    models: tuple[Any, ...]
+    load: Callable[..., Any]
+    models: tuple[str, ...]
     example: str
     assumptions: str
     verbs: Mapping[str, Callable[..., None]] = field(default_factory=dict)
@@ -67,14 +62,15 @@ class Kind:
         for name in {*VERBS, *self.verbs}:
             Options.of(self.load, self._verb(name).run, Job)
 
-    def command(self, name: str, kind: str) -> tuple[Function, str]:
-        """The function that runs a verb on this `kind`, and an example of its arguments."""
+    def command(self, name: str, kind: str) -> Command:
+        """The command that runs a verb on this `kind`."""
         verb = self._verb(name)
         options = Options.of(self.load, verb.run, Job)
-        if rule := options.parameters.get("criterion"):
-            options = Options({**options.parameters, rule.name: self._listing_criteria(rule)})
 
-        def run(given: dict[str, Any]) -> None:
+        def run(**given: Any) -> None:
+            from asknext.io.files import FileError
+            from asknext.support.runtime import limited_threads
+
             job, own = Job(**arguments_for(Job, given)), arguments_for(self.load, given)
             items, values = job.items or self.item_file(**own), options.paths(given, VALUES)
             inputs = [kind, *Options.of(self.load, Job).spelt(given | {"output": None, "report": None})]
@@ -88,19 +84,10 @@ class Kind:
                 # A precision is judged only once it is factored, since known values can make a singular one valid.
                 raise FileError(options.paths(given, INPUT)[0], error) from error
 
-        return options.command(run, self.load.__doc__), f"{self.example} {verb.example}"
+        command = Command.of(f"{name} {kind}", options, run, self.load.__doc__, f"{self.example} {verb.example}")
+        command.needs, command.models = verb.needs, self.models
+        return command
 
     def _verb(self, name: str) -> Verb:
         verb: Verb = import_module(f"asknext.cli.verbs.{name}").VERB
         return replace(verb, run=self.verbs.get(name, verb.run))
-
-    def _listing_criteria(self, parameter: inspect.Parameter) -> inspect.Parameter:
-        names = dict.fromkeys(name for model in self.models for name in criteria.fitting(model))
-        (kind, plain), default = get_args(parameter.annotation), self.models[0].default_criterion
-        text, shown = (
-            f"{plain.help} One of {', '.join(names)}.",
-            default if isinstance(default, str) else "by the input",
-        )
-        return parameter.replace(
-            annotation=Annotated[kind, typer.Option(metavar="NAME", help=text, show_default=shown)]
-        )

@@ -9,15 +9,13 @@ from asknext.cli.job import Seed
 from asknext.cli.options import FOLDER, INPUT
 from asknext.cli.outputs import deliver
 from asknext.cli.terminal import progress_bars, say
-from asknext.experiments import davidson, runner, wang
 from asknext.support.errors import InputError, listing
 
 EXAMPLE = "wang-2 --trials 2 -o figures"
-EXPERIMENTS = wang.EXPERIMENTS | davidson.EXPERIMENTS
 
 
 def reproduce(
-    name: Annotated[str, Argument(help=f"One of {', '.join(EXPERIMENTS)}.")],
+    name: Annotated[str, Argument(help="One of {experiments.wang:EXPERIMENTS}, {experiments.davidson:EXPERIMENTS}.")],
     trials: Annotated[
         int | None, Option(min=1, metavar="N", help="How many trials.", show_default="the paper's, or 10")
     ] = None,
@@ -30,8 +28,10 @@ def reproduce(
     ] = Path(),
 ) -> None:
     """Redraw a figure of the papers, and write its numbers."""
-    if (experiment := EXPERIMENTS.get(name)) is None:
-        raise InputError(f"there is no experiment {name!r}; choose from {listing(EXPERIMENTS)}")
+    from asknext.experiments import davidson, runner, wang
+
+    if (experiment := (experiments := wang.EXPERIMENTS | davidson.EXPERIMENTS).get(name)) is None:
+        raise InputError(f"there is no experiment {name!r}; choose from {listing(experiments)}")
     if experiment.data and not data:
         raise InputError(f"{name} needs --data, a folder that holds {listing(experiment.data)}")
     output.mkdir(parents=True, exist_ok=True)

@@ -7,15 +7,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.job import Output, Report, Seed, Threads
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, counts_in, names_in
 from asknext.cli.options import INPUT
 from asknext.cli.outputs import deliver, write_report
 from asknext.cli.terminal import progress_bars, say
-from asknext.rows.select import select_rows
-from asknext.rows.selection import ROW_CRITERIA
 from asknext.support.errors import InputError, listing, needs_extra
-from asknext.support.runtime import limited_threads
 
 EXAMPLE = "pool.parquet -k 1200 -o rows.csv"
 
@@ -23,7 +21,7 @@ EXAMPLE = "pool.parquet -k 1200 -o rows.csv"
 def rows(
     pool: Annotated[list[Path], Argument(help="CSV or Parquet files, or folders of them."), INPUT],
     k: Annotated[int, Option("-k", metavar="N", help="How many rows to keep.")],
-    criterion: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(ROW_CRITERIA)}.")] = "herding",
+    criterion: Annotated[str, Option(metavar="NAME", help="One of {rows.selection:ROW_CRITERIA}.")] = "herding",
     columns: Columns = None,
     components: Components = None,
     covariance: CovarianceForm = None,
@@ -42,8 +40,10 @@ def rows(
     report: Report = None,
 ) -> None:
     """Choose the few rows that stand for a huge table."""
+    from asknext.support.runtime import limited_threads
+
     with _cluster(jobs, scheduler) as client, limited_threads(threads), progress_bars():
-        chosen = select_rows(
+        chosen = asknext.select_rows(
             pool,
             k,
             criterion=criterion,

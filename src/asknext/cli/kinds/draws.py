@@ -5,13 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.job import Job
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.io.draws import read_draws
-from asknext.io.files import about
-from asknext.models.draws import Draws
 from asknext.support.errors import counted, listing
 
 
@@ -37,12 +35,15 @@ def load(
     standardize: Annotated[
         bool, Option("--standardize", help="Count errors in posterior standard deviations.")
     ] = False,
-) -> Draws:
+) -> "asknext.Draws":
     """Which quantities of your own Bayesian model to measure."""
+    from asknext.io.draws import read_draws
+    from asknext.io.files import about
+
     with about(file[0]) if len(file) == 1 else nullcontext():
         # A comma inside brackets belongs to the name.
         options = [name.strip() for each in decision or () for name in re.split(r",(?![^\[]*\])", each)]
-        model = Draws(
+        model = asknext.Draws(
             read_draws(file),
             measure=measure or None,
             target=target or None,
@@ -55,4 +56,4 @@ def load(
 
 
 ASSUMPTIONS = "The draws represent your model, and that model is right."
-DRAWS = Kind(load, (Draws,), "output_*.csv", ASSUMPTIONS)
+DRAWS = Kind(load, ("Draws",), "output_*.csv", ASSUMPTIONS)

@@ -3,18 +3,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.job import Job
 from asknext.cli.mixture_options import classes_in, names_in
 from asknext.cli.options import INPUT, TABLE
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.data.features import wanted_by
-from asknext.data.keys import Naming
-from asknext.io.mixed import read_mixed
-from asknext.io.write import write_table
-from asknext.models.features import Features
-from asknext.problem.design import is_term
 from asknext.support.errors import counted, listing
 
 _MATTERS = 5
@@ -36,13 +31,18 @@ def load(
         str | None, Option(metavar="TERMS", help="A regression, such as 'a + b + a:b', for an optimal design.")
     ] = None,
     replicates: Annotated[int, Option(min=1, metavar="N", help="With a formula, how often a row may be run.")] = 1,
-) -> Features:
+) -> "asknext.Features":
     """Which rows of a table to label or measure: features, embeddings, places, or an experiment's runs."""
+    from asknext.data.features import wanted_by
+    from asknext.data.keys import Naming
+    from asknext.io.mixed import read_mixed
+    from asknext.problem.design import is_term
+
     with read_mixed(file, job.codes, wanted_by(names_in(columns), names_in(coordinates), formula)) as table:
         # One file may serve as both tables.
         both = job.item_table and job.item_table.path.samefile(file)
         terms = list(filter(is_term, table.frame)) if both and not (columns or formula) else []
-        model = Features(
+        model = asknext.Features(
             table._replace(frame=table.frame.drop(columns=terms)) if terms else table,
             numeric=numeric,
             columns=names_in(columns),
@@ -73,6 +73,8 @@ def predict(
         TABLE,
     ] = None,
 ) -> None:
+    from asknext.io.write import write_table
+
     with progress_bars():
         shares = (model := load()).importance()
         if parameters:
@@ -87,4 +89,4 @@ ASSUMPTIONS = (
     "Rows with similar features have similar values, or with a formula the formula is right. How far that holds, and "
     "for which columns, is learnt from the true values. Only classes that have been seen can be predicted."
 )
-FEATURES = Kind(load, (Features,), "table.csv", ASSUMPTIONS, {"predict": predict})
+FEATURES = Kind(load, ("Features",), "table.csv", ASSUMPTIONS, {"predict": predict})

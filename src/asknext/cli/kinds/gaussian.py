@@ -3,13 +3,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.job import Job, Solver
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.io.files import about
-from asknext.io.matrices import read_matrix
-from asknext.models.gaussian_field import GaussianField
 from asknext.support.errors import counted, listing
 
 Matrix = Annotated[
@@ -20,19 +18,25 @@ Mean = Annotated[
 ]
 
 
-def load_precision(job: Job, /, file: Matrix, mean: Mean = None, solver: Solver = None) -> GaussianField:
+def load_precision(job: Job, /, file: Matrix, mean: Mean = None, solver: Solver = None) -> "asknext.GaussianField":
     """A Gaussian given by its inverse covariance, which may be sparse."""
+    from asknext.io.files import about
+    from asknext.io.matrices import read_matrix
+
     with about(file):
-        return _with_mean(job, GaussianField.from_precision(read_matrix(file), solver=solver), mean)
+        return _with_mean(job, asknext.GaussianField.from_precision(read_matrix(file), solver=solver), mean)
 
 
-def load_covariance(job: Job, /, file: Matrix, mean: Mean = None) -> GaussianField:
+def load_covariance(job: Job, /, file: Matrix, mean: Mean = None) -> "asknext.GaussianField":
     """A Gaussian given by its covariance."""
+    from asknext.io.files import about
+    from asknext.io.matrices import read_matrix
+
     with about(file):
-        return _with_mean(job, GaussianField.from_covariance(read_matrix(file)), mean)
+        return _with_mean(job, asknext.GaussianField.from_covariance(read_matrix(file)), mean)
 
 
-def _with_mean(job: Job, field: GaussianField, mean: Path | None) -> GaussianField:
+def _with_mean(job: Job, field: "asknext.GaussianField", mean: Path | None) -> "asknext.GaussianField":
     say(f"Read a matrix of {counted(len(field.items), 'item')}: {listing(field.items, 4)}.")
     if not mean:
         return field
@@ -42,5 +46,5 @@ def _with_mean(job: Job, field: GaussianField, mean: Path | None) -> GaussianFie
 
 
 ASSUMPTIONS = "The values are jointly normal with the matrix given. Every figure is conditional on that."
-PRECISION = Kind(load_precision, (GaussianField,), "precision.mtx", ASSUMPTIONS)
-COVARIANCE = Kind(load_covariance, (GaussianField,), "covariance.csv", ASSUMPTIONS)
+PRECISION = Kind(load_precision, ("GaussianField",), "precision.mtx", ASSUMPTIONS)
+COVARIANCE = Kind(load_covariance, ("GaussianField",), "covariance.csv", ASSUMPTIONS)

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.crowd_options import Layout, predict_with_workers
 from asknext.cli.job import Classes, Job, WithValues
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
-from asknext.models.labels import Labels
 
 
 def load(
@@ -25,7 +25,7 @@ def load(
     multi: Annotated[bool, Option("--multi", help="An answer may hold several tags, each a yes or no.")] = False,
 ) -> WithValues:
     """Class labels from a crowd."""
-    build = partial(Labels, classes=names_in(classes), missing=job.codes, multi=multi, rng=job.seed)
+    build = partial(asknext.Labels, classes=names_in(classes), missing=job.codes, multi=multi, rng=job.seed)
     return layout.load(file, "tags" if multi else "class", job, build)
 
 
@@ -33,4 +33,4 @@ ASSUMPTIONS = (
     "Each item has one true class, and the expert is always right. Several ways of counting the answers are averaged. "
     "Which of them suits this crowd, and how often they all fail, is learnt from the true labels."
 )
-LABELS = Kind(load, (Labels,), "answers.csv", ASSUMPTIONS, {"predict": predict_with_workers})
+LABELS = Kind(load, ("Labels",), "answers.csv", ASSUMPTIONS, {"predict": predict_with_workers})

@@ -3,17 +3,13 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli import headings
 from asknext.cli.job import Job, Solver, WithValues
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.data.roles import matching
-from asknext.io.files import about
-from asknext.io.networks import is_network, read_network
-from asknext.io.uai import read_evidence, read_uai
-from asknext.models.markov import MarkovField
 from asknext.support.errors import InputError, counted, listing
 
 
@@ -39,20 +35,26 @@ def load(
     solver: Solver = None,
 ) -> WithValues:
     """Which test to do next in a Bayesian network, or in any discrete factor graph."""
+    from asknext.io.files import about
+    from asknext.io.networks import is_network, read_network
+    from asknext.io.uai import read_evidence, read_uai
+
     options: dict[str, Any] = {"numeric": numeric, "inference": inference, "draws": draws, "solver": solver}
     options |= {"target": target or None, "measure": measure or None, "rng": job.seed}
     if evidence and is_network(file):
         raise InputError("--evidence goes with a UAI model; give a network's findings in --known, as item and value")
     with about(file):
         if is_network(file):
-            model = MarkovField.from_network(read_network(file), **options)
+            model = asknext.MarkovField.from_network(read_network(file), **options)
         else:
-            model = MarkovField(*read_uai(file), **options)
+            model = asknext.MarkovField(*read_uai(file), **options)
     say(f"Read {counted(len(model.items), 'variable')}: {listing(model.items, 6)}.")
     return WithValues(model, [read_evidence(evidence)] if evidence else [])
 
 
 def predict(job: Job, load: Load, /, show: predicting.Show = None) -> None:
+    from asknext.data.roles import matching
+
     with progress_bars():
         table = (model := load()).predict()
     if (target := job.own["target"]) and "probability" in table:
@@ -62,4 +64,4 @@ def predict(job: Job, load: Load, /, show: predicting.Show = None) -> None:
 
 
 ASSUMPTIONS = "The model in the file is the true distribution, and states are observed without error."
-MARKOV = Kind(load, (MarkovField,), "network.bif --target disease", ASSUMPTIONS, {"predict": predict})
+MARKOV = Kind(load, ("MarkovField",), "network.bif --target disease", ASSUMPTIONS, {"predict": predict})

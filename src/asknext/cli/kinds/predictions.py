@@ -3,15 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.job import Classes, Job
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.data.keys import Named
-from asknext.io.predictions import read_predictions
-from asknext.models.predictions import Predictions
-from asknext.models.predictions.figures import FIGURES
 from asknext.support.errors import counted, listing
 
 
@@ -19,7 +16,7 @@ def load(
     job: Job,
     /,
     file: Annotated[Path, Argument(help="A row for each item, and a column for each prediction or judge."), INPUT],
-    figure: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(FIGURES)}.")],
+    figure: Annotated[str, Option(metavar="NAME", help="One of {models.predictions.figures:FIGURES}.")],
     of: Annotated[list[str] | None, Option(metavar="A[,B]", help="The column to score, or those to compare.")] = None,
     positive: Annotated[
         list[str] | None, Option(metavar="A[,B]", help="The class, or classes, that the figure is about.")
@@ -32,13 +29,16 @@ def load(
         list[str] | None, Option(metavar="A,B", help="The judges.", show_default="all that could be")
     ] = None,
     classes: Classes = None,
-) -> Predictions:
+) -> "asknext.Predictions":
     """Measure a model, a judge or a share with few true values."""
+    from asknext.data.keys import Named
+    from asknext.io.predictions import read_predictions
+
     scored, wanted, judges = (names_in(",".join(each or ())) for each in (of, positive, columns))
     named = [*(scored or ()), *(judges or ()), *filter(None, [probability, by])]
     table, naming = read_predictions(file, named, scored or [], [by] if by else [], figure == "mean")
     with table.blame(rows_only=True):
-        model = Predictions(
+        model = asknext.Predictions(
             Named(table.frame, naming),
             figure,
             of=scored,
@@ -60,4 +60,4 @@ ASSUMPTIONS = (
     "The expert is right. The judges need not be: poor ones only make the interval wider. The figure is about the "
     "items of this table, not about others like them."
 )
-PREDICTIONS = Kind(load, (Predictions,), "results.csv --figure accuracy --of model_a", ASSUMPTIONS)
+PREDICTIONS = Kind(load, ("Predictions",), "results.csv --figure accuracy --of model_a", ASSUMPTIONS)

@@ -1,12 +1,11 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-import pandas as pd
 from typer import Argument, Option
 
+import asknext
 from asknext.cli import headings
 from asknext.cli.job import Job
 from asknext.cli.mixture_options import names_in
@@ -17,16 +16,12 @@ from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import backtest as backtesting
 from asknext.cli.verbs import predict as predicting
 from asknext.cli.verbs import select as selecting
-from asknext.data.histories import Named, Recording
-from asknext.inference.gaussian_process.kernels import KERNELS
-from asknext.io.files import about
-from asknext.io.histories import holds_readings, read_history
-from asknext.io.item_tables import read_items
-from asknext.io.write import write_table
-from asknext.models.sensors import Sensors
-from asknext.problem.design import Design
-from asknext.support.display import amount
 from asknext.support.errors import InputError, counted, listing, note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from asknext.data.histories import Recording
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,10 @@ class Shape:
 
     wide: Annotated[bool, Option("--wide", help="Each column after the first is a site, whatever its name.")] = False
 
-    def read(self, path: Path, job: Job, expected: Sequence[Hashable] = ()) -> Recording:
+    def read(self, path: Path, job: Job, expected: Sequence[Hashable] = ()) -> "Recording":
+        from asknext.data.histories import Named
+        from asknext.io.histories import read_history
+
         time, site, value = (names_in(each) or [] for each in (self.time_column, self.site_column, self.value_column))
         recording = read_history(
             path, job.codes, Named(time, site, value, self.quantity or (), self.mask, self.wide, expected)
@@ -62,7 +60,9 @@ class Shape:
 
 @dataclass(frozen=True)
 class Field:
-    kernel: Annotated[str | None, Option(metavar="NAME", help=f"With no history: one of {', '.join(KERNELS)}.")] = None
+    kernel: Annotated[
+        str | None, Option(metavar="NAME", help="With no history: one of {inference.gaussian_process.kernels:KERNELS}.")
+    ] = None
     length: Annotated[
         float | None, Option("--range", metavar="R", help="The kernel's length scale; km for lon and lat.")
     ] = None
@@ -87,20 +87,24 @@ def load(
     cleaned: Annotated[
         Path | None, Option(metavar="F", help="Also write the readings that became gaps."), TABLE
     ] = None,
-) -> Sensors:
+) -> "asknext.Sensors":
     """Where to put sensors, and which to close."""
+    from asknext.io.files import about
+    from asknext.io.item_tables import read_items
+    from asknext.io.write import write_table
+
     if field != Field() and None in (field.kernel, field.length):
         raise InputError("--kernel and --range go together, and --mean and --scale need them")
     if field.kernel and cleaned:
         raise InputError("with --kernel there is no history, so --cleaned has nothing to list")
     if field.kernel and field.length is not None:
         with (table := read_items(file)).blame():
-            model = Sensors.from_kernel(
+            model = asknext.Sensors.from_kernel(
                 table.frame, field.kernel, range=field.length, sd=field.scale, mean=field.mean, log=log, clean=clean
             )
     else:
         with about(file):
-            model = Sensors(shape.read(file, job), job.terms, log=log, clean=clean, rng=job.seed)
+            model = asknext.Sensors(shape.read(file, job), job.terms, log=log, clean=clean, rng=job.seed)
     if cleaned:
         write_table(model.cleaned(), cleaned)
     elif len(model.cleaned()):
@@ -121,6 +125,9 @@ def select(
         bool, Option("--site-errors", help="List each site's own error, given the picks or else all the other sites.")
     ] = False,
 ) -> None:
+    from asknext.problem.design import Design
+    from asknext.support.display import amount
+
     if not (close or site_errors):
         streams = not (job.own["field"].kernel or job.known or handout.sheet)
         return selecting.select(job, load, request, handout, streams)
@@ -164,6 +171,8 @@ def predict(
         bool, Option("--sd", help="With --readings, add a column of standard deviations for each site.")
     ] = False,
 ) -> None:
+    from asknext.io.files import about
+
     if not readings:
         return predicting.predict(job, load, show)
     if show:
@@ -181,15 +190,21 @@ def predict(
     return write_report(job.report, lambda pages: pages.of_readings(model, table, measured, ASSUMPTIONS))
 
 
-def _by_site(table: pd.DataFrame, sites: pd.Index) -> pd.DataFrame:
+def _by_site(table: "pd.DataFrame", sites: "pd.Index") -> "pd.DataFrame":
     """A row for each time and site, as a map needs."""
+    import numpy as np
+    import pandas as pd
+
     parts = table.to_numpy().reshape(len(table), -1, len(sites)).transpose(1, 0, 2).reshape(-1, len(table) * len(sites))
     keys = {"time": table.index.repeat(len(sites)), "item": np.tile(sites, len(table))}
     return pd.DataFrame(keys | dict(zip(("estimate", "sd", "low", "high"), parts, strict=False)))
 
 
 def backtest(job: Job, load: Load, /, replay: backtesting.Replay) -> None:
-    def later(path: Path, model: Sensors) -> Recording | None:
+    from asknext.data.histories import Recording
+    from asknext.io.histories import holds_readings
+
+    def later(path: Path, model: "asknext.Sensors") -> Recording | None:
         shape = job.own["shape"]
         return (
             shape.read(path, job, model.quantities) if shape != Shape() or holds_readings(path, model.items) else None
@@ -207,4 +222,4 @@ ASSUMPTIONS = (
     "the forecast comes from repeating the choice without each stretch of time and testing it there."
 )
 _VERBS: dict[str, Function] = {"select": select, "predict": predict, "backtest": backtest}
-SENSORS = Kind(load, (Sensors,), "history.csv", ASSUMPTIONS, _VERBS, _sites_file)
+SENSORS = Kind(load, ("Sensors",), "history.csv", ASSUMPTIONS, _VERBS, _sites_file)

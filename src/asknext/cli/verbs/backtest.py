@@ -6,14 +6,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import asknext
 from asknext.cli import headings
 from asknext.cli.job import Budget, Count, Job
 from asknext.cli.options import VALUES
 from asknext.cli.outputs import deliver, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
-from asknext.selection.arguments import limits_of
-from asknext.selection.backtest import backtest as run_backtest
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,14 @@ class Replay:
 
 def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any], Any] = lambda *_: None) -> None:
     """`later` reads the truth, if that is something other than a value for each item."""
+    from asknext.selection.arguments import limits_of
+
     limits_of(replay.k, replay.budget)
     with progress_bars():
         truth = later(replay.truth, model := load())
         values = job.values(replay.truth, model) if truth is None else None
         with values.blame(rows_only=True) if values else nullcontext():
-            result = run_backtest(
+            result = asknext.backtest(
                 model,
                 values.frame if values else truth,
                 replay.k,
@@ -54,4 +55,4 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
     write_report(job.report, lambda pages: pages.of_backtest(model.words, result, job.assumptions))
 
 
-VERB = Verb(backtest, "--truth truth.csv -k 20")
+VERB = Verb(backtest, "--truth truth.csv -k 20", needs=("-k", "--budget"))

@@ -7,13 +7,14 @@ from asknext.cli.job import Job
 from asknext.cli.outputs import deliver, free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
-from asknext.contracts.capabilities import MeasuresFigure
-from asknext.inference.survey.scant import too_few_known
 
 Level = Annotated[float, Option(metavar="P", help="The share of intervals that should hold the real figure.")]
 
 
 def estimate(job: Job, load: Load, /, level: Level = 0.9) -> None:
+    from asknext.contracts.capabilities import MeasuresFigure
+    from asknext.inference.survey.scant import too_few_known
+
     with progress_bars():
         table = (model := load()).estimate(level=level, items=job.terms)
     hidden = [name for name in table if table[name].isna().all()]

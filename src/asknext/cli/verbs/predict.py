@@ -1,7 +1,5 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-import pandas as pd
 from typer import Option
 
 from asknext.cli import headings
@@ -9,13 +7,12 @@ from asknext.cli.job import Job, shown_names
 from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
-from asknext.contracts.capabilities import MeasuresFigure
-from asknext.contracts.models import Model
-from asknext.data.items import shown_columns
-from asknext.inference.survey.scant import too_few_known
-from asknext.problem.design import described
-from asknext.problem.matching import VALUE_NAMES
 from asknext.support.errors import InputError, warn
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from asknext.contracts.models import Model
 
 Show = Annotated[
     str | None,
@@ -24,6 +21,13 @@ Show = Annotated[
 
 
 def predict(job: Job, load: Load, /, show: Show = None) -> None:
+    import numpy as np
+    import pandas as pd
+
+    from asknext.contracts.capabilities import MeasuresFigure
+    from asknext.inference.survey.scant import too_few_known
+    from asknext.problem.matching import VALUE_NAMES
+
     with progress_bars():
         job.check_places(model := load())
         table = model.predict().reset_index()
@@ -47,13 +51,21 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
     write_report(job.report, lambda pages: pages.of_estimates(model, job.terms, table, measured, job.assumptions))
 
 
-def _own_columns(job: Job, model: Model, show: str | None, taken: list[str]) -> pd.DataFrame:
+def _own_columns(job: Job, model: "Model", show: str | None, taken: list[str]) -> "pd.DataFrame":
+    import numpy as np
+    import pandas as pd
+
+    from asknext.data.items import shown_columns
+    from asknext.problem.design import described
+
     details = described(model.catalogue, job.terms).details(np.arange(len(model.items))) if show else pd.DataFrame()
     return shown_columns(details, shown_names(show), taken)
 
 
-def _measured(job: Job, model: Model) -> str:
+def _measured(job: Job, model: "Model") -> str:
     """What `estimate` says of this table, if it can."""
+    from asknext.contracts.capabilities import MeasuresFigure
+
     if not model.known.sampled.any() or isinstance(model, MeasuresFigure):
         return ""
     try:

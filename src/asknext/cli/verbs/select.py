@@ -1,27 +1,23 @@
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+import asknext
 from asknext.cli import headings
 from asknext.cli.job import Budget, Count, Job, sheet_name, shown_names
 from asknext.cli.options import SHEET, Options
 from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
-from asknext.contracts.capabilities import MeasuresFigure
-from asknext.contracts.models import Model
-from asknext.inference.survey.table import FEW_LOTS
-from asknext.io.write import config_path, write_sheet
-from asknext.problem.slips import CANNOT_TELL
-from asknext.problem.stamps import STAMP
-from asknext.selection import select as selection
-from asknext.selection.arguments import limits_of
-from asknext.selection.plan import Plan
 from asknext.support.errors import InputError
 
+if TYPE_CHECKING:
+    from asknext.contracts.models import Model
+
+_LIMITS = "-k", "--budget", "--target-error", "--close", "--site-errors"
 _RANGE = " The real one should lie within the 90% range nine times in ten."
 
 
@@ -39,13 +35,14 @@ class Request:
         int | None,
         Option(
             metavar="N",
-            help=f"Draw N of the k picks at random. From {FEW_LOTS} in all, `estimate` can measure the result.",
+            help="Draw N of the k picks at random. From {inference.survey.table:FEW_LOTS} in all, "
+            "`estimate` can measure the result.",
             show_default="up to half for labels",
         ),
     ] = None
 
-    def plan(self, model: Model, job: Job) -> Plan:
-        return selection.select(model, **asdict(self), items=job.terms, rng=job.seed)
+    def plan(self, model: "Model", job: Job) -> "asknext.Plan":
+        return asknext.select(model, **asdict(self), items=job.terms, rng=job.seed)
 
 
 @dataclass(frozen=True)
@@ -62,6 +59,11 @@ class Handout:
 
 def select(job: Job, load: Load, /, request: Request, handout: Handout, streams: bool = False) -> None:
     """If it `streams`, the picks are sites that will go on reporting, and not questions for an expert."""
+    from asknext.contracts.capabilities import MeasuresFigure
+    from asknext.io.write import write_sheet
+    from asknext.problem.stamps import STAMP
+    from asknext.selection.arguments import limits_of
+
     sheet, show = handout.sheet, handout.show
     limits_of(request.k, request.budget, request.target_error)
     if show and not (sheet or job.report):
@@ -103,7 +105,10 @@ def select(job: Job, load: Load, /, request: Request, handout: Handout, streams:
     write_report(job.report, lambda pages: pages.of_plan(plan, pages.Handover(*handover), job.assumptions))
 
 
-def _suggest(job: Job, model: Model, request: Request, sheet: Path | None, verb: str, shown: list[str]) -> None:
+def _suggest(job: Job, model: "Model", request: Request, sheet: Path | None, verb: str, shown: list[str]) -> None:
+    from asknext.io.write import config_path
+    from asknext.problem.slips import CANNOT_TELL
+
     if sheet and sheet.suffix.lower() == ".json":
         export = free_name(str(sheet.with_name(f"{sheet.stem}-export")), ".json")
         steps = f"paste {config_path(sheet)} into a Label Studio project's labelling interface, and import {sheet}"
@@ -119,4 +124,4 @@ def _suggest(job: Job, model: Model, request: Request, sheet: Path | None, verb:
         )
 
 
-VERB = Verb(select, "-k 10 --sheet round-1.xlsx", by_item=True)
+VERB = Verb(select, "-k 10 --sheet round-1.xlsx", by_item=True, needs=_LIMITS)
