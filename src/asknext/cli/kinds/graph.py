@@ -1,30 +1,20 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import numpy as np
 from typer import Argument, Option
 
+import asknext
 from asknext.cli.job import Job, Solver
 from asknext.cli.mixture_options import Columns, classes_in, names_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.data.classes import MOST_CLASSES
-from asknext.data.naming import locate
-from asknext.data.neighbours import neighbour_network
-from asknext.data.network import Network
-from asknext.io.features import read_features
-from asknext.io.files import about
-from asknext.io.graphs import read_graph
-from asknext.io.known import joined, read_values
-from asknext.models.graph import Graph
-from asknext.models.markov import MarkovField
-from asknext.problem.classes import open_or_declared
-from asknext.problem.known import Known
-from asknext.problem.picks import Picks
 from asknext.support.errors import AsknextWarning, InputError, counted
+
+if TYPE_CHECKING:
+    from asknext.data.network import Network
 
 
 def load(
@@ -42,8 +32,17 @@ def load(
         Option(metavar="J", help="Log odds that an edge adds to agreement, for potts.", show_default="subcritical"),
     ] = None,
     solver: Solver = None,
-) -> Graph | MarkovField:
+) -> "asknext.Graph | asknext.MarkovField":
     """Which nodes of a network to label."""
+    import numpy as np
+
+    from asknext.data.classes import MOST_CLASSES
+    from asknext.data.naming import locate
+    from asknext.io.known import joined, read_values
+    from asknext.problem.classes import open_or_declared
+    from asknext.problem.known import Known
+    from asknext.problem.picks import Picks
+
     if model == "potts" and numeric:
         raise InputError("--model potts is for classes, and does not go with --numeric")
     if model != "potts" and coupling is not None:
@@ -53,7 +52,7 @@ def load(
     network = _linked(file, neighbors, names_in(columns)) if features else _read(file)
     declared = classes_in(classes)
     if model == "gaussian":
-        return Graph(network, numeric=numeric, classes=declared, solver=solver)
+        return asknext.Graph(network, numeric=numeric, classes=declared, solver=solver)
     outcome = open_or_declared(declared, job.codes)
     if tables := [read_values(path, network.catalogue, outcome) for path in job.value_files]:
         with joined(tables) as values, warnings.catch_warnings(action="ignore", category=AsknextWarning):
@@ -62,17 +61,23 @@ def load(
             outcome = outcome.learning(Known(), told, picks, np.zeros(len(told)))[0]
     unnamed = ["(other)", "(another)", *(f"(other {number})" for number in range(3, MOST_CLASSES + 1))]
     names = [*outcome.classes, *unnamed][: declared if isinstance(declared, int) else max(2, len(outcome.classes))]
-    field = MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
+    field = asknext.MarkovField.potts(network, names, coupling, solver=solver, rng=job.seed)
     return field if outcome.question.closed else field.with_open_classes(len(outcome.classes))
 
 
-def _read(file: Path) -> Network:
+def _read(file: Path) -> "Network":
+    from asknext.io.graphs import read_graph
+
     network, source = read_graph(file)
     say(f"Read {counted(len(network.nodes), 'node')} and {counted(network.adjacency.nnz // 2, 'edge')}, from {source}.")
     return network
 
 
-def _linked(file: Path, neighbors: int, columns: list[str] | None) -> Network:
+def _linked(file: Path, neighbors: int, columns: list[str] | None) -> "Network":
+    from asknext.data.neighbours import neighbour_network
+    from asknext.io.features import read_features
+    from asknext.io.files import about
+
     found = read_features(file, columns, gaps=False)
     say(f"Read {found.summary}.")
     with about(file):
@@ -84,4 +89,4 @@ ASSUMPTIONS = (
     "Linked nodes tend to have the same class, or similar values. Known labels test that, and where it fails "
     "the estimates lean on how common each class is. Only classes that have been seen can be predicted."
 )
-GRAPH = Kind(load, (Graph, MarkovField), "edges.csv", ASSUMPTIONS)
+GRAPH = Kind(load, ("Graph", "MarkovField"), "edges.csv", ASSUMPTIONS)
