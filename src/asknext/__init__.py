@@ -1,10 +1,12 @@
 """I can afford k true values. Which should I get, and what will they buy me?
 
-The names in ``__all__`` are the whole public interface. They load on first use, so that the command starts quickly.
+The imports below are the whole public interface. Each runs on first use, so that the command starts quickly.
 """
 
+import re
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from asknext.io.crowds import read_answers as read_answers
@@ -31,41 +33,14 @@ if TYPE_CHECKING:
     from asknext.selection.select import select as select
     from asknext.support.errors import AsknextWarning as AsknextWarning
     from asknext.support.errors import InputError as InputError
+else:
+    _HOMES = {name: home for home, name in re.findall(r"from (\S+) import \w+ as (\w+)", Path(__file__).read_text())}
+    __all__ = sorted(_HOMES)
 
-_HOMES = {
-    "AsknextWarning": "support.errors",
-    "Backtest": "selection.backtest",
-    "Clusters": "models.clusters",
-    "Draws": "models.draws",
-    "Features": "models.features",
-    "GaussianField": "models.gaussian_field",
-    "Graph": "models.graph",
-    "InputError": "support.errors",
-    "Labels": "models.labels",
-    "LogDensity": "models.draws",
-    "MarkovField": "models.markov",
-    "MixtureField": "models.mixture_field",
-    "Plan": "selection.plan",
-    "Predictions": "models.predictions",
-    "RatingPriors": "models.ratings",
-    "Ratings": "models.ratings",
-    "RowSelection": "rows.selection",
-    "Sensors": "models.sensors",
-    "backtest": "selection.backtest",
-    "read_answers": "io.crowds",
-    "read_network": "io.networks",
-    "risk": "selection.risk",
-    "select": "selection.select",
-    "select_rows": "rows.select",
-}
-__all__ = list(_HOMES)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'asknext' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'asknext' has no attribute {name!r}")
-    return getattr(import_module(f"asknext.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__
