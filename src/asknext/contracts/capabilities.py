@@ -1,21 +1,21 @@
-"""What some models offer besides. Criteria, pictures and backtests ask for these, and never for a class."""
+"""What some models offer besides. Criteria, pictures and backtests ask for these, and never for a class.
+
+One that returns a type of `inference/` is defined beside that type.
+"""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.covariances import Belief
+from asknext.contracts.criteria import Allocation
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.places import Places
 from asknext.problem.design import Design
 from asknext.problem.known import Noise
 from asknext.support.arrays import Floats, Ints, Mask
-
-if TYPE_CHECKING:
-    from asknext.inference.discrete.factor_graph import FactorGraph
-    from asknext.inference.smooth.study import Study
 
 
 @runtime_checkable
@@ -43,15 +43,6 @@ class HasNestedSampler(Protocol):
 
         Every call uses the same draws, so that differences between sets are less noisy than the risks.
         """
-
-
-@runtime_checkable
-class HasRegression(Protocol):
-    def study(self, design: Design) -> "Study":
-        """Draws of the items and of what matters, given the known values."""
-
-    def curved(self) -> bool:
-        """Whether its forecasts come from that, and not from its covariance."""
 
 
 @runtime_checkable
@@ -85,18 +76,6 @@ class HasFullConditionals(Protocol):
 
     def residual_information(self) -> Belief:
         """The inverse of D⁻¹E[rrᵀ]D⁻¹, where r = θ − E[θ | the rest] and D is the diagonal of E[rrᵀ]."""
-
-
-@runtime_checkable
-class HasFactorGraph(Protocol):
-    def factor_graph(self) -> "FactorGraph":
-        """The distribution, with the known values as evidence."""
-
-    def sample(self, count: int, rng: np.random.Generator) -> Ints:
-        """States of all variables, one draw to a row."""
-
-    def gaussian_relaxation(self) -> Belief:
-        """The Gaussian that has the model's pairwise couplings."""
 
 
 class Scene(NamedTuple):
@@ -149,23 +128,6 @@ class Reconstructs(Protocol):
 
     def later_readings(self, truth: object) -> Floats | None:
         """With a row for each time and a column for each item. None if `truth` holds one value for each item."""
-
-
-class Allocation(NamedTuple):
-    """An item's chance is in proportion to its `size`, and the draws are spread along the `order`.
-
-    `rule` and `spread` are their tags in the record of the draw.
-    """
-
-    size: Floats
-    order: Floats
-    rule: int = 0
-    spread: int = 0
-
-    @staticmethod
-    def priced(size: Floats, cost: Floats | None) -> Floats:
-        """For a given total cost, the variance is least when chances fall as the root of the cost."""
-        return size if cost is None else size / np.sqrt(np.maximum(cost, 1e-9))
 
 
 class Outlook(Protocol):

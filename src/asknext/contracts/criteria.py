@@ -1,6 +1,6 @@
 """What orders the items."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -8,9 +8,6 @@ from asknext.contracts.covariances import Belief
 from asknext.problem.design import Design
 from asknext.problem.picks import Reason
 from asknext.support.arrays import Floats, Ints, Mask
-
-if TYPE_CHECKING:
-    from asknext.contracts.capabilities import Allocation
 
 
 class Objective(Protocol):
@@ -110,14 +107,31 @@ class Criterion(Protocol):
     def start(self, model: Any, design: Design, rng: np.random.Generator) -> Objective: ...
 
 
+class Allocation(NamedTuple):
+    """An item's chance is in proportion to its `size`, and the draws are spread along the `order`.
+
+    `rule` and `spread` are their tags in the record of the draw.
+    """
+
+    size: Floats
+    order: Floats
+    rule: int = 0
+    spread: int = 0
+
+    @staticmethod
+    def priced(size: Floats, cost: Floats | None) -> Floats:
+        """For a given total cost, the variance is least when chances fall as the root of the cost."""
+        return size if cost is None else size / np.sqrt(np.maximum(cost, 1e-9))
+
+
 @runtime_checkable
 class Sampler(Protocol):
     """A criterion that can draw a sample for a figure."""
 
     reason: ClassVar[Reason]
 
-    def sizes(self, wanted: "Allocation", design: Design) -> Floats:
+    def sizes(self, wanted: Allocation, design: Design) -> Floats:
         """Each lot's chance is in proportion to this."""
 
-    def draw(self, wanted: "Allocation", design: Design, chances: Floats, rng: np.random.Generator) -> Ints:
+    def draw(self, wanted: Allocation, design: Design, chances: Floats, rng: np.random.Generator) -> Ints:
         """Lots, in any order."""

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from asknext.contracts.capabilities import Allocation, HasCovariance
-from asknext.contracts.criteria import Objective
+from asknext.contracts.capabilities import HasCovariance
+from asknext.contracts.criteria import Allocation, Objective
 from asknext.contracts.models import Model
 from asknext.engine.fixed import FixedScores
 from asknext.problem.design import TERMS, Design

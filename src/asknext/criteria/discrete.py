@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from numpy.random import Generator
 
-from asknext.contracts.capabilities import HasFactorGraph, HasFullConditionals
+from asknext.contracts.capabilities import HasFullConditionals
 from asknext.contracts.criteria import Objective
 from asknext.engine.trace import TraceObjective
+from asknext.inference.discrete.factor_graph import HasFactorGraph
 from asknext.problem.design import TERMS, Design
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import entr
 
-from asknext.contracts.capabilities import HasFactorGraph, IsGaussian
+from asknext.contracts.capabilities import IsGaussian
 from asknext.contracts.covariances import Belief
 from asknext.contracts.criteria import Objective
 from asknext.covariance.dense import Dense
 from asknext.covariance.tracking import EXHAUSTED, whitener
 from asknext.engine.trace import TraceObjective
+from asknext.inference.discrete.factor_graph import HasFactorGraph
 from asknext.inference.discrete.propagation import Propagation
 from asknext.problem.design import Design
 from asknext.support.arrays import Floats

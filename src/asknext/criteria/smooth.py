@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from numpy.random import Generator
 
-from asknext.contracts.capabilities import HasRegression
 from asknext.contracts.criteria import Objective
 from asknext.inference.smooth.search import Search
+from asknext.inference.smooth.study import HasRegression
 from asknext.problem.design import TERMS, Design
 
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from asknext.contracts.capabilities import Allocation, MeasuresFigure
-from asknext.contracts.criteria import Objective
+from asknext.contracts.capabilities import MeasuresFigure
+from asknext.contracts.criteria import Allocation, Objective
 from asknext.engine.pivotal import pivotal
 from asknext.problem.design import Design
 from asknext.problem.picks import Reason

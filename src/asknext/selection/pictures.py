@@ -7,21 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import (
-    HasCovariance,
-    HasPlaces,
-    HasRegression,
-    HasScene,
-    HasWorkers,
-    MeasuresFigure,
-    Scene,
-)
+from asknext.contracts.capabilities import HasCovariance, HasPlaces, HasScene, HasWorkers, MeasuresFigure, Scene
 from asknext.contracts.models import Model, Proposal
 from asknext.covariance.dense import Dense
 from asknext.covariance.sequential import in_turn
 from asknext.data.places import Places, places_of
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
+from asknext.inference.smooth.study import HasRegression
 from asknext.plots import scenes
 from asknext.problem.matching import with_names
 from asknext.support.arrays import Floats, Ints, Partition, unit_columns

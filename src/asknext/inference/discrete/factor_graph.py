@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.contracts.covariances import Belief
 from asknext.support.arrays import Floats, Ints
 
 
@@ -85,3 +86,15 @@ class FactorGraph:
         for scopes, logs in self.factors:
             total += logs[(np.arange(len(scopes)), *np.moveaxis(states[:, scopes], 2, 0))].sum(axis=1)
         return total
+
+
+@runtime_checkable
+class HasFactorGraph(Protocol):
+    def factor_graph(self) -> FactorGraph:
+        """The distribution, with the known values as evidence."""
+
+    def sample(self, count: int, rng: np.random.Generator) -> Ints:
+        """States of all variables, one draw to a row."""
+
+    def gaussian_relaxation(self) -> Belief:
+        """The Gaussian that has the model's pairwise couplings."""

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from asknext.inference.smooth.regression import Regression
+from asknext.problem.design import Design
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 
 MOST_WATCHED = 12
@@ -105,3 +106,12 @@ class Study:
         )
         material = curved.mean(axis=0) < (1 - _MATERIAL) * straight.mean(axis=0) - 1e-9 * straight[:, 0].mean(axis=0)
         return bool((material & ((curved >= straight).sum(axis=0) <= len(curved) // 5)).any())
+
+
+@runtime_checkable
+class HasRegression(Protocol):
+    def study(self, design: Design) -> Study:
+        """Draws of the items and of what matters, given the known values."""
+
+    def curved(self) -> bool:
+        """Whether its forecasts come from that, and not from its covariance."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from asknext.contracts.capabilities import Allocation
+from asknext.contracts.criteria import Allocation
 from asknext.data.classes import MOST_CLASSES, blanked, class_codes
 from asknext.data.items import Items
 from asknext.inference.survey.rounds import Rules

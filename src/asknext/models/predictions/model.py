@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import Allocation, Contest
+from asknext.contracts.capabilities import Contest
+from asknext.contracts.criteria import Allocation
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, nearest_class
 from asknext.data.items import Items
