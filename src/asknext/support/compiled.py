@@ -1,6 +1,12 @@
 """The settings that every compiled kernel shares."""
 
+import inspect
+import re
+import sys
 from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -30,7 +36,25 @@ at = cast(Callable[[Any], int], np.uint64)
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    # numba watches only the kernel's own file for changes, but names the cached code after the function.
+    function.__qualname__ += f"_{_digest(function.__module__)}"
+    try:
+        return cast(F, numba.njit(**_OPTIONS)(function))
+    except RuntimeError:
+        # No folder is writable. A shared temporary one would let another user plant code.
+        _OPTIONS["cache"] = False
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+@cache
+def _digest(module: str) -> str:
+    """Of a module's source and, if it holds compiled code, of the package's modules that it imports."""
+    source, package = Path(inspect.getfile(sys.modules[module])).read_text("utf-8"), module.partition(".")[0]
+    if re.search(r"(?m)^from (numba|asknext.support.compiled)\b", source):
+        for home, names in re.findall(rf"(?m)^from ({package}\S*) import (.*)", source):
+            homes = home, *(f"{home}.{name}" for name in names.split(", "))
+            source += "".join(_digest(each) for each in homes if each in sys.modules)
+    return sha256(source.encode()).hexdigest()[:12]
 
 
 class _Announcer(event.Listener):
@@ -38,7 +62,8 @@ class _Announcer(event.Listener):
 
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"].py_func.__module__.startswith("asknext."):
-            note("compiling numerical code; this takes some seconds, and is kept for later runs")
+            kept = "is kept for later runs" if _OPTIONS["cache"] else "NUMBA_CACHE_DIR can name a folder to keep it in"
+            note(f"compiling numerical code; this takes some seconds, and {kept}")
 
     def on_end(self, compilation: Any) -> None:
         """Nothing more is said."""
