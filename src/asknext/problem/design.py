@@ -29,7 +29,7 @@ class Design:
     noise
         The variance of a measurement.
     lot
-        Items are bought in lots, numbered from 0. An item outside every group is a lot by itself.
+        Its lot, counted from 0. A lot is what one pick buys, a survey's sampling unit: a group, or an item in none.
     revealed, pending
         The items that have a value, and the positions of those that will have one.
     original
