@@ -1,5 +1,7 @@
 """Sensor histories against the covariance that they were drawn from."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,10 +14,11 @@ from asknext import AsknextWarning, Sensors, backtest, select
 from asknext.covariance import patchwork
 from asknext.data.places import Places
 from asknext.inference.gaussian_process.kernels import KERNELS, distances
+from asknext.inference.spectrum import Spectrum
 from asknext.models.sensors import bends, constants, kernel
 from asknext.models.sensors.cleaning import stuck
 from asknext.models.sensors.episodes import gamma_regression
-from asknext.models.sensors.filling import medians
+from asknext.models.sensors.filling import Predictor, medians
 
 
 def real_error(model, sites, future):
@@ -190,3 +193,17 @@ def test_reconstruct_uses_the_known_sites_that_the_readings_lack():
     assert known.reconstruct(history[["s1", "s8"]]).equals(model.reconstruct(history[["s1", "s8"]]))
     with pytest.warns(AsknextWarning, match="lack 's1'"):
         known.reconstruct(history[["s8"]])
+
+
+def test_gaps_are_filled_about_their_conditional_means():
+    rng = np.random.default_rng(0)
+    readings = (rng.normal(size=(200, 3)) @ rng.normal(size=(3, 12)) + rng.normal(size=(200, 12))) * np.logspace(
+        -3, 3, 12
+    )
+    spectrum, gaps = Spectrum.of(readings, rank=12), rng.random(readings.shape) < 0.3
+    predictor, filled = Predictor(spectrum, readings.shape), readings.copy()
+    predictor.fill(filled, gaps, SimpleNamespace(standard_normal=np.zeros))
+    sigma, mean = np.linalg.inv(predictor.pull(np.eye(12))), spectrum.mean
+    for row, found, gap in zip(readings, filled, gaps, strict=True):
+        expected = mean + sigma[:, ~gap] @ np.linalg.solve(sigma[~gap][:, ~gap], (row - mean)[~gap])
+        assert (found - expected) / readings.std(axis=0) == pytest.approx(0, abs=0.01)

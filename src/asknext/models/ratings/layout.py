@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator, cg
 
 from asknext.models.ratings import passes
 from asknext.support.arrays import Floats, Ints, ratio
@@ -118,21 +119,15 @@ class Joint:
 
         A shift of all the biases can pass to the items, so it would converge last, and has a step of its own.
         """
-        theta, residual = self._settled(x, self._prior_share * items, bias, biases)
-        shift_precision = self._of_items @ self._prior_share + len(bias) / self.bias_variance
-        direction, before = np.zeros(len(bias)), np.inf
-        for _ in range(10 * len(bias)):
-            guess = residual / self.bias_precision + residual.sum() / shift_precision
-            if (size := guess @ residual) <= _TOLERANCE**2 * len(bias):
-                break
-            direction, before = guess + size / before * direction, size
-            moved, change = self._settled(np.empty(0), np.zeros(len(theta)), direction, 0.0)
-            step = -size / (direction @ change)
-            theta, bias, residual = theta + step * moved, bias + step * direction, residual + step * change
-        return theta, bias
+        square, shift = (len(bias),) * 2, self._of_items @ self._prior_share + len(bias) / self.bias_variance
+        schur = LinearOperator(square, lambda b: -self._settled(np.empty(0), 0 * items, b, 0.0)[1], dtype=float)
+        jacobi = LinearOperator(square, lambda pull: pull / self.bias_precision + pull.sum() / shift, dtype=float)
+        tolerance = _TOLERANCE * np.sqrt(self.bias_precision.sum())
+        bias = bias + cg(schur, self._settled(x, items, bias, biases)[1], rtol=0, atol=tolerance, M=jacobi)[0]
+        return self._settled(x, items, bias, biases)[0], bias
 
-    def _settled(self, x: Floats, theta: Floats, bias: Floats, biases: Floats | float) -> tuple[Floats, Floats]:
-        """The items' means given `bias`, and the slope in b of the log density there."""
-        pull = (biases - bias) / self.bias_variance
+    def _settled(self, x: Floats, items: Floats, bias: Floats, biases: Floats | float) -> tuple[Floats, Floats]:
+        """The items' means given their prior means and `bias`, and the slope in b of the log density there."""
+        theta, pull = self._prior_share * items, (biases - bias) / self.bias_variance
         passes.settle(*self.layout.pattern, self.weight, x, self.own_variance, bias, theta, pull)
         return theta, pull

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
 from asknext.inference.spectrum import Spectrum
 from asknext.support.arrays import Floats, Mask, ratio
@@ -63,18 +64,16 @@ class Predictor:
         incomplete = np.flatnonzero(gaps.any(axis=1))
         for start in range(0, len(incomplete), self.step):
             at = incomplete[start : start + self.step]
-            missing = gaps[at]
-            x = np.where(missing, 0, readings[at] - self.mean)
-            residual = -self.pull(x) * missing
-            direction, size = residual * self._doubt, (residual**2 * self._doubt).sum(axis=1, keepdims=True)
-            goal = 1e-4 * size
-            for _ in range(30):
-                if (size <= goal).all():
-                    break
-                product = self.pull(direction) * missing
-                step = ratio(size, (direction * product).sum(axis=1, keepdims=True))
-                x, residual, before = x + step * direction, residual - step * product, size
-                size = (residual**2 * self._doubt).sum(axis=1, keepdims=True)
-                direction = residual * self._doubt + ratio(size, before) * direction
+            x = self._means(np.where(missing := gaps[at], 0, readings[at] - self.mean), missing)
             x[missing] += rng.standard_normal(missing.sum()) * np.sqrt(self._doubt)[np.nonzero(missing)[1]]
             readings[at] = np.where(missing, x + self.mean, readings[at])
+
+    def _means(self, deviations: Floats, missing: Mask) -> Floats:
+        """The rows are the blocks of one system, which is scaled to a unit diagonal."""
+        scale = np.sqrt(self._doubt) * missing
+        system = LinearOperator(
+            (scale.size,) * 2, lambda x: (scale * self.pull(scale * x.reshape(scale.shape))).ravel(), dtype=float
+        )
+        return scale * cg(system, -(scale * self.pull(deviations)).ravel(), rtol=1e-4, maxiter=60)[0].reshape(
+            scale.shape
+        )
