@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Layout:
+class CrowdFormat:
     wide: Annotated[bool, Option("--wide", help="FILE has a row for each item and a column for each worker.")] = False
     item_column: Annotated[str | None, Option(metavar="NAME", help="The column of items, if not item or task.")] = None
     worker_column: Annotated[

@@ -50,13 +50,13 @@ class Layers:
         return Conditioned(replace(self, parts=[part.covariance for part in each]), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        return _Tracker(self, weights, pairs)
+        return _LayeredTracker(self, weights, pairs)
 
     def _joined(self, pieces: list[Floats]) -> Floats:
         return np.concatenate(pieces)[self.members.starts[self.layer] + self.within]
 
 
-class _Tracker:
+class _LayeredTracker:
     """Each block of the pairs must lie in one layer."""
 
     def __init__(self, layers: Layers, weights: Floats, pairs: Pairs) -> None:

@@ -82,7 +82,9 @@ class LowRank:
         rows, columns, shared = pairs.rows, pairs.columns, self._across(self.core, pairs)
         own = (rows == columns) * self.diagonal[rows]
         spread = weighted[rows] * (own + shared) + weighted[columns] * shared + self._across(squared, pairs)
-        return _Tracker(self, weights, gram, Entries(self.variances(), reach, pairs, np.array([own + shared, spread])))
+        return _LowRankTracker(
+            self, weights, gram, Entries(self.variances(), reach, pairs, np.array([own + shared, spread]))
+        )
 
     @cached_property
     def _shared_variances(self) -> Floats:
@@ -103,7 +105,7 @@ class LowRank:
         return pairs.products(lambda rows: (self.basis[rows] @ middle, _dense(self.basis[rows])))
 
 
-class _Tracker(Entries):
+class _LowRankTracker(Entries):
     """Measurements keep the form diag(a) + K F M Fᵀ K, with K diagonal. So a pick costs no more than the first did."""
 
     def __init__(self, prior: LowRank, weights: Floats, gram: Floats, start: Entries) -> None:

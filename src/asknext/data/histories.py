@@ -59,7 +59,7 @@ class Recording(NamedTuple):
     sites: pd.DataFrame | None = None
 
 
-class Named(NamedTuple):
+class LayoutHints(NamedTuple):
     """What the user has said of the layout."""
 
     time: Sequence[str] = ()
@@ -72,7 +72,7 @@ class Named(NamedTuple):
     """Quantities of the history, which count in later readings even where they do not vary."""
 
 
-class Layout(NamedTuple):
+class LongLayout(NamedTuple):
     """The columns of a long table. With no column of `quantity`, each of the `values` is one."""
 
     time: list[Hashable]
@@ -81,7 +81,7 @@ class Layout(NamedTuple):
     values: list[Hashable]
 
 
-def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], named: Named) -> Layout | None:
+def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], named: LayoutHints) -> LongLayout | None:
     """None for a wide table. `numeric` lists the columns of numbers."""
     if named.wide:
         return None
@@ -106,7 +106,7 @@ def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], name
         values = [name for name in rest if name in varied or name in named.expected] or rest
     if not values or (quantity is not None and len(values) > 1):
         raise InputError(f"name the column of values, among {listing(values or columns)}")
-    return Layout(time, site, quantity, values)
+    return LongLayout(time, site, quantity, values)
 
 
 def _columns(columns: pd.Index, names: Sequence[str]) -> list[Hashable]:
@@ -164,7 +164,7 @@ def _coordinate(name: Hashable) -> Hashable:
 
 
 def pivoted(
-    table: pd.DataFrame, layout: Layout, numbers: Callable[[list[Hashable]], Floats], quantities: Sequence[str] = ()
+    table: pd.DataFrame, layout: LongLayout, numbers: Callable[[list[Hashable]], Floats], quantities: Sequence[str] = ()
 ) -> Recording:
     """`numbers` parses some of the table's columns. Sites keep the order in which they first appear."""
     for name in (*layout.time, *layout.site, *filter(None, [layout.quantity])):
@@ -248,7 +248,7 @@ def _ranks(typed: pd.Series) -> Floats:
 
 
 def _described(
-    table: pd.DataFrame, layout: Layout, numbers: Callable[[list[Hashable]], Floats], site: Ints, sites: pd.Index
+    table: pd.DataFrame, layout: LongLayout, numbers: Callable[[list[Hashable]], Floats], site: Ints, sites: pd.Index
 ) -> pd.DataFrame:
     """The columns that are constant within a site. A coordinate that wanders is averaged."""
     rest = [name for name in table.columns if name not in (*layout.time, *layout.site, layout.quantity, *layout.values)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.fill_values import fill_values
-from asknext.data.histories import FLAGS, Named, Recording
+from asknext.data.histories import FLAGS, LayoutHints, Recording
 from asknext.data.naming import find_column, plain
 from asknext.data.places import LATITUDES, LONGITUDES
 from asknext.support.errors import InputError, counted, listing, note, warn
@@ -21,7 +21,7 @@ def is_xarray(data: object) -> bool:
     return hasattr(data, "coords") and hasattr(data, "dims")
 
 
-def from_xarray(data: Any, named: Named) -> Recording:
+def from_xarray(data: Any, named: LayoutHints) -> Recording:
     """Each variable over time and the same other dimensions is a quantity. Cells with no reading are masked."""
     data = data if hasattr(data, "data_vars") else data.to_dataset(name=data.name or "value")
     time = _time_dimension(data, named)
@@ -49,7 +49,7 @@ def from_xarray(data: Any, named: Named) -> Recording:
     return Recording(table, pd.DataFrame(described).assign(site=sites))
 
 
-def _time_dimension(data: Any, named: Named) -> Hashable:
+def _time_dimension(data: Any, named: LayoutHints) -> Hashable:
     dated = [name for name in data.dims if data[name].dtype.kind == "M" or data[name].attrs.get("axis") == "T"]
     time = find_column(data.dims, named.time or [*map(str, dated), *_TIMES])
     if time is None or not data.sizes[time]:
@@ -57,7 +57,7 @@ def _time_dimension(data: Any, named: Named) -> Hashable:
     return time
 
 
-def _quantities(data: Any, time: Hashable, named: Named) -> tuple[list[Hashable], list[Hashable]]:
+def _quantities(data: Any, time: Hashable, named: LayoutHints) -> tuple[list[Hashable], list[Hashable]]:
     """The variables, and their other dimensions."""
     bounds = {each.attrs.get("bounds") for each in data.variables.values()}
     timed = [

@@ -22,7 +22,7 @@ from asknext.io.tables import Table, read_table
 from asknext.support.errors import counted, listing
 
 
-class Features(NamedTuple):
+class FeatureFile(NamedTuple):
     """The numbers to model and the other columns as text, both by position; and the names of a table's rows."""
 
     numbers: pd.DataFrame
@@ -34,14 +34,14 @@ class Features(NamedTuple):
         return frame.to_numpy() if self.naming is None else Named(frame, self.naming)
 
 
-def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> Features:
+def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> FeatureFile:
     """A column of lists, such as an embedding, is as many features as the lists are long."""
     if form_of(path) in MATRICES:
         if columns:
             raise FileError(path, "a matrix has no named columns to choose from")
         with about(path):
             numbers = as_frame(read_matrix(path))
-        return Features(
+        return FeatureFile(
             numbers, numbers[[]], None, f"{counted(len(numbers), 'row')} of {counted(numbers.shape[1], 'feature')}"
         )
     table = without_margins(read_table(path).as_features())
@@ -66,7 +66,7 @@ def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: boo
     others = table.others([key, *used]).set_axis(numbers.index)
     summary = counted(len(numbers), "row") + naming.phrase
     summary += f". Features: {listing(used, 8)}" + (f". Left out: {listing(others, 6)}" if others.shape[1] else "")
-    return Features(numbers, others, naming, summary)
+    return FeatureFile(numbers, others, naming, summary)
 
 
 def _named(table: Table, columns: Sequence[str] | None) -> Naming:

@@ -24,7 +24,7 @@ _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 1 << 22
 _WIDEST = 200_000
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """Rows are labelled from 0 in the file's order. `place` turns a label into words that a user can look up."""
 
     cells: pd.DataFrame
@@ -32,14 +32,14 @@ class Grid(NamedTuple):
     decimal: str | None
 
 
-def delimited_grid(path: Path) -> Grid:
+def delimited_grid(path: Path) -> CellGrid:
     text = read_text(path)
     # Excel's hint names the delimiter. Blanking its line keeps the numbering of the others.
     hint = re.match(r"sep=(.)(?=[\r\n])", text)
     return text_grid(path, text[hint.end() :], hint[1]) if hint else text_grid(path, text, delimiter_of(text))
 
 
-def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Grid:
+def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> CellGrid:
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
 
     def place(row: int) -> str:
@@ -89,7 +89,7 @@ def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Gri
             if not (row := re.search(r"EOF inside string starting at row (\d+)", str(error))):
                 raise
             raise FileError(path, "a quotation mark is opened and never closed", place(int(row[1]))) from error
-    return Grid(tidied(cells, restored), place, {",": ".", " ": ".", ";": ","}.get(delimiter))
+    return CellGrid(tidied(cells, restored), place, {",": ".", " ": ".", ";": ","}.get(delimiter))
 
 
 def _runaway_quote(text: str, delimiter: str) -> tuple[int, bool] | None:

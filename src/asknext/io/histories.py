@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from asknext.data.classes import blanked
-from asknext.data.histories import TIMES, Named, Recording, long_layout, pivoted
+from asknext.data.histories import TIMES, LayoutHints, Recording, long_layout, pivoted
 from asknext.data.naming import plain
 from asknext.data.rasters import from_xarray
 from asknext.io.files import FileError
@@ -15,7 +15,7 @@ from asknext.io.tables import Table, read_table
 from asknext.support.errors import listing, note, warn
 
 
-def read_history(path: Path, missing: tuple[str, ...], named: Named) -> Recording:
+def read_history(path: Path, missing: tuple[str, ...], named: LayoutHints) -> Recording:
     if is_netcdf(path):
         with opened(path, "netCDF") as groups:
             readings, sites = from_xarray(next((each for each in groups.values() if each.data_vars), groups[""]), named)

@@ -12,7 +12,7 @@ from asknext.data.features import as_frame
 from asknext.io import parquet
 from asknext.io.files import parsing, stream
 from asknext.io.formats import PARQUET, form_of
-from asknext.io.grids import TEXT, Grid, delimiter_of, text_grid, tidied
+from asknext.io.grids import TEXT, CellGrid, delimiter_of, text_grid, tidied
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
 from asknext.io.tables import Table, read_table, under_header
@@ -69,5 +69,5 @@ def _delimited_chunks(path: Path) -> Iterator[Table]:
         ):
             for cells in chunks:
                 body = tidied(cells[cells.index >= first.frame.index[0]])
-                rows = Grid(pd.concat([header, body]), lambda row: f"row {row + 1}", grid.decimal)
+                rows = CellGrid(pd.concat([header, body]), lambda row: f"row {row + 1}", grid.decimal)
                 yield under_header(path, rows, list(header.iloc[0].dropna()))

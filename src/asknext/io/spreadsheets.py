@@ -10,14 +10,14 @@ from typing import Any
 import pandas as pd
 
 from asknext.io.files import FileError, parsing
-from asknext.io.grids import TEXT, Grid, tidied
+from asknext.io.grids import TEXT, CellGrid, tidied
 from asknext.support.errors import note, warn
 from asknext.support.runtime import require_memory
 
 Rows = dict[int, dict[int, str]]
 
 
-def workbook_grid(path: Path) -> Grid:
+def workbook_grid(path: Path) -> CellGrid:
     import openpyxl
 
     with parsing(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"), path.open("rb") as file:
@@ -34,7 +34,7 @@ def workbook_grid(path: Path) -> Grid:
         cells = pd.DataFrame([[row.get(column) for column in columns] for row in rows.values()], list(rows), dtype=TEXT)
     if len(filled) > 1:
         warn(f"{path}: only the first of its {len(filled)} sheets, {sheet.title!r}, was read")
-    return Grid(tidied(cells), lambda row: f"row {row + 1}", ".")
+    return CellGrid(tidied(cells), lambda row: f"row {row + 1}", ".")
 
 
 def _rows(path: Path, sheet: Any) -> Rows:

@@ -19,7 +19,7 @@ from asknext.io import geojson, parquet
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import FileError, about, parsing, read_text
 from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
-from asknext.io.grids import TEXT, Grid, delimited_grid, flattened
+from asknext.io.grids import TEXT, CellGrid, delimited_grid, flattened
 from asknext.io.spreadsheets import workbook_grid
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, counted, listing, note
@@ -205,7 +205,7 @@ def _json_records(path: Path) -> pd.DataFrame:
     return pd.DataFrame(records, dtype=object).map(str, na_action="ignore").astype(TEXT).rename(columns=str)
 
 
-def under_header(path: Path, grid: Grid, expected: Sequence[str]) -> Table:
+def under_header(path: Path, grid: CellGrid, expected: Sequence[str]) -> Table:
     with about(path):
         if grid.cells.empty:
             raise InputError("the file is empty")

@@ -7,7 +7,7 @@ from xml.etree import ElementTree as xml
 import pandas as pd
 
 from asknext.io.label_studio import INSTEAD, VALUE
-from asknext.problem.outcomes import Question
+from asknext.problem.outcomes import Prompt
 from asknext.problem.slips import CANNOT_TELL
 
 _MEDIA = {"Image": "jpe?g|png|gif|webp|svg|bmp", "Audio": "wav|mp3|ogg|flac|m4a"}
@@ -32,7 +32,7 @@ def tasks(sheet: pd.DataFrame) -> str:
     return json.dumps([{"data": row} for row in rows], indent=1, ensure_ascii=False, default=str) + "\n"
 
 
-def config(sheet: pd.DataFrame, question: Question) -> str:
+def config(sheet: pd.DataFrame, question: Prompt) -> str:
     view, sheet = xml.Element("View"), sheet.rename(columns=str)
     for number, (column, name) in enumerate(_variables(sheet).items()):
         xml.SubElement(view, "Header", value=_literal(column), size="6")

@@ -13,7 +13,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from rich.cells import cell_len
 
-from asknext.problem.outcomes import Question
+from asknext.problem.outcomes import Prompt
 from asknext.problem.slips import CANNOT_TELL
 from asknext.support.errors import InputError
 
@@ -53,7 +53,7 @@ def write_plain(frame: pd.DataFrame, path: Path | BinaryIO) -> None:
     book.save(path)
 
 
-def write_sheet(frame: pd.DataFrame, question: Question, path: Path | BinaryIO) -> None:
+def write_sheet(frame: pd.DataFrame, question: Prompt, path: Path | BinaryIO) -> None:
     """The columns after `value` are hidden, but lie inside the filter, so that they follow their rows in a sort."""
     answer = frame.columns.get_loc("value")
     legible = {name: frame[name].astype(object).map(_legible, na_action="ignore") for name in frame.columns[1:answer]}
@@ -111,7 +111,7 @@ def _style(column: tuple[Any, ...]) -> None:
             cell.hyperlink, cell.font = cell.value, Font("Calibri", 11, color="0B57D0", underline="single")
 
 
-def _ask(book: Any, cells: tuple[Any, ...], question: Question) -> None:
+def _ask(book: Any, cells: tuple[Any, ...], question: Prompt) -> None:
     """The choices lie on a hidden sheet, since a list within a rule can hold no comma and only 255 characters."""
     choices = book.create_sheet("Choices")
     choices.sheet_state = "hidden"

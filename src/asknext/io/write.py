@@ -12,7 +12,7 @@ from asknext.io import geojson, tasks
 from asknext.io.cells import defused
 from asknext.io.files import about, replacing
 from asknext.io.keeping import may_hold_work
-from asknext.problem.outcomes import Question
+from asknext.problem.outcomes import Prompt
 from asknext.problem.picks import DRAWN
 
 
@@ -72,7 +72,7 @@ def config_path(sheet: Path) -> Path:
     return sheet.with_suffix(".config.xml")
 
 
-def write_sheet(sheet: pd.DataFrame, question: Question, path: Path, seed: int) -> None:
+def write_sheet(sheet: pd.DataFrame, question: Prompt, path: Path, seed: int) -> None:
     """A workbook and Label Studio's tasks are for the expert's eyes, and hide which rows are the audit."""
     suffix = path.suffix.lower()
     if suffix not in (".xlsx", ".json"):

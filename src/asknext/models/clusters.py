@@ -34,13 +34,13 @@ _STRAY = 0.25
 _REFITS, _SWEEPS = 8, 12
 
 
-class _Prior(NamedTuple):
+class _ClusterPrior(NamedTuple):
     rows: Rows
     mixture: Mixture
     seed: int
 
 
-class Clusters(BaseModel[Classes, _Prior]):
+class Clusters(BaseModel[Classes, _ClusterPrior]):
     """A table whose classes are unions of Gaussian clusters.
 
     Parameters
@@ -77,7 +77,7 @@ class Clusters(BaseModel[Classes, _Prior]):
         scaling, seed = Scaling.of(values), fixed_seed(rng)
         rows, generator = scaling.apply(values), np.random.default_rng(seed)
         mixture = shortest(rows, scaling.floor, components, covariance, generator)
-        prior = _Prior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
+        prior = _ClusterPrior(Rows(rows, scaling.floor, type(mixture)), mixture, seed)
         super().__init__(items.known_by(frame).described_by(frame, np.arange(len(frame))), outcome, prior)
 
     @property

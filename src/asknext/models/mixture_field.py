@@ -28,18 +28,18 @@ from asknext.support.errors import InputError
 _DRAWS = 2000
 
 
-class _Parts(NamedTuple):
+class _Components(NamedTuple):
     shares: Floats
     means: Floats
     covariances: Floats
 
 
-class _Prior(NamedTuple):
-    parts: _Parts
+class _MixturePrior(NamedTuple):
+    parts: _Components
     seed: int
 
 
-class MixtureField(BaseModel[Numbers, _Prior]):
+class MixtureField(BaseModel[Numbers, _MixturePrior]):
     """Items that follow one of several Gaussians. Conditioning is exact, so bounds can be set beside the true risk.
 
     The forecast is the risk of the best linear predictor: a ceiling.
@@ -64,7 +64,7 @@ class MixtureField(BaseModel[Numbers, _Prior]):
         rng: Seed = 0,
     ) -> None:
         matrices = np.array([symmetric(each, "covariance") for each in covariances])
-        parts = _Parts(np.array(weights, float), np.array(means, float), matrices)
+        parts = _Components(np.array(weights, float), np.array(means, float), matrices)
         if (
             parts.means.shape != matrices.shape[:2]
             or parts.shares.shape != (len(matrices),)
@@ -76,7 +76,7 @@ class MixtureField(BaseModel[Numbers, _Prior]):
         catalogue = Items(unique_names(items, matrices.shape[1])).known_by_matrix(
             matrices[0].diagonal(), parts.means[0]
         )
-        super().__init__(catalogue, Numbers(), _Prior(parts, fixed_seed(rng)))
+        super().__init__(catalogue, Numbers(), _MixturePrior(parts, fixed_seed(rng)))
 
     def predict(self) -> pd.DataFrame:
         """The exact means and standard deviations, with normal intervals."""
@@ -147,13 +147,13 @@ class MixtureField(BaseModel[Numbers, _Prior]):
         return np.setdiff1d(np.arange(len(self.items)), self.known.index[self.known.noise == 0])
 
     @cached_property
-    def _free_parts(self) -> _Parts:
+    def _free_parts(self) -> _Components:
         """Over the items not exactly known, with the Cholesky factors of the precisions for covariances."""
         (shares, means, covariances), free = self._parts, self._free
-        return _Parts(shares, means[:, free], np.linalg.cholesky(np.linalg.inv(covariances[:, free][:, :, free])))
+        return _Components(shares, means[:, free], np.linalg.cholesky(np.linalg.inv(covariances[:, free][:, :, free])))
 
     @cached_property
-    def _parts(self) -> _Parts:
+    def _parts(self) -> _Components:
         known, logs, means, covariances = self.known, [], [], []
         for share, mean, covariance in zip(*self._prior.parts, strict=True):
             posterior, shift = Dense(covariance).condition(known.index, known.noise)
@@ -166,7 +166,7 @@ class MixtureField(BaseModel[Numbers, _Prior]):
             covariances.append(posterior.matrix)  # type: ignore[attr-defined]
         _, mean, covariance = (part[np.argmax(logs)] for part in self._prior.parts)
         check_known(Dense(covariance), mean, known, self.items)
-        return _Parts(np.maximum(softmax(logs), 1e-300), np.array(means), np.array(covariances))
+        return _Components(np.maximum(softmax(logs), 1e-300), np.array(means), np.array(covariances))
 
     @cached_property
     def _belief(self) -> Belief:

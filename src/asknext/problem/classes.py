@@ -11,7 +11,7 @@ import pandas as pd
 from asknext.data.classes import MOST_CLASSES, class_codes, class_key, codes_of, nearest_class, with_classes_of
 from asknext.data.naming import encode, plain, reject
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Outcome, Question, Words
+from asknext.problem.outcomes import Outcome, Prompt, Words
 from asknext.problem.picks import Picks
 from asknext.problem.slips import mistakable
 from asknext.support.arrays import Floats, Ints, Mask, ratio
@@ -56,8 +56,8 @@ class Classes(Outcome):
         return self.classes
 
     @property
-    def question(self) -> Question:
-        return Question.among(self.classes, closed=False)
+    def question(self) -> Prompt:
+        return Prompt.among(self.classes, closed=False)
 
     def learning(self, known: Known, table: pd.DataFrame, picks: Picks, variances: Floats) -> tuple[Self, Known]:
         """A class that looks like a slip is set aside, until a second cell bears it out."""
@@ -170,7 +170,7 @@ def open_or_declared(classes: int | Iterable[Any] | None, missing: Any = ()) -> 
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Answers(Classes):
+class UnlimitedClasses(Classes):
     """Classes without a limit on their number, for a model that only compares them. A rare one is a miss, not a slip.
 
     Predictions may hold anything, so classes that are `declared` bind the true values alone.
@@ -179,10 +179,10 @@ class Answers(Classes):
     declared: pd.Index | None = None
 
     @property
-    def question(self) -> Question:
+    def question(self) -> Prompt:
         if self.declared is not None:
-            return Question.among(self.declared, closed=True)
-        return Question.among(self.classes[: self.given * (self.given <= MOST_CLASSES)], closed=False)
+            return Prompt.among(self.declared, closed=True)
+        return Prompt.among(self.classes[: self.given * (self.given <= MOST_CLASSES)], closed=False)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         if self.declared is not None:
@@ -222,8 +222,8 @@ class Declared(Classes):
         return cls.of(classes).classes
 
     @property
-    def question(self) -> Question:
-        return Question.among(self.classes, closed=len(self.classes) == self.count)
+    def question(self) -> Prompt:
+        return Prompt.among(self.classes, closed=len(self.classes) == self.count)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         widened = super().admitting(values, positions)

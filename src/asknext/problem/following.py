@@ -12,7 +12,7 @@ from asknext.data.naming import find_column, locate
 from asknext.problem import stamps
 from asknext.problem.picks import Picks
 from asknext.problem.readings import positions_among
-from asknext.problem.shared_columns import Comparison, compared
+from asknext.problem.shared_columns import ColumnComparison, compared
 from asknext.problem.stamps import STAMP, Stamp
 from asknext.support.arrays import Ints, Mask
 from asknext.support.errors import InputError, counted
@@ -61,7 +61,7 @@ def _positions(items: pd.Index, names: pd.Series) -> Ints:
         return positions_among(items, names)
 
 
-def _check(shared: Comparison, names: pd.Series, doubted: Mask, numbered: bool) -> None:
+def _check(shared: ColumnComparison, names: pd.Series, doubted: Mask, numbered: bool) -> None:
     """A few edited cells are no matter, unless they are other rows' cells and the rows may have moved."""
     differ = shared.differs & doubted
     if differ.sum() > max(2, doubted.sum() / (10 if numbered else 3)) or (numbered and shared.has_moved(differ)):

@@ -40,7 +40,7 @@ class Words(NamedTuple):
     bounds: bool = False
 
 
-class Question(NamedTuple):
+class Prompt(NamedTuple):
     """What an expert is asked for. If it is `closed`, nothing but the choices will be accepted."""
 
     form: Literal["number", "class", "tags"]
@@ -64,8 +64,8 @@ class Outcome(ABC):
     """Whether a loss is 0 or 1."""
 
     @property
-    def question(self) -> Question:
-        return Question("number")
+    def question(self) -> Prompt:
+        return Prompt("number")
 
     def screened(self, values: pd.Series) -> tuple[pd.Series, Mask]:
         """The values with a gap for each that is no answer, and which of those the expert could not tell."""

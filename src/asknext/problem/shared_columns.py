@@ -15,7 +15,7 @@ from asknext.support.arrays import Ints, Mask
 _OURS = ("item", "value", "rank", "cost", "spent", "gain", "own_gain", *PROVENANCE)
 
 
-class Comparison(NamedTuple):
+class ColumnComparison(NamedTuple):
     """One column in the table and on the sheet. Blank or rounded cells neither agree nor differ."""
 
     name: Hashable
@@ -41,7 +41,7 @@ class Comparison(NamedTuple):
         return bool(self.cells[rows].isin(_spelt(self.column).drop_duplicates(keep=False)).any())
 
 
-def compared(items: Items, sheet: pd.DataFrame, positions: Ints) -> Comparison | None:
+def compared(items: Items, sheet: pd.DataFrame, positions: Ints) -> ColumnComparison | None:
     """The shared column that tells the rows apart best. Others, such as a status, are free to change."""
     ours = {
         name: column for table in (items.cells, items.columns) if table is not None for name, column in table.items()
@@ -53,13 +53,13 @@ def compared(items: Items, sheet: pd.DataFrame, positions: Ints) -> Comparison |
     return max(found, key=lambda each: (each.distinct, each.words, each.differs.sum()), default=None)
 
 
-def _comparison(name: Hashable, column: pd.Series, theirs: pd.Series, positions: Ints) -> Comparison:
+def _comparison(name: Hashable, column: pd.Series, theirs: pd.Series, positions: Ints) -> ColumnComparison:
     ours, theirs = column.reindex(positions).reset_index(drop=True), theirs.reset_index(drop=True)
     # A spreadsheet may reformat dates and round numbers, but leaves words alone.
     worded = ours.astype(str).str.contains(r"[^\W\d_]{3}", na=False) & ours.notna() & theirs.notna()
     if ours.dtype.kind == "O" and worded.any() and not ours.map(pd.api.types.is_list_like).any():
         same, given = (_spelt(ours) == (cells := _spelt(theirs))).to_numpy(), worded.to_numpy()
-        return Comparison(name, column, cells, same & given, ~same & given, True)
+        return ColumnComparison(name, column, cells, same & given, ~same & given, True)
     a, b = (_numbers(each) for each in (ours, theirs))
     given = np.isfinite(a) & np.isfinite(b)
     same = np.isclose(a, b, rtol=1e-6, atol=0)
@@ -67,7 +67,7 @@ def _comparison(name: Hashable, column: pd.Series, theirs: pd.Series, positions:
     if (near := near & given & ~same).any():
         # In a sorted table the next row is near too, and then the sheet's number is still there, elsewhere.
         near &= ~np.isin(b, _numbers(column))
-    return Comparison(name, column, pd.Series(b), same & given, given & ~same & ~near, False)
+    return ColumnComparison(name, column, pd.Series(b), same & given, given & ~same & ~near, False)
 
 
 def _spelt(cells: pd.Series) -> pd.Series:

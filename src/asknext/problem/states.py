@@ -11,7 +11,7 @@ from asknext.data.classes import class_codes, nearest_class
 from asknext.data.naming import finite_numbers, reject
 from asknext.problem.classes import Classes, Doubt
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Numbers, Question
+from asknext.problem.outcomes import Numbers, Prompt
 from asknext.problem.picks import Picks
 from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import listing
@@ -24,8 +24,8 @@ class States(Classes):
     counts: Ints
 
     @property
-    def question(self) -> Question:
-        return Question.among(self.classes, closed=True)
+    def question(self) -> Prompt:
+        return Prompt.among(self.classes, closed=True)
 
     def doubts(self, counts: Ints) -> Iterator[Doubt]:
         return iter(())
@@ -40,8 +40,8 @@ class OpenStates(States):
     """The first `given` states are the classes seen so far, and the others hold places for those to come."""
 
     @property
-    def question(self) -> Question:
-        return Question.among(self.classes[: self.given], closed=False)
+    def question(self) -> Prompt:
+        return Prompt.among(self.classes[: self.given], closed=False)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         return Classes.admitting(self, values, positions)

@@ -8,15 +8,15 @@ import pandas as pd
 
 from asknext.data.classes import nearest_class, with_classes_of
 from asknext.data.tags import NO_TAG, joined_tags, split_tags
-from asknext.problem.classes import Answers, Doubt, reject_unlisted
+from asknext.problem.classes import Doubt, UnlimitedClasses, reject_unlisted
 from asknext.problem.known import Known
-from asknext.problem.outcomes import Question
+from asknext.problem.outcomes import Prompt
 from asknext.problem.slips import CANNOT_TELL, cannot_tell
 from asknext.support.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Tags(Answers):
+class Tags(UnlimitedClasses):
     """Each set that is known is one of the `classes`. An item is right only if every tag is."""
 
     tags: pd.Index
@@ -26,8 +26,8 @@ class Tags(Answers):
         return self.tags
 
     @property
-    def question(self) -> Question:
-        return Question("tags", (*sorted(self.tags), NO_TAG), self.declared is not None)
+    def question(self) -> Prompt:
+        return Prompt("tags", (*sorted(self.tags), NO_TAG), self.declared is not None)
 
     def screened(self, values: pd.Series) -> tuple[pd.Series, Mask]:
         def spelt(value: object) -> object:

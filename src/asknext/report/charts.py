@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from asknext.report.drawing import Axis, Figure, across_ticks, dot, names_at, path, plot
+from asknext.report.drawing import Axis, PageFigure, across_ticks, dot, names_at, path, plot
 from asknext.report.markup import Stepped, element
 from asknext.support.arrays import Floats, Ints
 from asknext.support.display import amount
@@ -16,7 +16,7 @@ MOST_BARS = 20
 _ROW, _BINS = 36, 20
 
 
-class Curve(NamedTuple):
+class Polyline(NamedTuple):
     """With `high`, it is a band that reaches up from `y`."""
 
     name: str
@@ -32,14 +32,14 @@ class Curve(NamedTuple):
         return path([(np.r_[x, x[::-1]], np.r_[y, up(self.high)[::-1]])], self.class_)
 
 
-def heights(curves: Sequence[Curve]) -> Floats:
+def heights(curves: Sequence[Polyline]) -> Floats:
     """What an axis from 0 must reach to hold them."""
     return np.concatenate([[0], *(curve.y if curve.high is None else curve.high for curve in curves)])
 
 
 def against_budget(
-    title: str, note: str, across: Axis, up: Axis, curves: Sequence[Curve], x: Floats, y: Floats
-) -> Figure:
+    title: str, note: str, across: Axis, up: Axis, curves: Sequence[Polyline], x: Floats, y: Floats
+) -> PageFigure:
     """A marker stands at `x` and `y`, which have an entry for each stop, and what lies beyond it is veiled."""
     left, top = [across.at(each) for each in x], [up.at(np.nan_to_num(each)) for each in y]
     rest, radius = [f"{100 - each:.2f}%" for each in across(x)], ["0" if np.isnan(each) else "5" for each in y]
@@ -61,7 +61,7 @@ def bars(
     parts: dict[str, Floats],
     labels: Sequence[str],
     since: Ints | None = None,
-) -> Figure:
+) -> PageFigure:
     """A bar under each name, in stacked `parts`."""
     ends = np.cumsum([np.zeros(len(names)), *(np.nan_to_num(each).clip(0) for each in parts.values())], axis=0)
     axis, tops, rows = Axis.over(ends), _ROW * np.arange(len(names)), []
@@ -73,7 +73,7 @@ def bars(
         value = element("text", labels[row], x="100%", y=tops[row] + 13, class_="end")
         rows.append(element("g", name, value, *pieces, data_from=None if since is None else since[row]))
     legend = list(zip(("first", "second"), parts, strict=True)) if len(parts) > 1 else []
-    return Figure(title, note, rows, f"height:{_ROW * len(names)}px", legend)
+    return PageFigure(title, note, rows, f"height:{_ROW * len(names)}px", legend)
 
 
 def intervals(
@@ -84,7 +84,7 @@ def intervals(
     values: Sequence[str],
     label: str,
     form: str = "g",
-) -> Figure:
+) -> PageFigure:
     """`table` has the columns estimate, low and high, and `values` are the estimates as text."""
     axis = Axis.over(table[["estimate", "low", "high"]].to_numpy(float), label, form, margin=0.08)
     tops, marks = _ROW * np.arange(len(names)), across_ticks(axis)
@@ -95,10 +95,10 @@ def intervals(
             marks.append(element("line", class_="interval", **ends))
         if np.isfinite(row.estimate):
             marks.append(element("circle", cx=axis.at(row.estimate), cy=top + 24, r=5, class_="marker"))
-    return Figure(title, note, marks, f"--margin:1ch;height:{_ROW * len(names)}px", across=label)
+    return PageFigure(title, note, marks, f"--margin:1ch;height:{_ROW * len(names)}px", across=label)
 
 
-def histogram(title: str, note: str, values: pd.Series, across: Axis) -> Figure:
+def histogram(title: str, note: str, values: pd.Series, across: Axis) -> PageFigure:
     counts, edges = np.histogram(values.dropna().clip(across.low, across.high), _BINS, (across.low, across.high))
     up = Axis.over(np.r_[0, counts], "Items", "d", upward=True, margin=0.05)
     width = f"{90 / _BINS:g}%"

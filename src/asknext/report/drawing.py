@@ -16,7 +16,7 @@ SHADES = 6
 _WIDTHS = 28, 64
 
 
-class Figure(NamedTuple):
+class PageFigure(NamedTuple):
     """`legend` pairs the class of a mark with its meaning. `style` sizes the frame."""
 
     title: str
@@ -115,14 +115,14 @@ def plot(
     marks: Sequence[Markup],
     legend: Sequence[tuple[str, str]] = (),
     size: str = "height:15rem",
-) -> Figure:
+) -> PageFigure:
     """With ticks on each axis that has a label."""
     grid, ticks = across_ticks(across) if across.label else [], up.ticks() if up.label else []
     for value, label in ticks:
         grid.append(element("line", x1=0, x2="100%", y1=up.at(value), y2=up.at(value), class_="grid"))
         grid.append(element("text", label, x=0, dx=-7, y=up.at(value), dy=4, class_="tick end"))
     margin = 1 + max((cell_len(label) for _, label in ticks), default=0)
-    return Figure(title, note, [*grid, *marks], f"--margin:{margin}ch;{size}", legend, across.label, up.label)
+    return PageFigure(title, note, [*grid, *marks], f"--margin:{margin}ch;{size}", legend, across.label, up.label)
 
 
 class Shading(NamedTuple):

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from asknext.contracts.capabilities import Scene
 from asknext.report.charts import markers
-from asknext.report.drawing import SHADES, Axis, Figure, Shading, dot, path, plot
+from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, dot, path, plot
 from asknext.report.markup import element
 from asknext.support.arrays import Floats, Ints, Mask, spread_over
 from asknext.support.display import shortened
@@ -77,7 +77,7 @@ class Map:
         marks: Sequence[Markup],
         legend: Sequence[tuple[str, str]],
         over: Sequence[Markup] = (),
-    ) -> Figure:
+    ) -> PageFigure:
         """Names are written above the `marks`, and below those that are `over` them."""
         across, up, ratio = self._frame
         if (unplaced := len(self.names) - len(self._located)) > 0:
@@ -142,14 +142,14 @@ class Map:
         return marks
 
 
-def of_values(title: str, note: str, plane: Map, values: Floats, ringed: Mask, rings: str) -> Figure:
+def of_values(title: str, note: str, plane: Map, values: Floats, ringed: Mask, rings: str) -> PageFigure:
     shading = Shading.of(values[plane.shown])
     classes = ["plain" if np.isnan(each) else f"shade s{shading(each)}" for each in values[plane.shown]]
     legend = shading.legend() + [("ring", rings)] * bool(ringed.any())
     return plane.figure(title, note, [*plane.dots(classes), *plane.rings(ringed)], legend)
 
 
-def workers(table: pd.DataFrame) -> Figure:
+def workers(table: pd.DataFrame) -> PageFigure:
     """Bias against noise for numbers, and accuracy against the number of answers for classes."""
     busiest = table.nlargest(MOST_DOTS, "answers")
     ranked = table.bias if "bias" in table else table.accuracy

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import jinja2
 
 from asknext.report.download import Download
-from asknext.report.drawing import Figure
+from asknext.report.drawing import PageFigure
 from asknext.report.markup import Stepped, element
-from asknext.report.tables import Table
+from asknext.report.tables import PageTable
 from asknext.support.display import capitalised
 from asknext.support.errors import printable
 
@@ -32,8 +32,8 @@ class Page:
     title: str
     findings: Sequence[Answer]
     sureness: Answer
-    figures: Sequence[Figure]
-    table: Table
+    figures: Sequence[PageFigure]
+    table: PageTable
     assumptions: str
     stops: Sequence[str] = ()
     next_step: Answer | None = None

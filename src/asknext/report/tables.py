@@ -27,7 +27,7 @@ class Column(NamedTuple):
         return min(max(map(len, self.heading.split()), default=0), _LONGEST_WORD) + 1
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     """`extent` says how many rows there are, and whether any is left out. `since` is the stop at which each appears."""
 
     heading: str

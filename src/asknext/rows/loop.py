@@ -22,7 +22,7 @@ BATCH_RULES: dict[str, Callable[[Rivals, Floats, int], list[int]]] = {
 }
 
 
-class Round(NamedTuple):
+class RowRound(NamedTuple):
     """The explanations of the first `rows` rows."""
 
     rows: int
@@ -42,11 +42,11 @@ class Loop(NamedTuple):
 
     def run(
         self, rule: str, rows: Floats, floor: Floats, count: int, rng: np.random.Generator
-    ) -> tuple[list[int], list[Round]]:
+    ) -> tuple[list[int], list[RowRound]]:
         chosen, rounds = list(range(self.pilot)), []
         while True:
             rivals = explanations(Rows(rows[chosen], floor, self.form), self.components, self.sweeps, self.modes, rng)
-            rounds.append(Round(len(chosen), rivals))
+            rounds.append(RowRound(len(chosen), rivals))
             if len(chosen) >= count or rivals.entropy < self.stop_entropy:
                 return chosen, rounds
             left = np.setdiff1d(np.arange(len(rows)), chosen)

@@ -13,9 +13,9 @@ from asknext.inference.mixture.scaling import Scaling
 from asknext.plots import scenes
 from asknext.rows import herding
 from asknext.rows.covering import cover
-from asknext.rows.loop import BATCH_RULES, Loop, Round
+from asknext.rows.loop import BATCH_RULES, Loop, RowRound
 from asknext.rows.rivals import Rivals
-from asknext.rows.source import Pool, Sample
+from asknext.rows.source import Pool, Reservoir
 from asknext.support.arrays import Floats
 from asknext.support.display import as_html
 from asknext.support.errors import InputError, counted, listing, warn
@@ -82,7 +82,7 @@ class RowSelection:
     pool_rows: int
     columns: list[Hashable]
     mixture: Mixture | None
-    rounds: tuple[Round, ...]
+    rounds: tuple[RowRound, ...]
     _table: pd.DataFrame = field(repr=False)
     _chosen: Floats = field(repr=False)
     _background: Floats = field(repr=False)
@@ -132,7 +132,7 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     count, scaling = min(count, sample.pool_rows), Scaling.of(sample.values)
     rows, criterion = scaling.apply(sample.values), settings.criterion
     mixture: Mixture | None = None
-    rounds: list[Round] = []
+    rounds: list[RowRound] = []
     if settings.criterion == "random" or not count:
         chosen = list(range(count))
     elif criterion in ("herding", "covering"):
@@ -159,7 +159,7 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
         return model.in_units(scaling.centre, scaling.scale)
 
     rounds = [
-        Round(size, Rivals([in_units(model) for model in rivals.models], rivals.lengths)) for size, rivals in rounds
+        RowRound(size, Rivals([in_units(model) for model in rivals.models], rivals.lengths)) for size, rivals in rounds
     ]
     columns, values = (
         [name for name, kept in zip(pool.columns, scaling.varying, strict=True) if kept],
@@ -178,6 +178,6 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     )
 
 
-def _table(sample: Sample, chosen: list[int]) -> pd.DataFrame:
+def _table(sample: Reservoir, chosen: list[int]) -> pd.DataFrame:
     own = sample.frame.iloc[chosen].reset_index(drop=True).rename(columns={"rank": "pool_rank", "row": "pool_row"})
     return pd.concat([pd.DataFrame({"rank": np.arange(len(chosen)) + 1, "row": sample.positions[chosen]}), own], axis=1)

@@ -16,7 +16,7 @@ from asknext.support.runtime import in_parallel, progress
 T = TypeVar("T")
 
 
-class Sample(NamedTuple):
+class Reservoir(NamedTuple):
     """The rows with the least random keys, in order of key: any first few are a uniform sample too."""
 
     keys: Floats
@@ -25,7 +25,7 @@ class Sample(NamedTuple):
     frame: pd.DataFrame
     pool_rows: int
 
-    def merged(self, other: "Sample", size: int) -> "Sample":
+    def merged(self, other: "Reservoir", size: int) -> "Reservoir":
         """`other` follows these rows in the pool."""
         keys = np.r_[self.keys, other.keys]
         kept = np.argsort(keys, kind="stable")[:size]
@@ -34,7 +34,7 @@ class Sample(NamedTuple):
             np.vstack([self.values, other.values]),
         )
         frame = pd.concat([part for part in (self.frame, other.frame) if len(part)] or [other.frame], ignore_index=True)
-        return Sample(keys[kept], positions[kept], values[kept], frame.iloc[kept], self.pool_rows + other.pool_rows)
+        return Reservoir(keys[kept], positions[kept], values[kept], frame.iloc[kept], self.pool_rows + other.pool_rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Pool:
     columns: Sequence[Hashable]
     client: Any = None
 
-    def sample(self, size: int, seed: int) -> Sample:
+    def sample(self, size: int, seed: int) -> Reservoir:
         sample = _nothing(self.columns)
         for found in self._each(partial(_sample_part, self.columns, size, seed), "Reading the pool"):
             sample = sample.merged(found, size)
@@ -64,8 +64,8 @@ class Pool:
             yield futures.pop().result()
 
 
-def _nothing(columns: Sequence[Hashable]) -> Sample:
-    return Sample(np.empty(0), np.empty(0, int), np.empty((0, len(columns))), pd.DataFrame(), 0)
+def _nothing(columns: Sequence[Hashable]) -> Reservoir:
+    return Reservoir(np.empty(0), np.empty(0, int), np.empty((0, len(columns))), pd.DataFrame(), 0)
 
 
 def _values(chunk: Chunk, columns: Sequence[Hashable]) -> Floats:
@@ -74,13 +74,13 @@ def _values(chunk: Chunk, columns: Sequence[Hashable]) -> Floats:
     return chunk.matrix(columns)
 
 
-def _sample_part(columns: Sequence[Hashable], size: int, seed: int, number: int, part: Part) -> Sample:
+def _sample_part(columns: Sequence[Hashable], size: int, seed: int, number: int, part: Part) -> Reservoir:
     sample, rng = _nothing(columns), np.random.default_rng([seed, number])
     for chunk in part():
         values = _values(chunk, columns)
         keys = rng.random(len(values))
         low = np.flatnonzero(keys < (sample.keys[-1] if len(sample.keys) == size else 1))
-        sample = sample.merged(Sample(keys[low], low, values[low], chunk.frame.iloc[low], len(values)), size)
+        sample = sample.merged(Reservoir(keys[low], low, values[low], chunk.frame.iloc[low], len(values)), size)
     return sample
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import asknext
-from asknext.cli.crowd_options import Layout, predict_with_workers
+from asknext.cli.crowd_options import CrowdFormat, predict_with_workers
 from asknext.cli.job import Classes, Job, WithValues
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT
@@ -20,7 +20,7 @@ def load(
         Argument(help="Tables of item, worker and class, a platform's export, or a file for each worker."),
         INPUT,
     ],
-    layout: Layout,
+    layout: CrowdFormat,
     classes: Classes = None,
     multi: Annotated[bool, Option("--multi", help="An answer may hold several tags, each a yes or no.")] = False,
 ) -> WithValues:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import asknext
-from asknext.cli.crowd_options import Layout, predict_with_workers
+from asknext.cli.crowd_options import CrowdFormat, predict_with_workers
 from asknext.cli.job import Job, WithValues
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
@@ -19,7 +19,7 @@ def load(
         Argument(help="Tables of item, worker and number, a platform's export, or a file for each worker."),
         INPUT,
     ],
-    layout: Layout,
+    layout: CrowdFormat,
     errors: Annotated[
         Literal["shared", "independent"], Option(help="Whether workers may err together. The paper's are independent.")
     ] = "shared",

@@ -45,12 +45,12 @@ class Shape:
     wide: Annotated[bool, Option("--wide", help="Each column after the first is a site, whatever its name.")] = False
 
     def read(self, path: Path, job: Job, expected: Sequence[Hashable] = ()) -> "Recording":
-        from asknext.data.histories import Named
+        from asknext.data.histories import LayoutHints
         from asknext.io.histories import read_history
 
         time, site, value = (names_in(each) or [] for each in (self.time_column, self.site_column, self.value_column))
         recording = read_history(
-            path, job.codes, Named(time, site, value, self.quantity or (), self.mask, self.wide, expected)
+            path, job.codes, LayoutHints(time, site, value, self.quantity or (), self.mask, self.wide, expected)
         )
         times, columns = recording.readings.axes
         quantities = f" of {listing(columns.unique(1))}" if columns.nlevels > 1 else ""
@@ -116,7 +116,7 @@ def select(
     job: Job,
     load: Load,
     /,
-    request: selecting.Request,
+    request: selecting.PickOptions,
     handout: selecting.Handout,
     close: Annotated[
         int | None, Option(min=1, metavar="N", help="Choose N sites to close, and list each one's own error.")

@@ -22,7 +22,7 @@ _RANGE = " The real one should lie within the 90% range nine times in ten."
 
 
 @dataclass(frozen=True)
-class Request:
+class PickOptions:
     k: Count = None
     budget: Budget = None
     target_error: Annotated[float | None, Option(metavar="E", help="Pick until the forecast error is this low.")] = None
@@ -57,7 +57,7 @@ class Handout:
     ] = None
 
 
-def select(job: Job, load: Load, /, request: Request, handout: Handout, streams: bool = False) -> None:
+def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, streams: bool = False) -> None:
     """If it `streams`, the picks are sites that will go on reporting, and not questions for an expert."""
     from asknext.contracts.capabilities import MeasuresFigure
     from asknext.io.write import write_sheet
@@ -105,7 +105,7 @@ def select(job: Job, load: Load, /, request: Request, handout: Handout, streams:
     write_report(job.report, lambda pages: pages.of_plan(plan, pages.Handover(*handover), job.assumptions))
 
 
-def _suggest(job: Job, model: "Model", request: Request, sheet: Path | None, verb: str, shown: list[str]) -> None:
+def _suggest(job: Job, model: "Model", request: PickOptions, sheet: Path | None, verb: str, shown: list[str]) -> None:
     from asknext.io.write import config_path
     from asknext.problem.slips import CANNOT_TELL
 
@@ -120,7 +120,7 @@ def _suggest(job: Job, model: "Model", request: Request, sheet: Path | None, ver
         job.suggest(f"{steps}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled, *shown)
     else:
         job.suggest_round(
-            model, "to get these picks as a sheet for the expert", *Options.of(Request).spelt(asdict(request))
+            model, "to get these picks as a sheet for the expert", *Options.of(PickOptions).spelt(asdict(request))
         )
 
 

@@ -23,7 +23,7 @@ _MOST_ENUMERATED = 2**16
 _MANY_VARIABLES = 200_000
 
 
-class Draws(NamedTuple):
+class WeightedStates(NamedTuple):
     """States, one to a row, with weights that sum to 1. If `complete`, they are all the states there are."""
 
     states: Ints
@@ -32,7 +32,7 @@ class Draws(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior(Recomputed):
+class DiscretePosterior(Recomputed):
     """`requested` is one of `METHODS`, or None to choose. `count` is the number of draws, or None to choose."""
 
     graph: FactorGraph
@@ -70,14 +70,14 @@ class Posterior(Recomputed):
         return marginals
 
     @cached_property
-    def draws(self) -> Draws:
+    def draws(self) -> WeightedStates:
         graph = self.graph
         if self.method == "exact" and np.log(graph.states[graph.free]).sum() <= np.log(_MOST_ENUMERATED + 1):
             return self._enumerated()
         require_memory(2 * self._count * graph.size, f"{self._count:,} draws", "use fewer")
         exact = self.method == "exact"
         states = self._chain.draws(self._count, np.random.default_rng(self.seed)) if exact else self._sampled[0]
-        return Draws(states, np.full(len(states), 1 / len(states)), False)
+        return WeightedStates(states, np.full(len(states), 1 / len(states)), False)
 
     @cached_property
     def outcomes(self) -> Outcomes | None:
@@ -116,11 +116,11 @@ class Posterior(Recomputed):
         mixing.warn_if_poor("raise the number of draws", most=1.02 + 40 / len(states) + 2 / np.sqrt(len(states)))
         return states, marginals
 
-    def _enumerated(self) -> Draws:
+    def _enumerated(self) -> WeightedStates:
         graph, _ = self.graph, self._chain  # the chain refuses impossible evidence
         shape = graph.states[graph.free]
         states = np.tile(np.maximum(graph.evidence, 0).astype(np.uint8), (int(shape.prod()), 1))
         states[:, graph.free] = np.indices(tuple(shape), np.uint8).reshape(len(shape), len(states)).T
         logs = np.concatenate([graph.log_density(part) for part in np.array_split(states, 16)])
         weights = np.exp(logs - logs.max())
-        return Draws(states[weights > 0], weights[weights > 0] / weights.sum(), True)
+        return WeightedStates(states[weights > 0], weights[weights > 0] / weights.sum(), True)

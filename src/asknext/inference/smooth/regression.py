@@ -20,7 +20,7 @@ _BATCHES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class BasisRegression:
     """`basis` is orthonormal under `weights`, which sum to 1, and has a block of columns for each of the `terms`.
 
     New terms are tested on the residuals times `probe`, which are kept as `watched`.

@@ -7,7 +7,7 @@ from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from asknext.inference.smooth.regression import Regression
+from asknext.inference.smooth.regression import BasisRegression
 from asknext.problem.design import Design
 from asknext.support.arrays import Floats, Ints, Mask, ratio
 
@@ -60,15 +60,15 @@ class Study:
             axes = np.linalg.qr(scaled.T @ (scaled @ axes))[0]
         return axes * root[:, None]
 
-    def start(self, held: Mask | bool = False) -> Regression:
-        return Regression.of(self.y, np.where(held, 0, self.weights), self.probe)
+    def start(self, held: Mask | bool = False) -> BasisRegression:
+        return BasisRegression.of(self.y, np.where(held, 0, self.weights), self.probe)
 
-    def extended(self, fit: Regression, items: Sequence[int]) -> Regression:
+    def extended(self, fit: BasisRegression, items: Sequence[int]) -> BasisRegression:
         for item in items:
             fit = fit.adding(item, self.measured(item))
         return fit
 
-    def value(self, fit: Regression) -> float:
+    def value(self, fit: BasisRegression) -> float:
         """The variance explained, or the expected net benefit of the option that looks best."""
         explained = float(fit.explained @ self.importance)
         if not self.options:

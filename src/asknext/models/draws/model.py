@@ -16,7 +16,7 @@ from asknext.inference.smooth.study import Study
 from asknext.inference.surprise import check_known
 from asknext.models.base import BaseModel
 from asknext.models.draws.curves import error_forecast, value_forecast
-from asknext.models.draws.sample import FEWEST_FOR_CURVES, Sample, sample_of
+from asknext.models.draws.sample import FEWEST_FOR_CURVES, ScaledDraws, sample_of
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers, Words
@@ -39,7 +39,7 @@ _REGRET = Words(
 )
 
 
-class Draws(BaseModel[Numbers, Sample]):
+class Draws(BaseModel[Numbers, ScaledDraws]):
     """The parameters of any Bayesian model. Estimates are linear, unless curves do better on held-out draws.
 
     Parameters
@@ -73,7 +73,7 @@ class Draws(BaseModel[Numbers, Sample]):
     ) -> None:
         self._hold(sample_of(draws, measure, target, standardize, by_chain, decision, weights))
 
-    def _hold(self, sample: Sample) -> None:
+    def _hold(self, sample: ScaledDraws) -> None:
         items = Items(sample.table.names).known_by_matrix(sample.table.values[0])
         super().__init__(items, Numbers(units=pd.Series(sample.unit, sample.table.names)), sample)
 

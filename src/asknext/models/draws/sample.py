@@ -23,7 +23,7 @@ FEWEST_FOR_CURVES, _MOST_PAIRS = 100, 250_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class ScaledDraws:
     """`empirical` holds the draws in units of `unit`. If it is a `decision`, the targets are the options.
 
     The draws are worth `effective` independent ones.
@@ -65,7 +65,7 @@ def sample_of(
     by_chain: bool = False,
     decision: Patterns = None,
     weights: Any = None,
-) -> Sample:
+) -> ScaledDraws:
     if decision is not None and (target is not None or standardize):
         raise InputError(
             "in a decision only the net benefits matter, in their own money; it takes no target and no standardize"
@@ -90,7 +90,7 @@ def sample_of(
     # Draws of one chain resemble each other, so whole chains are held out where there are enough.
     block = table.chain % _MOST_FOLDS if chains > 2 else np.argsort(np.argsort(table.chain, kind="stable")) * 6 // count
     empirical = Empirical(table.values / unit, block, typical_picks, weights=table.weights)
-    return Sample(table, empirical, unit, measurable, targeted, decision is not None, effective)
+    return ScaledDraws(table, empirical, unit, measurable, targeted, decision is not None, effective)
 
 
 def _finite(table: DrawTable, named: list[str]) -> DrawTable:

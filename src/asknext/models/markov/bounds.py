@@ -9,7 +9,7 @@ from scipy.sparse.linalg import eigsh
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import SMALL, Precision, choose
-from asknext.inference.discrete.posterior import Posterior
+from asknext.inference.discrete.posterior import DiscretePosterior
 from asknext.models.markov.coding import Coding
 from asknext.support.arrays import Floats, Ints, Partition, ratio
 from asknext.support.errors import InputError, warn
@@ -59,7 +59,7 @@ def residuals(coding: Coding) -> Statistic:
     return statistic
 
 
-def second_moments(posterior: Posterior, coding: Coding, statistic: Statistic) -> sp.csr_array:
+def second_moments(posterior: DiscretePosterior, coding: Coding, statistic: Statistic) -> sp.csr_array:
     """E[ffᵀ], estimated only where it is not known to be zero."""
     from asknext.inference.discrete.gibbs import full_conditionals, weighted_products
 
@@ -81,13 +81,13 @@ def second_moments(posterior: Posterior, coding: Coding, statistic: Statistic) -
     return half + half.T
 
 
-def score_bound(posterior: Posterior, coding: Coding, solver: str | None) -> Belief:
+def score_bound(posterior: DiscretePosterior, coding: Coding, solver: str | None) -> Belief:
     if not posterior.graph.positive:
         raise InputError("discrete-bound needs p > 0 for every state, and this model has zeros; use residual-bound")
     return _inverse(second_moments(posterior, coding, scores(coding)), coding.owner, posterior.draws.complete, solver)
 
 
-def residual_bound(posterior: Posterior, coding: Coding, solver: str | None) -> Belief:
+def residual_bound(posterior: DiscretePosterior, coding: Coding, solver: str | None) -> Belief:
     """Each variable is turned to the eigenvectors of its block of D. A direction that the rest determines drops out."""
     moments, blocks = second_moments(posterior, coding, residuals(coding)), Partition(coding.owner, len(coding.states))
     parts = []

@@ -7,13 +7,13 @@ import numpy as np
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.engine.forecast import class_forecast, linear_forecast, open_means
-from asknext.inference.discrete.posterior import Posterior
+from asknext.inference.discrete.posterior import DiscretePosterior
 from asknext.models.markov.coding import Coding
 from asknext.models.markov.linear import share_wrong
 
 
 def bracketed(
-    posterior: Posterior, coding: Coding, residual: Belief, linear: Belief | None, proposal: Proposal
+    posterior: DiscretePosterior, coding: Coding, residual: Belief, linear: Belief | None, proposal: Proposal
 ) -> Forecast:
     """With no `linear` belief, the ceiling is that the picks teach nothing, and the error follows the floor's fall."""
     floor = linear_forecast(residual, proposal, "estimate")
@@ -34,7 +34,12 @@ def within_bounds(exact: Forecast, bounds: Forecast) -> Forecast:
 
 
 def _of_numbers(
-    posterior: Posterior, coding: Coding, residual: Belief, linear: Belief | None, proposal: Proposal, floor: Forecast
+    posterior: DiscretePosterior,
+    coding: Coding,
+    residual: Belief,
+    linear: Belief | None,
+    proposal: Proposal,
+    floor: Forecast,
 ) -> Forecast:
     if linear:
         found = linear_forecast(linear, proposal, "bound" if posterior.draws.complete else "estimate")
@@ -44,7 +49,12 @@ def _of_numbers(
 
 
 def _of_classes(
-    posterior: Posterior, coding: Coding, residual: Belief, linear: Belief | None, proposal: Proposal, floor: Forecast
+    posterior: DiscretePosterior,
+    coding: Coding,
+    residual: Belief,
+    linear: Belief | None,
+    proposal: Proposal,
+    floor: Forecast,
 ) -> Forecast:
     """An item's chance of being wrong lies between half its Brier risk and the whole."""
     marginals = posterior.marginals

@@ -12,7 +12,7 @@ from asknext.covariance.low_rank import LowRank
 from asknext.covariance.sequential import in_turn
 from asknext.engine.forecast import open_weight
 from asknext.inference.discrete.factor_graph import FactorGraph
-from asknext.inference.discrete.posterior import Draws
+from asknext.inference.discrete.posterior import WeightedStates
 from asknext.models.markov.coding import Coding
 from asknext.support.arrays import Floats, Partition, ratio
 from asknext.support.errors import InputError
@@ -21,7 +21,7 @@ from asknext.support.runtime import require_memory
 _CHUNK_CELLS = 1 << 22
 
 
-def covariance(draws: Draws, coding: Coding) -> Belief:
+def covariance(draws: WeightedStates, coding: Coding) -> Belief:
     size, count = len(coding.owner), len(draws.states)
     require_memory(24 * size * min(size, count), "the covariance of the draws", "use residual-bound")
     # Centring on one draw leaves exact zeros for variables that never vary.
@@ -38,7 +38,9 @@ def covariance(draws: Draws, coding: Coding) -> Belief:
     return Belief(choose(second - np.outer(mean, mean)), coding.owner)
 
 
-def share_wrong(sigma: Covariance, draws: Draws, coding: Coding, marginals: Floats, proposal: Proposal) -> Floats:
+def share_wrong(
+    sigma: Covariance, draws: WeightedStates, coding: Coding, marginals: Floats, proposal: Proposal
+) -> Floats:
     """The error of naming the class that the linear predictor favours, before the picks and after each.
 
     The chance of each error is taken from a subsample of the draws, as a change from the marginals' own error.

@@ -17,7 +17,7 @@ from asknext.data.naming import finite_numbers, unique_names
 from asknext.data.network import as_network
 from asknext.data.roles import Patterns, matching
 from asknext.inference.discrete.factor_graph import FactorGraph
-from asknext.inference.discrete.posterior import METHODS, Posterior
+from asknext.inference.discrete.posterior import METHODS, DiscretePosterior
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.markov import bounds, builders, linear
@@ -37,15 +37,15 @@ _MOST_LINEAR = 3000
 _MOST_TARGETS, _MOST_WORK = 16, 1e9
 
 
-class _Prior(NamedTuple):
-    distribution: Posterior
+class _MarkovPrior(NamedTuple):
+    distribution: DiscretePosterior
     coding: Coding
     solver: str | None
     measurable: Mask
     targeted: Mask
 
 
-class MarkovField(BaseModel[States, _Prior]):
+class MarkovField(BaseModel[States, _MarkovPrior]):
     """Discrete variables whose probability is a product of tables.
 
     Parameters
@@ -102,7 +102,9 @@ class MarkovField(BaseModel[States, _Prior]):
         variables = unique_names(items, graph.size)
         measurable, targeted = (matching(variables, each, "variable") for each in (measure, target))
         measurable &= ~targeted | (target is None)
-        prior = _Prior(Posterior(graph, inference, draws, fixed_seed(rng)), coding, solver, measurable, targeted)
+        prior = _MarkovPrior(
+            DiscretePosterior(graph, inference, draws, fixed_seed(rng)), coding, solver, measurable, targeted
+        )
         catalogue = Items(variables) if items is not None else Items(variables).known_by_matrix(graph.log_totals())
         super().__init__(catalogue, (Levels if numeric else States)(names, counts=graph.states), prior)
 
@@ -249,7 +251,7 @@ class MarkovField(BaseModel[States, _Prior]):
         return self._posterior.outcomes is not None and self._posterior.outcomes.can_sample
 
     @cached_property
-    def _posterior(self) -> Posterior:
+    def _posterior(self) -> DiscretePosterior:
         if not len(self.known):
             return self._prior.distribution
         evidence = np.full(len(self.items), -1)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from asknext.inference.discrete.posterior import Draws, Posterior
+from asknext.inference.discrete.posterior import DiscretePosterior, WeightedStates
 from asknext.models.markov.coding import Coding
 from asknext.support.arrays import Floats, ratio
 from asknext.support.runtime import in_parallel
@@ -14,7 +14,7 @@ _OUTER_DRAWS = 16
 class EnumeratedRisk:
     """Exact: the variance within each cell of the revealed states."""
 
-    def __init__(self, draws: Draws, coding: Coding, weight: Floats) -> None:
+    def __init__(self, draws: WeightedStates, coding: Coding, weight: Floats) -> None:
         self._draws, self._features = draws, coding.encode(draws.states) * np.sqrt(weight[coding.owner])
         self._total = draws.weights @ (self._features**2).sum(axis=1)
 
@@ -30,7 +30,7 @@ class EnumeratedRisk:
 class NestedRisk:
     """For each draw of the revealed states, a second chain. Those chains also price every single further variable."""
 
-    def __init__(self, posterior: Posterior, coding: Coding, weight: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, posterior: DiscretePosterior, coding: Coding, weight: Floats, rng: np.random.Generator) -> None:
         self._posterior, self._coding, self._root = posterior, coding, np.sqrt(weight[coding.owner]).astype(np.float32)
         self._truths = rng.choice(posterior.draws.states, _OUTER_DRAWS)
         self._seed, self._sweeps = int(rng.integers(2**63)), int(np.clip(2e6 / posterior.graph.size, 500, 4000))

@@ -23,8 +23,8 @@ from asknext.models.predictions import contest
 from asknext.models.predictions import items as each_item
 from asknext.models.predictions.figures import as_share
 from asknext.models.predictions.inquiry import Inquiry, inquiry_of
-from asknext.models.predictions.outlook import Outlook
-from asknext.problem.classes import Answers, Classes, Declared
+from asknext.models.predictions.outlook import FigureOutlook
+from asknext.problem.classes import Classes, Declared, UnlimitedClasses
 from asknext.problem.design import Design
 from asknext.problem.outcomes import Numbers, Outcome, Words
 from asknext.support.arrays import Floats, Mask
@@ -97,7 +97,9 @@ class Predictions(BaseModel[Outcome, Inquiry]):
         codes, declared = codes_of(missing), None if classes is None else Declared.listed(classes)
         catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns, codes)
         outcome = (
-            Numbers() if figure == "mean" else Answers(seen := inquiry.judges.classes, len(seen), declared=declared)
+            Numbers()
+            if figure == "mean"
+            else UnlimitedClasses(seen := inquiry.judges.classes, len(seen), declared=declared)
         )
         super().__init__(catalogue, replace(outcome, missing=codes), inquiry)
 
@@ -164,7 +166,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     def allocation(self) -> Allocation | None:
         return None if self._is_contest else self._prior.allocation
 
-    def outlook(self, design: Design) -> Outlook:
+    def outlook(self, design: Design) -> FigureOutlook:
         question, told = next(self._questions())
         picks, evidence = self.known.picks, None
         if picks.sampled.any():
@@ -173,7 +175,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
                 sample = Sample.of(self.known, design.open_lots[design.lot], self._prior.rules)
                 evidence = Evidence.of(question, sample, told, self._prior.groups.of_item)
         pending = np.unique(picks.lot[picks.sampled & np.isin(picks.item, self.known.pending)])
-        return Outlook(question, design, evidence, len(pending))
+        return FigureOutlook(question, design, evidence, len(pending))
 
     def contest(self) -> Contest:
         if not self._is_contest:

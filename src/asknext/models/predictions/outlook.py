@@ -20,7 +20,7 @@ _POINTS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class FigureOutlook:
     """`evidence` is that of the rounds so far, if any, and `pending` counts their draws that are still blank."""
 
     question: Question

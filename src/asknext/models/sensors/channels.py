@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.classes import blanked
-from asknext.data.histories import VALUES, Named, Recording, long_layout, pivoted
+from asknext.data.histories import VALUES, LayoutHints, Recording, long_layout, pivoted
 from asknext.data.naming import find_column, number_matrix, plain, unique_names
 from asknext.data.rasters import from_xarray, is_xarray
 from asknext.support.arrays import Ints
@@ -17,7 +17,7 @@ from asknext.support.errors import InputError, listing
 def as_recording(data: Any, missing: tuple[object, ...], expected: Sequence[Hashable] = ()) -> Recording:
     """From a wide or a long table, or from xarray."""
     readings, sites = (
-        data if isinstance(data, Recording) else from_xarray(data, Named()) if is_xarray(data) else (data, None)
+        data if isinstance(data, Recording) else from_xarray(data, LayoutHints()) if is_xarray(data) else (data, None)
     )
     table = pd.DataFrame(readings)
     if not isinstance(data, Recording) and table.columns.nlevels == 1 and table.columns.is_unique:
@@ -25,7 +25,7 @@ def as_recording(data: Any, missing: tuple[object, ...], expected: Sequence[Hash
         def numeric() -> list[Any]:
             return [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"]
 
-        if _may_be_long(table) and (layout := long_layout(table, numeric, Named(expected=expected))):
+        if _may_be_long(table) and (layout := long_layout(table, numeric, LayoutHints(expected=expected))):
             return pivoted(table, layout, lambda names: number_matrix(blanked(table[names], missing)))
     return Recording(blanked(table, missing), sites)
 

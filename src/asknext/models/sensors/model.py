@@ -20,7 +20,7 @@ from asknext.models.base import BaseModel
 from asknext.models.sensors import priors
 from asknext.models.sensors.channels import as_recording, by_item
 from asknext.models.sensors.kernel import Kernel
-from asknext.models.sensors.sources import Batch, History
+from asknext.models.sensors.sources import Batch, FilledHistory
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
 from asknext.problem.outcomes import Logarithms, Numbers, Words
@@ -28,7 +28,7 @@ from asknext.support.arrays import Floats, Ints, Seed
 from asknext.support.errors import listing, warn
 
 
-class Sensors(BaseModel[Numbers, priors.Prior]):
+class Sensors(BaseModel[Numbers, priors.SensorPrior]):
     """Sites whose readings move together.
 
     Parameters
@@ -244,7 +244,7 @@ class Sensors(BaseModel[Numbers, priors.Prior]):
         return replace(self.known, value=self.known.value / unit, noise=self.known.noise / unit**2)
 
     @cached_property
-    def _source(self) -> History | Kernel:
+    def _source(self) -> FilledHistory | Kernel:
         known = self._modelled_known
         return self._prior.source.fitted([Batch(known.index, known.noise, known.value[None])])
 

@@ -18,7 +18,7 @@ from asknext.models.sensors.extension import kriged
 from asknext.models.sensors.filling import completed
 from asknext.models.sensors.intake import Intake
 from asknext.models.sensors.kernel import DENSE, Kernel
-from asknext.models.sensors.sources import History
+from asknext.models.sensors.sources import FilledHistory
 from asknext.support.arrays import Ints, Mask
 from asknext.support.errors import InputError, MatrixError, counted, listing, warn
 
@@ -27,10 +27,10 @@ _COORDINATES = "the columns x and y, or lon and lat"
 _HEIGHTS = ("z", "depth", "height", "elevation", "altitude")
 
 
-class Prior(NamedTuple):
+class SensorPrior(NamedTuple):
     """`blank` lists the items of which nothing is known."""
 
-    source: History | Kernel
+    source: FilledHistory | Kernel
     intake: Intake
     blank: Ints
     places: Places | None
@@ -45,7 +45,7 @@ def of_history(
     log: bool,
     clean: bool,
     rng: np.random.Generator,
-) -> tuple[Items, Prior]:
+) -> tuple[Items, SensorPrior]:
     readings, own = as_recording(history, missing)
     if sites is not None:
         require_frame(sites, "the sites", _COORDINATES)
@@ -78,9 +78,9 @@ def of_history(
         facts = own.set_index("site").reindex(site if several else items.names)
         items = items.described_by(facts, np.arange(len(facts)))
     block = np.arange(len(rows)) * (_FOLDS if rows.size < 1e7 else 3) // len(rows)
-    source = History(mean, Empirical(rows, block, typical_picks, extension), observed)
+    source = FilledHistory(mean, Empirical(rows, block, typical_picks, extension), observed)
     intake = intake.taking(np.r_[np.flatnonzero(old), np.full(len(new), -1)])
-    return items, Prior(source, intake, np.flatnonzero(blank), places, quantities, cleaned)
+    return items, SensorPrior(source, intake, np.flatnonzero(blank), places, quantities, cleaned)
 
 
 def _listed(cells: pd.DataFrame, times: pd.Index, names: pd.Index) -> pd.DataFrame:
@@ -118,7 +118,7 @@ def _placed(items: Items, *tables: pd.DataFrame | None) -> Places | None:
 
 def of_kernel(
     sites: pd.DataFrame, kernel: str, length: float, sd: float | None, mean: float | None, log: bool, clean: bool
-) -> tuple[Items, Prior]:
+) -> tuple[Items, SensorPrior]:
     if kernel not in kernels.KERNELS or not (length > 0 and (sd is None or 0 < sd < np.inf)):
         raise InputError(f"the kernel must be one of {listing(kernels.KERNELS)}, with a positive range and sd")
     if mean is not None and not (0 if log else -np.inf) < mean < np.inf:
@@ -145,6 +145,6 @@ def of_kernel(
         Kernel(correlation, np.log(mean) if log and mean else mean, sd),
     )
     cleaned = pd.DataFrame(columns=["time", "item", "reading", "reason"])
-    return Items(names).known_by(sites), Prior(
+    return Items(names).known_by(sites), SensorPrior(
         source, Intake.plain(len(names), log, clean), np.empty(0, int), places, names[:0], cleaned
     )

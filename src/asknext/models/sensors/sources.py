@@ -41,7 +41,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class FilledHistory:
     """`observed` marks the cells of the rows that are readings, and not filled gaps."""
 
     mean: Floats

@@ -7,11 +7,11 @@ import pandas as pd
 
 from asknext.problem.outcomes import Words
 from asknext.report import charts
-from asknext.report.charts import Curve
+from asknext.report.charts import Polyline
 from asknext.report.contents.errors import explained
-from asknext.report.drawing import Axis, Figure
+from asknext.report.drawing import Axis, PageFigure
 from asknext.report.page import SURE, Answer, Page
-from asknext.report.tables import Column, Table, amounts, spans
+from asknext.report.tables import Column, PageTable, amounts, spans
 from asknext.selection.backtest import Backtest, comparison_of
 from asknext.selection.verdict import Comparison
 from asknext.support.display import amount
@@ -57,24 +57,24 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
     return Page("What the picks really bought", findings, sureness, figures, listed, assumptions, stops)
 
 
-def _replay(found: dict[str, pd.DataFrame], comparison: Comparison, words: Words, sampled: bool) -> Figure:
+def _replay(found: dict[str, pd.DataFrame], comparison: Comparison, words: Words, sampled: bool) -> PageFigure:
     (name, own), *rivals = found.items()
     random, x, curves = found["random"], comparison.budgets, []
     if not sampled:
         low, high = (random.error - random.error_sd).clip(lower=0), random.error + random.error_sd
-        curves.append(Curve("Usual for random picks", "band random", x, low, high))
+        curves.append(Polyline("Usual for random picks", "band random", x, low, high))
     for number, (rival, rows) in enumerate(rivals):
         label, look = ("Random picks", "line random") if rival == "random" else (rival, _RIVALS[number % 2])
-        curves.append(Curve(label, look, x, rows.error))
-    curves.append(Curve("Forecast", "line own forecast", x, own.forecast))
-    curves.append(Curve(f"Picks by {name}", "line own", x, own.error))
+        curves.append(Polyline(label, look, x, rows.error))
+    curves.append(Polyline("Forecast", "line own forecast", x, own.forecast))
+    curves.append(Polyline(f"Picks by {name}", "line own", x, own.error))
     across = Axis.over([0, *x], *(("Cost", "g") if comparison.by_cost else ("Picks", "d")))
     up = Axis.over(charts.heights(curves), words.axis, words.form, upward=True, margin=0.1)
     stops = x, own.error.to_numpy()
     return charts.against_budget("The replay", f"The real {words.noun}. Lower is better.", across, up, curves, *stops)
 
 
-def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampled: bool) -> Table:
+def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampled: bool) -> PageTable:
     (name, own), *rivals = found.items()
     cells = partial(amounts, form=words.form)
     columns = [
@@ -92,4 +92,4 @@ def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampl
         rows = found["random"]
         ends = (cells((rows.error + side * rows.error_sd).clip(lower=0)) for side in (-1, 1))
         columns.append(Column("Usual for random", spans(*ends), meaning="About two random plans in three end here."))
-    return Table("At each budget", "", columns, np.arange(len(own)))
+    return PageTable("At each budget", "", columns, np.arange(len(own)))

@@ -15,9 +15,9 @@ from asknext.problem.picks import Picks
 from asknext.report import charts, maps
 from asknext.report.charts import MOST_BARS
 from asknext.report.contents.errors import error_in_words, explained
-from asknext.report.drawing import Axis, Figure
+from asknext.report.drawing import Axis, PageFigure
 from asknext.report.page import SURE, Answer, Page
-from asknext.report.tables import MOST_ROWS, Column, Table, amounts, how_many, telling_columns, with_range
+from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, telling_columns, with_range
 from asknext.selection.pictures import places_for
 from asknext.support.display import formatted
 from asknext.support.errors import counted
@@ -63,7 +63,7 @@ def _claim(model: Model, terms: pd.DataFrame | None) -> str:
     return error_in_words(model.words, forecast.type, "should be", forecast.error[0], *ends)
 
 
-def _doubts(rest: pd.DataFrame) -> Iterator[Figure]:
+def _doubts(rest: pd.DataFrame) -> Iterator[PageFigure]:
     title, numeric = "The least certain items", "sd" in rest
     if len(rest) > _LEAST_SURE:
         values = rest.sd if numeric else rest.probability
@@ -80,7 +80,7 @@ def _doubts(rest: pd.DataFrame) -> Iterator[Figure]:
         yield charts.bars(title, note, list(worst["item"]), {"": wrong}, amounts(wrong, ".0%"))
 
 
-def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> Iterator[Figure]:
+def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> Iterator[PageFigure]:
     places = places_for(model, terms)
     scene = Scene.of_places(places) if places else model.map() if isinstance(model, HasMap) else None
     # Several quantities at one place have no one shade.
@@ -96,7 +96,7 @@ def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> It
         yield maps.workers(model.worker_stats())
 
 
-def _table(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> Table:
+def _table(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> PageTable:
     shown = table.head(MOST_ROWS)
     details = described(model.catalogue, terms).details(np.arange(len(shown)))
     columns = [Column("Item", formatted(shown["item"]), "name"), *telling_columns(details)]
@@ -109,4 +109,4 @@ def _table(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> Tab
         columns.append(Column("Chance it is right", amounts(shown.probability, ".1%")))
     if table.known.any():
         columns.append(Column("Given by", np.where(shown.known, "expert", "model").tolist(), "text"))
-    return Table("The items", how_many(len(shown), len(table), "items"), columns)
+    return PageTable("The items", how_many(len(shown), len(table), "items"), columns)

@@ -6,7 +6,7 @@ from asknext.inference.survey.table import limited
 from asknext.report import charts
 from asknext.report.charts import MOST_BARS
 from asknext.report.page import SURE, Answer, Page
-from asknext.report.tables import MOST_ROWS, Column, Table, amounts, how_many, spans
+from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, spans
 from asknext.support.display import formatted
 from asknext.support.errors import counted
 
@@ -41,7 +41,7 @@ def of_figures(table: pd.DataFrame, level: float, scant: str, assumptions: str) 
     note = f"The real figure should lie on its line {often}.{_rest(table)}"
     label = {"f1": "F1", "rmse": "Typical error (RMSE)"}.get(first.figure, first.figure.capitalize())
     figure = charts.intervals("The estimates", note, names[:MOST_BARS], table.head(MOST_BARS), estimates, label, form)
-    listed = Table("The figures", how_many(len(shown), len(table), "figures"), columns)
+    listed = PageTable("The figures", how_many(len(shown), len(table), "figures"), columns)
     return Page(_TITLE, findings, Answer(SURE, *sureness), [figure], listed, assumptions)
 
 
@@ -52,7 +52,7 @@ def _of_contest(table: pd.DataFrame, assumptions: str) -> Page:
     note, first = f"Each model's chance of being the most accurate.{_rest(table)}", table.chance_best[:MOST_BARS]
     figure = charts.bars("Which is the best", note, names[:MOST_BARS], {"": first}, chances)
     columns = [Column("Model", names, "name"), Column("Chance of being best", chances, "main")]
-    listed = Table("The models", how_many(len(table), len(table), "models"), columns)
+    listed = PageTable("The models", how_many(len(table), len(table), "models"), columns)
     return Page(_TITLE, [finding], Answer(SURE, "It is a model's belief", basis), [figure], listed, assumptions)
 
 

@@ -8,15 +8,15 @@ from asknext.contracts.capabilities import HasWorkers
 from asknext.problem.outcomes import Words
 from asknext.report import charts, maps
 from asknext.report.budgets import Budgets
-from asknext.report.charts import Curve
-from asknext.report.drawing import Axis, Figure, Shading
+from asknext.report.charts import Polyline
+from asknext.report.drawing import Axis, PageFigure, Shading
 from asknext.selection.pictures import pictures_of
 from asknext.support.display import amount
 
 _MOST_GAINS = 10
 
 
-def of(budgets: Budgets) -> Iterator[Figure]:
+def of(budgets: Budgets) -> Iterator[PageFigure]:
     model, drawn = budgets.pictures.model, pictures_of(budgets.pictures.model)
     if budgets.table.error_after.notna().any():
         yield _forecast(budgets, model.words)
@@ -33,15 +33,15 @@ def range_name(words: Words) -> str:
     return "Bounds" if words.bounds else "Nine times in ten"
 
 
-def _forecast(budgets: Budgets, words: Words) -> Figure:
+def _forecast(budgets: Budgets, words: Words) -> PageFigure:
     table, random, before = budgets.table, budgets.pictures.random, budgets.plan.error_before
     x = random.spent.to_numpy() if budgets.by_cost else np.arange(len(random), dtype=float)
     curves = [
-        Curve("Random picks", "line random", x, random.error),
-        Curve("These picks", "line own", x, np.r_[before, table.error_after]),
+        Polyline("Random picks", "line random", x, random.error),
+        Polyline("These picks", "line own", x, np.r_[before, table.error_after]),
     ]
     if budgets.has_range:
-        curves.insert(0, Curve(range_name(words), "band own", x[1:], table.error_low, table.error_high))
+        curves.insert(0, Polyline(range_name(words), "band own", x[1:], table.error_low, table.error_high))
     heights = charts.heights(curves)
     if budgets.is_sample and table.error_after.iloc[-1] > 0:
         # The margin of the first few draws would flatten the rest.
@@ -53,7 +53,7 @@ def _forecast(budgets: Budgets, words: Words) -> Figure:
     return charts.against_budget("What each budget buys", note, across, up, curves, *stops)
 
 
-def _map(budgets: Budgets, plane: maps.Map) -> Figure:
+def _map(budgets: Budgets, plane: maps.Map) -> PageFigure:
     picks, legend = plane.picks(budgets.table["rank"].to_numpy(), budgets.since), [("pick", "Picked")]
     if (doubts := budgets.pictures.doubts(plane.shown, budgets.counts)) is None:
         return plane.figure("Where the picks lie", "Each dot is an item.", plane.plain(), legend, picks)
@@ -66,7 +66,7 @@ def _map(budgets: Budgets, plane: maps.Map) -> Figure:
     return plane.figure("Where the picks lie", note, dots, legend + shading.legend(), picks)
 
 
-def _gains(budgets: Budgets, words: Words) -> Figure:
+def _gains(budgets: Budgets, words: Words) -> PageFigure:
     table, total = budgets.table.head(_MOST_GAINS), budgets.table.gain.sum()
     # In a test on held-out data, a pick can cost the others a little.
     own = np.minimum(table.own_gain, table.gain)

@@ -20,7 +20,7 @@ from asknext.report.contents.errors import LEADS, error_in_words, explained
 from asknext.report.download import Download, download
 from asknext.report.markup import Stepped
 from asknext.report.page import NEXT, SURE, Answer, Page
-from asknext.report.tables import Column, Table, amounts, spans, telling_columns
+from asknext.report.tables import Column, PageTable, amounts, spans, telling_columns
 from asknext.selection.plan import Plan
 from asknext.support.display import amount, at_least, formatted, shortened
 from asknext.support.errors import counted
@@ -51,7 +51,10 @@ class Handover(NamedTuple):
 def of_plan(plan: Plan, handover: Handover, assumptions: str) -> Page:
     budgets, title = Budgets(plan), "Which true values to get"
     if not len(plan):
-        nothing, table = Answer("What do I get?", "Nothing", plan.summary()), Table("The picks", "There are none.", [])
+        nothing, table = (
+            Answer("What do I get?", "Nothing", plan.summary()),
+            PageTable("The picks", "There are none.", []),
+        )
         sureness, retry = Answer(SURE, "There is nothing to forecast"), "There is nothing to send"
         return Page(title, [nothing], sureness, [], table, assumptions, next_step=Answer(NEXT, retry, _NO_PICK))
     words, priced, rows = budgets.pictures.model.words, budgets.priced, plan.sheet(handover.show)
@@ -161,7 +164,7 @@ def _sheet(budgets: Budgets, rows: pd.DataFrame, handover: Handover) -> Download
     return download(handover.name, write, budgets.since[sheet.index], audit)
 
 
-def _table(budgets: Budgets, words: Words, sheet: pd.DataFrame) -> Table:
+def _table(budgets: Budgets, words: Words, sheet: pd.DataFrame) -> PageTable:
     table, whole = budgets.table, len(budgets.table)
     details = sheet.loc[:, :"value"].iloc[:, 1:-1]
     columns = [Column("Pick", formatted(table["rank"]), "rank"), Column("Item", formatted(table["item"]), "name")]
@@ -181,7 +184,7 @@ def _table(budgets: Budgets, words: Words, sheet: pd.DataFrame) -> Table:
         f"All {counted(whole, 'row')} of the plan." if count == whole else f"The first {count:,} of {whole:,} rows."
         for count in budgets.counts
     ]
-    return Table("The picks, in order", counts, columns, budgets.since)
+    return PageTable("The picks, in order", counts, columns, budgets.since)
 
 
 def _reasons(budgets: Budgets) -> list[Stepped]:

@@ -10,10 +10,10 @@ from asknext.contracts.capabilities import Scene
 from asknext.io import workbook
 from asknext.report.budgets import stops_up_to
 from asknext.report.download import download
-from asknext.report.drawing import Figure
+from asknext.report.drawing import PageFigure
 from asknext.report.maps import MOST_DOTS, Map
 from asknext.report.page import NEXT, SURE, Answer, Page
-from asknext.report.tables import Column, Table, own_column
+from asknext.report.tables import Column, PageTable, own_column
 from asknext.rows.selection import RowSelection, points_of
 from asknext.support.arrays import Ints, main_plane
 from asknext.support.display import formatted
@@ -60,7 +60,7 @@ def of_rows(chosen: RowSelection) -> Page:
         findings,
         sureness,
         [_among_pool(chosen, since)] if whole else [],
-        Table("The rows, in order", counts, columns, since),
+        PageTable("The rows, in order", counts, columns, since),
         _ASSUMPTIONS,
         sizes,
         Answer(NEXT, "Take the rows away", holds),
@@ -82,7 +82,7 @@ def _cell(value: object) -> object:
     return value if exact or (isinstance(value, date) and not getattr(value, "tzinfo", None)) else str(value)
 
 
-def _among_pool(chosen: RowSelection, since: Ints) -> Figure:
+def _among_pool(chosen: RowSelection, since: Ints) -> PageFigure:
     picked, pool = points_of(chosen)
     centre, lens = main_plane(pool)
     points = np.nan_to_num(np.r_[picked, pool[: max(MOST_DOTS - len(picked), MOST_DOTS // 2)]] - centre) @ lens

@@ -10,10 +10,10 @@ from asknext.contracts.capabilities import Scene
 from asknext.contracts.models import Model
 from asknext.report import charts, maps
 from asknext.report.charts import MOST_BARS
-from asknext.report.drawing import SHADES, Axis, Figure, Shading, names_at, path
+from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, names_at, path
 from asknext.report.markup import element
 from asknext.report.page import NEXT, SURE, Answer, Page
-from asknext.report.tables import MOST_ROWS, Column, Table, how_many
+from asknext.report.tables import MOST_ROWS, Column, PageTable, how_many
 from asknext.selection.pictures import places_for
 from asknext.selection.plan import Plan
 from asknext.support.arrays import Floats, ratio, spread_over
@@ -55,7 +55,7 @@ def of_site_errors(
         Column("Own spread", formatted(shown.spread), meaning="That miss if there were no sensor anywhere."),
     ]
     sureness = Answer(SURE, "It is an estimate", "It holds while the sites go on moving together as they have.")
-    listing = Table("The sites, costliest first", how_many(len(shown), len(table), "rows"), columns)
+    listing = PageTable("The sites, costliest first", how_many(len(shown), len(table), "rows"), columns)
     return Page("What closing sites costs", findings, sureness, figures, listing, assumptions, next_step=step)
 
 
@@ -81,7 +81,7 @@ def of_readings(model: Model, table: pd.DataFrame, measured: pd.Index, assumptio
         sureness = sureness._replace(detail="The table gives each site's typical miss.")
     step = Answer(NEXT, "Save every reading", "The command's own output has a row for each time. Give -o F to keep it.")
     figures = list(_heat(readings, times, shared=model.catalogue.families is None))
-    listing = Table("The sites", how_many(shown.shape[1], readings.shape[1], "rows"), columns)
+    listing = PageTable("The sites", how_many(shown.shape[1], readings.shape[1], "rows"), columns)
     findings = [Answer("What do I get?", headline, detail)]
     return Page("The rebuilt readings", findings, sureness, figures, listing, assumptions, next_step=step)
 
@@ -95,7 +95,7 @@ def _times(index: pd.Index) -> list[str]:
     return [" ".join(map(str, each)) for each in index] if index.nlevels > 1 else list(index.astype(str))
 
 
-def _heat(readings: pd.DataFrame, times: list[str], shared: bool) -> Iterator[Figure]:
+def _heat(readings: pd.DataFrame, times: list[str], shared: bool) -> Iterator[PageFigure]:
     """Unless their unit is `shared`, each row is shaded on its own scale."""
     bins = np.arange(len(times)) * min(len(times), _MOST_TIMES) // len(times)
     means = readings.iloc[:, :_MOST_SITES].groupby(bins).mean().to_numpy(float).T
@@ -111,7 +111,9 @@ def _heat(readings: pd.DataFrame, times: list[str], shared: bool) -> Iterator[Fi
         yield _strips(title, f"A row for each site.{note}", names, block, shading, times)
 
 
-def _strips(title: str, note: str, names: list[object], values: Floats, shading: Shading, times: list[str]) -> Figure:
+def _strips(
+    title: str, note: str, names: list[object], values: Floats, shading: Shading, times: list[str]
+) -> PageFigure:
     (rows, width), levels = values.shape, shading(values)
     across, down, marks = Axis(0, width), Axis(0, rows), []
     for level in range(SHADES):
@@ -132,4 +134,4 @@ def _strips(title: str, note: str, names: list[object], values: Floats, shading:
         marks.append(element("text", label, class_=f"tick {look}", **place))
     longest = max(map(cell_len, shortened(names, _NAME_WIDTHS[1])))
     style = f"--margin:min({longest + 1}ch,var(--names));height:{_ROW * rows}px;margin-bottom:2.4rem"
-    return Figure(title, note, marks, style, shading.legend())
+    return PageFigure(title, note, marks, style, shading.legend())
