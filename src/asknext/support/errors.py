@@ -5,6 +5,9 @@ import re
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class InputError(ValueError):
@@ -38,7 +41,20 @@ class AsknextWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, AsknextWarning, stacklevel=3)
+    if (held := _held.get()) is None:
+        warnings.warn(message, AsknextWarning, stacklevel=3)
+    else:
+        held.append(message)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect our warnings in place of giving them. Unlike `catch_warnings`, it leaves other threads alone."""
+    token = _held.set(held := list[str]())
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 def note(message: str) -> None:

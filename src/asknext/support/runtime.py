@@ -1,31 +1,35 @@
 """What long work needs from its surroundings: threads, memory and somewhere to report progress."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
 from operator import length_hint
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 import psutil
 from threadpoolctl import ThreadpoolController
 
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, held_warnings, warn
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Asking what memory is free takes longer than working on this many bytes.
 _TRIFLE = 1e6
+# How long the process waits, as it ends, for work in the background to notice.
+_LAST_SECONDS = 2
 
 Reporter = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+_aside: ContextVar[bool] = ContextVar("aside", default=False)
 
 
 def progress(steps: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
@@ -74,7 +78,8 @@ def limited_threads(count: int | None) -> AbstractContextManager[None]:
 def _using(ours: int, blas: int) -> Iterator[None]:
     token = _threads.set(ours)
     try:
-        with _blas().limit(limits=blas):
+        # BLAS's limit is the whole process's. Two threads that each set and restore it could leave it at 1.
+        with nullcontext() if _aside.get() else _blas().limit(limits=blas):
             yield
     finally:
         _threads.reset(token)
@@ -103,6 +108,36 @@ def in_parallel(work: Callable[[T], R], tasks: Sequence[T], description: str | N
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Kept, since starting a thread takes longer than many tasks do. A forked `process` inherits no threads."""
     return ThreadPoolExecutor(threads)
+
+
+def in_background(work: Callable[[], R]) -> Callable[[], R]:
+    """Start `work` in one thread that shows no progress. The result waits for it, and gives its warnings or error."""
+    future, abandoned = Future[tuple[R, list[str]]](), Event()
+
+    def run() -> None:
+        _aside.set(True), _threads.set(1), _abandoned.set(abandoned)
+        try:
+            with held_warnings() as held:
+                future.set_result((work(), held))
+        except BaseException as error:
+            future.set_exception(error)
+        atexit.unregister(stop)
+
+    def stop() -> None:
+        """BLAS frees its memory at exit, and would crash a thread that is in the middle of a product."""
+        abandoned.set()
+        thread.join(_LAST_SECONDS)
+
+    def result() -> R:
+        value, held = future.result()
+        while held:
+            warn(held.pop(0))
+        return value
+
+    thread = Thread(target=run, name="asknext", daemon=True)
+    atexit.register(stop)
+    thread.start()
+    return result
 
 
 def free_memory() -> int:
