@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import finite_numbers, reject
+from asknext.data.naming import find_column, finite_numbers, reject
 from asknext.problem.draws import Draw
 from asknext.problem.stamps import STAMP, Stamp
 from asknext.problem.unstamped import places
@@ -53,6 +53,8 @@ class Picks:
         Its place among the items of its draw. It is 0 if it was chosen, or if the order of the draw is lost.
     weight_so_far
         With a stamp, the sum of the inverse chances up to its place.
+    stamp
+        As it was written, or None.
     """
 
     item: Ints
@@ -64,6 +66,7 @@ class Picks:
     draw: np.ndarray
     place: Ints
     weight_so_far: Floats
+    stamp: np.ndarray
 
     @classmethod
     def of(
@@ -76,7 +79,8 @@ class Picks:
         """Each by itself. `Design.recorded` fills in the real terms."""
         item, count = np.array(items, int), len(items)
         how = np.broadcast_to(np.asarray(reason, str), count), np.full(count, chance), np.full(count, round)
-        return cls(item, *how, item, np.zeros(count), np.full(count, None), np.zeros(count, int), np.zeros(count))
+        draw, stamp = np.full((2, count), None)
+        return cls(item, *how, item, np.zeros(count), draw, np.zeros(count, int), np.zeros(count), stamp)
 
     @classmethod
     def read(cls, positions: Ints, table: pd.DataFrame, stamps: Sequence[Stamp | None]) -> Self:
@@ -105,7 +109,8 @@ class Picks:
                 unit = draw.open / draw.drawn if draw.audit else 1
                 chance[at], so_far[at] = 1 / (unit * row.weight), unit * row.mean_weight * row.place
         lot = np.where(together < 0, positions, pd.Series(positions).groupby(together).transform("min"))
-        return cls(positions, reason, chance, rounds, lot, counts("out_of_reach"), draws, place, so_far)
+        words = np.where(stamped, np.array(table.get(find_column(table.columns, [STAMP])), object), np.array(None))
+        return cls(positions, reason, chance, rounds, lot, counts("out_of_reach"), draws, place, so_far, words)
 
     def __len__(self) -> int:
         return len(self.item)

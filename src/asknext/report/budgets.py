@@ -106,7 +106,7 @@ class Budgets:
         for stop, count in enumerate(self.counts.tolist()):
             drawn = stop <= self.audit_until[:count]
             picks = replace(whole.picks[:count], reason=np.where(drawn, Reason.AUDIT, Reason.CHOSEN))
-            heads.append(stamps.head(draw := draw_of(model, replace(whole, picks=picks))))
+            heads.append(stamps.head(draw := draw_of(model, replace(whole, picks=picks), model.known.asked)))
             for at in np.flatnonzero((now := np.cumsum(drawn) * drawn) != places[:count]):
                 tails[at].append((stop, stamps.tail(rows[at]._replace(place=now[at]), stamps.width_of(draw))))
             places[:count] = now

@@ -16,7 +16,7 @@ from asknext.problem.design import described
 from asknext.problem.picks import PROVENANCE
 from asknext.problem.stamps import STAMP
 from asknext.selection.pictures import Pictures, pictures_of
-from asknext.selection.stamping import stamped
+from asknext.selection.stamping import provenance, stamped
 from asknext.support.display import amount, as_html, at_least
 from asknext.support.errors import InputError, counted, listing
 
@@ -63,9 +63,7 @@ class Plan:
         It holds no forecast and no guess of the model's. Filled in, it can be given to `condition`.
         `show` names the own columns to keep.
         """
-        last = self._table.filter(PROVENANCE)
-        details = shown_columns(self._details, show, ["item", "value", *PROVENANCE])
-        return pd.concat([self._table[["item"]], details.assign(value=None), last], axis=1)
+        return sheet_of(self._table, self._details, show)
 
     def summary(self) -> str:
         """The answer in a sentence or two."""
@@ -116,6 +114,11 @@ class Plan:
         return len(self.items)
 
 
+def sheet_of(table: pd.DataFrame, details: pd.DataFrame, show: Iterable[Hashable] | None = None) -> pd.DataFrame:
+    details = shown_columns(details, show, ["item", "value", *PROVENANCE])
+    return pd.concat([table[["item"]], details.assign(value=None), table.filter(PROVENANCE)], axis=1)
+
+
 def pictures_behind(plan: Plan) -> Pictures:
     """For the report, and no part of the public class."""
     return plan._pictures  # noqa: SLF001
@@ -131,7 +134,7 @@ def plan_of(
     notes: list[str],
 ) -> Plan:
     design, catalogue = proposal.design, described(model.catalogue, terms)
-    picks = design.recorded(proposal.picks, model.known.asked)
+    picks = stamped(model, proposal, model.known.asked)
     # A fall from an error that has no figure would only reflect a vague prior.
     gain, own_gain = np.where(
         np.isnan(forecast.error[:-1]) & ~picks.sampled, np.nan, [forecast.gain, forecast.own_gain]
@@ -149,12 +152,8 @@ def plan_of(
     }
     if forecast.low is not None and forecast.high is not None:
         columns |= {"error_low": forecast.low[1:], "error_high": forecast.high[1:]}
-    table = pd.DataFrame(columns).assign(forecast_type=forecast.type, chance=picks.chance, round=picks.round)
-    if picks.sampled.any() and design.grouped:
-        table["drawn_with"] = model.items[picks.lot]
-    if picks.out_of_reach[picks.sampled].any():
-        table["out_of_reach"] = picks.out_of_reach
-    table[STAMP] = stamped(model, proposal)
+    table = pd.DataFrame(columns).assign(forecast_type=forecast.type)
+    table = table.join(provenance(picks, model.items, design.grouped))
     before, after = map(float, forecast.error[[0, -1]])
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     kept = Proposal(picks, design, audit_until=proposal.audit_until)
