@@ -19,7 +19,7 @@ _INTERNAL = {
     *("default_exchange", "expected_information", "factor_graph", "forecast", "gaussian", "gaussian_relaxation"),
     *("information_at_mode", "known", "laplacian_field", "later_readings", "map", "nested_risk", "outcome", "outlook"),
     *("places", "predicts_unaided", "residual_information", "sample", "scene", "score_information", "study"),
-    *("territories", "with_mean", "with_open_classes", "words"),
+    *("guide", "territories", "with_mean", "with_open_classes", "words"),
 }
 # The same for a mixture.
 _FITTING = {"in_units", "log_joint", "matrices", "maximise", "model_length", "prepare", "scores", "statistics"}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
+from math import ceil
 
 import numpy as np
 
@@ -114,3 +115,19 @@ def random_plan(design: Design, limits: Limits, seed: int) -> Picks:
     """What a user would buy by chance, under the same terms."""
     scores = FixedScores(np.random.default_rng(seed).random(len(design.lots.sizes)))
     return design.chosen(list(greedy(scores, replace(design, price=None), limits)))
+
+
+def is_audited(place: int, share: float, seed: int) -> bool:
+    """Whether a loop's question at that `place` is drawn: one in every run of 1 / `share`, anywhere in the run."""
+    if not share:
+        return False
+    run = int((place + 1e-6) * share)
+    first, end = (ceil(each / share - 1e-6) for each in (run, run + 1))
+    return place == first + int(np.random.default_rng([seed, 4, run]).random() * (end - first))
+
+
+def single_draw(design: Design, sizes: Floats, reason: Reason, seed: int) -> tuple[Picks, Floats]:
+    """One lot, by chances in proportion to `sizes`, and those chances. Each round draws afresh."""
+    chances = sizes / sizes.sum()
+    lot = np.random.default_rng([seed, 5, design.round]).choice(len(chances), p=chances)
+    return Picks.of(design.items_of([lot]), reason, chances[lot], design.round), chances

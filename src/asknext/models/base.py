@@ -26,6 +26,8 @@ class _Parts(Generic[OutcomeT, PriorT]):
     outcome: OutcomeT
     _prior: PriorT
     known: Known = field(default_factory=Known)
+    _first_outcome: OutcomeT | None = None
+    """As it was before known values brought it any classes."""
 
 
 class BaseModel(_Parts[OutcomeT, PriorT]):
@@ -62,7 +64,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         table = as_table(values, self.catalogue)
         picks = followed(self.catalogue, table)
         outcome, known = self.outcome.learning(self.known, table, picks, variances[picks.item])
-        return self._of(self.catalogue, outcome, self._prior, known)
+        return self._of(self.catalogue, outcome, self._prior, known, self._first_outcome or self.outcome)
 
     def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
         """The accuracy or the RMSE of the table that `predict` gives, measured on the values drawn at random.
@@ -87,7 +89,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         return design.open_lots[design.lot]
 
     def _knowing(self, known: Known) -> Self:
-        return self._of(self.catalogue, self.outcome, self._prior, known)
+        return self._of(self.catalogue, self.outcome, self._prior, known, self._first_outcome)
 
     def adjusted(self, design: Design) -> Design:
         return design
@@ -104,7 +106,12 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What was cached is left behind."""
-        return self._of, (self.catalogue, self.outcome, self._prior, self.known)
+        return self._of, (self.catalogue, self.outcome, self._prior, self.known, self._first_outcome)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {counted(len(self.items), 'item')}, {len(self.known):,} known>"
+
+
+def unconditioned(model: Any) -> Any:
+    """The model as it was before any `condition`."""
+    return model._of(model.catalogue, model._first_outcome or model.outcome, model._prior)  # noqa: SLF001

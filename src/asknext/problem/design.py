@@ -1,5 +1,6 @@
 """The terms of a selection: what each item costs, how much it matters and whether it may be bought."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -107,6 +108,14 @@ class Design:
         if (clash := self.required & ~measurable).any():
             raise InputError(f"{listing(names[clash], 3)} is required, but is not among what can be measured")
         return replace(self, allowed=self.allowed & measurable, weight=self.weight * targeted)
+
+    def after(self, known: Known, pending: Sequence[int] = ()) -> Self:
+        """With the same lots, once those values are in and the `pending` items have been asked for."""
+        revealed, waiting = known.mask(len(self.lot)), np.array(pending, int)
+        left = ~revealed
+        left[known.untold] = left[waiting] = False
+        allowed, required = self.allowed & left, self.required & left
+        return replace(self, allowed=allowed, required=required, revealed=revealed, pending=waiting)
 
     def per_lot(self, amounts: np.ndarray) -> Floats:
         return (np.bincount(self.lot, amounts) if self.grouped else amounts).astype(float)

@@ -43,23 +43,33 @@ class Found(NamedTuple):
 def search(model: Model, design: Design, request: Request) -> Found:
     name, limits, seed, target, exchange, audit = request
     model.outcome.check_noise(design.noise)
-    rule, cost, designs = named(name, type(model)), design.per_lot(design.cost), [design]
-    if (np.isfinite(limits.budget) or target is not None) and np.ptp(cost) > 0:
+    rule, designs = named(name, type(model)), [design]
+    if (np.isfinite(limits.budget) or target is not None) and (by_cost := priced(design)).price is not None:
         # Gain per cost can spend the budget on trifles and leave out one dear item worth them all, so both are tried.
-        designs.insert(0, replace(design, price=np.maximum(cost, 1e-9 * cost.max())))
+        designs.insert(0, by_cost)
     if isinstance(model, MeasuresFigure) and (wanted := model.allocation()) and isinstance(rule, Sampler):
         if audit is not None or exchange:
             raise InputError("every pick for this figure is drawn at random, so it takes no audit and no exchange")
         # Each round draws afresh, even under one seed.
         rng = np.random.default_rng([seed, 3, model.known.asked])
         return Found(*sampled(model, rule, wanted, designs[0], limits, rng, target))
-    if ignored := designs[0].terms - rule.honours:
-        raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
+    check_terms(name, rule, designs[0])
     # Swaps would undo an audit that is spread through the ranks.
     spread = audit is None and model.default_audit and not exchange
     audits = [SpreadAudit(each, model.known, seed) if spread else LastAudit(each, audit or 0, seed) for each in designs]
     runs = [_Run(rule, each, limits, seed, drawn, exchange) for each, drawn in zip(designs, audits, strict=True)]
     return min((run.run(model, target) for run in runs), key=lambda found: found.demerit(target))
+
+
+def priced(design: Design) -> Design:
+    """So that each gain is divided by its cost, if the costs differ."""
+    cost = design.per_lot(design.cost)
+    return replace(design, price=np.maximum(cost, 1e-9 * cost.max())) if np.ptp(cost) > 0 else design
+
+
+def check_terms(name: str, rule: Criterion, design: Design) -> None:
+    if ignored := design.terms - rule.honours:
+        raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,36 @@
+"""Whether a loop has met its target."""
+
+import numpy as np
+import pandas as pd
+
+from asknext.contracts.capabilities import MeasuresFigure
+from asknext.contracts.models import Model, Proposal
+from asknext.inference.survey.scant import draws_in, too_few_known
+from asknext.problem.design import Design
+from asknext.problem.picks import Picks
+
+# One who looks again and again will catch an interval on a lucky day. So looks are few, and the level is above 90%.
+_GROWTH, _LEVEL = 1.1, 0.95
+
+
+def look(answers: int) -> int:
+    """The number of the latest look at the target. There is one whenever the answers have grown by a tenth."""
+    return int(np.log1p(answers) / np.log(_GROWTH))
+
+
+def highest_error(model: Model, design: Design, items: pd.DataFrame | None, audited: bool) -> float:
+    """The upper end of the error that a plan would forecast, measured if possible. NaN if nothing can be said yet."""
+    size, known = len(model.items), model.known
+    if not (others := size - len(known) - len(known.strays)):
+        return 0.0
+    if not (audited or draws_in(known.picks)):
+        forecast = model.forecast(Proposal(Picks.of(), model.adjusted(design)))
+        return np.nan if forecast.is_prior else float((forecast.error if forecast.high is None else forecast.high)[0])
+    if too_few_known(known, size) or not known.sampled.any():
+        return np.nan
+    found = model.estimate(level=_LEVEL, items=items).iloc[0]
+    if isinstance(model, MeasuresFigure):
+        return float(found.high - found.low) / 2
+    # The estimate is of the whole table, in which the known values are right.
+    mean_loss = 1 - found.low if model.outcome.right_or_wrong else found.high**2
+    return model.outcome.error(mean_loss * size / others)
