@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from asknext.rows.selection import RowSelection as RowSelection
     from asknext.selection.backtest import Backtest as Backtest
     from asknext.selection.backtest import backtest as backtest
+    from asknext.selection.loop import Loop as Loop
     from asknext.selection.plan import Plan as Plan
     from asknext.selection.risk import risk as risk
     from asknext.selection.select import select as select
