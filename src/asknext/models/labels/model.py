@@ -17,8 +17,10 @@ from asknext.data.crowd import as_answers
 from asknext.engine.forecast import class_forecast
 from asknext.models.base import BaseModel
 from asknext.models.labels.fit import ClassFit, class_ballot
+from asknext.models.labels.guide import CrowdGuide
 from asknext.models.labels.tags import TagFit, tag_ballots
 from asknext.problem.classes import Classes, Declared
+from asknext.problem.design import Design
 from asknext.problem.slips import codes_for_no_answer
 from asknext.support.arrays import Seed, fixed_seed
 from asknext.support.errors import AsknextWarning, warn
@@ -125,6 +127,9 @@ class Labels(BaseModel[Classes, _Crowd]):
 
     def covariance(self) -> Belief:
         return self._fit.belief
+
+    def guide(self, design: Design, rng: np.random.Generator) -> CrowdGuide:
+        return CrowdGuide.of(self._fit)
 
     def _warn_of_limits(self) -> None:
         self._fit.warn_of_limits()
