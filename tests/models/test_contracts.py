@@ -177,3 +177,16 @@ def test_an_untested_forecast_leads_with_its_range(name):
         f"between {amount(low, model.words.form)} and {amount(high, model.words.form)}" in plan.summary().split(". ")[0]
     )
     assert "between" not in select(model.condition(truth[:4]), 2).summary()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_loop_asks_for_each_item_once_and_its_log_gives_its_model(name):
+    model, truth = built(name)
+    loop, asked = asknext.Loop(model), []
+    while len(asked) < 14 and (items := loop.ask(2)):
+        loop.tell(items[0], truth[items[0]])
+        asked.append(items[0])
+    assert len(set(asked)) == len(asked) == min(14, len(truth))
+    assert loop.log().item.tolist() == asked
+    assert loop.done == (len(asked) == len(truth))
+    pd.testing.assert_frame_equal(loop.model.predict(), model.condition(loop.log()).predict())
