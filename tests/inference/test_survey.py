@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from asknext import AsknextWarning, InputError, Predictions
-from asknext.inference.survey.noise import Noise
+from asknext import AsknextWarning, InputError, Loop, Predictions
+from asknext.inference.survey.noise import Lots, Noise
 from asknext.inference.survey.sample import Sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:the interval rests on only")
@@ -142,3 +142,32 @@ def test_only_marked_values_are_a_sample():
 def test_impossible_chances_are_refused(chance, complaint):
     with pytest.raises(InputError, match=complaint):
         bare(400).condition(rows(range(20), 1.5, chance)).estimate()
+
+
+def test_single_draws_among_chosen_items_are_unbiased_and_so_is_their_variance():
+    """Every course of choose, draw, choose, draw, where the second choice depends on the first draw."""
+    totals, variances = [], []
+    for first in range(1, 7):
+        left = [item for item in range(1, 7) if item != first]
+        chosen = max(left, key=Y.__getitem__) if Y[first] > 5 else left[0]
+        for second in set(left) - {chosen}:
+            course = zip([0, first, chosen, second], [np.nan, 1 / 6, np.nan, 1 / 4], strict=True)
+            sheet = pd.concat(rows([item], Y[item], chance, round) for round, (item, chance) in enumerate(course, 1))
+            sample = Sample.of(bare(7).condition(sheet).known, np.ones(7, bool))
+            # Each draw's residual is from the mean of the items that it was drawn from.
+            residual = Y.copy()
+            residual[[first, second]] -= Y[1:].mean(), Y[[item for item in left if item != chosen]].mean()
+            totals.append(sample.weight @ Y[sample.item])
+            terms = sample.drawn * residual[sample.item] / np.sqrt(1 - sample.chance * (sample.lot >= 0))
+            variances.append(Lots.of(sample, np.zeros(7), np.zeros(4)).variance(terms))
+    assert (np.mean(totals), np.mean(variances)) == pytest.approx((Y.sum(), np.var(totals)))
+
+
+def test_single_draws_keep_their_unequal_chances():
+    guess = pd.Series(np.repeat([0.001, 0.5], 500))
+    loop = Loop(model := Predictions(guess.to_frame("p"), "share", positive=1, probability="p"))
+    loop.tell(loop.ask(300)[-1], 0)
+    sample = Sample.of(model.condition(loop.log().assign(value=0)).known, np.ones(1000, bool))
+    doubtful = sample.item >= 500
+    assert doubtful.mean() > 0.6
+    assert sample.weight @ doubtful == pytest.approx(500, abs=45)

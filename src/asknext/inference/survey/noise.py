@@ -46,33 +46,33 @@ def net_step(effect: Floats, p: Floats, share: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Lots:
-    """The drawn lots, by round and within a round by their guess. `rows` are the sample's, and `of_row` their lots."""
+    """The drawn lots. `rows` are the sample's, and `of_row` their lots. `spread` has each stratified round's."""
 
     rows: Ints
     of_row: Ints
-    rounds: list[tuple[np.ndarray, bool]]
+    spread: list[Ints]
     inflation: Floats
     unseen: Floats
 
     @classmethod
     def of(cls, sample: Sample, guess: Floats, leverage: Floats) -> Self:
         rows = np.flatnonzero(sample.lot >= 0)
-        lot, rounds = sample.lot[rows], []
+        lot, spread = sample.lot[rows], list[Ints]()
         order = np.argsort(np.bincount(lot, guess[sample.item[rows]]) / np.bincount(lot), kind="stable")
-        for number in np.unique(sample.round[rows]):
-            inside = sample.round[rows] == number
-            rounds.append((order[np.isin(order, lot[inside])], bool(sample.stratified[rows[inside]].all())))
+        for number in np.unique(sample.round[sample.stratified]):
+            if len(lots := np.unique(lot[sample.round[rows] == number])) > 1:
+                spread.append(order[np.isin(order, lots)])
         # A residual is smaller than the error that it stands for, since the fit has seen its lot.
         inflation = 1 / np.sqrt(1 - np.minimum(np.bincount(lot, leverage[rows]), 0.9))
-        return cls(rows, lot, rounds, inflation, 1 - sample.chance[rows])
+        return cls(rows, lot, spread, inflation, 1 - sample.chance[rows])
 
     def variance(self, terms: Floats) -> float:
         """Of the sum of `terms`, one for each answered item. A draw that was spread out varies as neighbours differ."""
         u, total = np.bincount(self.of_row, terms[self.rows] * np.sqrt(self.unseen)) * self.inflation, 0.0
-        for lots, stratified in self.rounds:
-            n = len(lots)
-            total += n / (2 * n - 2) * np.sum(np.diff(u[lots]) ** 2) if stratified and n > 1 else np.sum(u[lots] ** 2)
-        return float(total)
+        for lots in self.spread:
+            total += len(lots) / (2 * len(lots) - 2) * np.sum(np.diff(u[lots]) ** 2)
+            u[lots] = 0
+        return float(total + u @ u)
 
     def noise(
         self,

@@ -140,7 +140,10 @@ class History:
         # Gaps in a sheet undo the strata.
         stratified = spread and done.sum() > 0.9 * draw.drawn
         kept = scale * weight[done].sum() / max(size, 1)
-        return Round(draws[done], chance, cover, earlier, stratified, tried / max(size - tried, 1e-9), lost, kept)
+        # Calibration takes a single lot's chance away, so that goes into the round's share, as in Hájek's ratio.
+        single = draw is not None and not draw.audit and draw.drawn == len(draws) and not lots.any()
+        share = (weight[inside].sum() / max(size, 1) if single else tried) / max(size - tried, 1e-9)
+        return Round(draws[done], chance, cover, earlier, stratified, share, lost, kept)
 
 
 def _migrated(draws: Picks, unasked: Mask, allowed: Mask, rules: Rules) -> tuple[Mask, float]:
@@ -155,7 +158,8 @@ def _frame(draw: Draw, allowed: Mask, rules: Rules) -> Mask:
     frame = np.zeros(len(allowed), bool)
     frame[draw.rows] = True
     reach = rules.reach(draw.rule) if draw.rule else None
-    return frame & (allowed | (not draw.restricted)) & (True if reach is None else reach)
+    frame = frame & allowed if draw.restricted else frame
+    return frame if reach is None else frame & reach
 
 
 def _calibrated(chance: Floats, items: int) -> Floats:

@@ -4,6 +4,7 @@ Each round gives its own unbiased total: the values known before it, plus its dr
 rounds' totals are then averaged (Des Raj, 1956). That holds however a later round depended on an earlier one.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -53,30 +54,40 @@ class Sample:
         item, row = np.r_[known.index, known.untold], np.full(len(allowed), -1)
         row[item] = np.arange(len(item))
         history = History.of(known.picks, row >= 0)
-        rounds = _usable(list(history.rounds(allowed, rules or Rules())), len(allowed))
-        answered = [each for each in rounds if len(each.draws)]
-        total, every = (np.sum([each.share * each.cover for each in some], axis=0) for some in (answered, rounds))
+        rounds, total, every = _gathered(history.rounds(allowed, rules or Rules()), item, len(allowed))
 
         asked_in, count = history.asked_in[item].astype(int), len(item)
         weight, drawn, chance, kept = np.where(total[item] > 0, 0.0, 1.0), np.zeros(count), *np.ones((2, count))
         lot, stratified = np.full(count, -1), np.zeros(count, bool)
-        for each in answered:
-            part, rows = ratio(each.share * each.cover[item], total[item]), row[each.draws.item]
-            weight += part * each.earlier[item]
+        for each, cover in (pair for pair in rounds if len(pair[0].draws)):
+            part, rows = ratio(each.share * cover, total[item]), row[each.draws.item]
+            weight += part * each.earlier
             drawn[rows], chance[rows] = part[rows] / each.chance, np.minimum(each.chance, 1)
             lot[rows], stratified[rows] = lot.max() + 1 + pd.factorize(each.draws.lot)[0], each.stratified
-            kept[rows] = each.kept * (total / np.maximum(every, 1e-300))[each.draws.item]
-        reach = 1.0 * ((row >= 0) | (total > 0))
+            kept[rows] = each.kept * ratio(total[each.draws.item], every[each.draws.item])
+        reach = ((row >= 0) | (total > 0)).astype(float)
         return cls(item, weight + drawn, drawn, chance, lot, asked_in, stratified, reach, _lost(rounds, every), kept)
 
 
-def _usable(found: list[Round | Draw], size: int) -> list[Round]:
-    rounds, gone = [each for each in found if isinstance(each, Round)], [e for e in found if isinstance(e, Draw)]
+def _gathered(found: Iterable[Round | Draw], item: Ints, size: int) -> tuple[list[tuple[Round, Mask]], Floats, Floats]:
+    """The rounds, and each item's sum of shares in those that have an answer, and in all.
+
+    A loop has a round for each draw, so their masks are cut down to the answered `item`s as they come. Only a round
+    with gaps keeps its whole cover.
+    """
+    rounds, gone, (total, blank) = [], [], np.zeros((2, size))
+    for each in found:
+        if isinstance(each, Draw):
+            gone.append(each)
+            continue
+        np.add(sums := total if len(each.draws) else blank, each.share, out=sums, where=each.cover)
+        cover = each.cover if each.lost.weight.any() else np.empty(0, bool)
+        rounds.append((each._replace(cover=cover, earlier=each.earlier[item]), each.cover[item]))
     if gone:
         then = gone[0].origin.size
         fault = f"round {gone[0].round} was drawn from {counted(then, 'item')}, and "
         fault += f"the table has {size:,}" if size < then else "they cannot be found again among the table's rows"
-    if not any(len(each.draws) for each in rounds):
+    if not any(len(each.draws) for each, _ in rounds):
         if gone:
             raise InputError(f"{fault}; give the table that it was drawn from, with any new rows last, or draw again")
         raise InputError(
@@ -85,13 +96,13 @@ def _usable(found: list[Round | Draw], size: int) -> list[Round]:
         )
     if gone:
         warn(f"{fault}, so its values count as chosen ones")
-    return rounds
+    return rounds, total, total + blank
 
 
-def _lost(rounds: list[Round], total: Floats) -> Lost:
+def _lost(rounds: list[tuple[Round, Mask]], total: Floats) -> Lost:
     """An item that is not named may be one for which its round has the most say."""
     parts = []
-    for each in rounds:
+    for each, _ in rounds:
         if (some := each.lost.weight > 0).any():
             item = each.lost.item[some]
             part = each.share / np.where(item < 0, total[each.cover].min(), total[item])
