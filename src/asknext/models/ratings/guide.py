@@ -1,22 +1,61 @@
-"""A search among ratings that takes a few more values at the scales that it has."""
+"""The crowd's own doubt in a few dense modes, so that the scales of its shared error can be learnt at every answer."""
 
-from copy import deepcopy
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from asknext.contracts.covariances import Belief
 from asknext.contracts.criteria import Objective
+from asknext.covariance.low_rank import LowRank
+from asknext.covariance.tracking import whitener
 from asknext.engine.trace import TraceObjective
+from asknext.models.ratings.treatments import SharedCrowd
 from asknext.problem.design import Design
+from asknext.problem.known import Known
+from asknext.support.arrays import Ints
+
+# Both are set for speed: the items times the square of the modes, and the earlier values that the scales are fitted to.
+_WORK, _SUBSAMPLE = 5e7, 100
 
 
 @dataclass(frozen=True, eq=False)
-class ScalesGuide:
-    start: TraceObjective
+class SharedGuide:
+    """The values of the items `left_out` of the subsample lessen the doubt, but have no say in the scales."""
+
+    crowd: SharedCrowd
+    consensus: LowRank
+    left_out: Ints
+
+    @classmethod
+    def of(cls, crowd: SharedCrowd, known: Known, rng: np.random.Generator) -> Self:
+        return cls(crowd, _nystrom(crowd.consensus.information_at_mode, rng), rng.permutation(known.index)[_SUBSAMPLE:])
 
     def objective(self, model: Any, design: Design) -> Objective:
-        objective = deepcopy(self.start)
-        for item in np.flatnonzero(design.revealed & ~self.start.design.revealed).tolist():
-            objective.add(item)
-        return objective
+        rest = np.isin(model.known.index, self.left_out)
+        covariance = self.crowd.given(model.known.only(~rest)).errors.at_mode(self.consensus)
+        return TraceObjective(Belief.over_items(_given(covariance, model.known.only(rest))), design)
+
+
+class IndependentGuide:
+    """Known values enter the sampler of the paper's model, so there is nothing to keep."""
+
+    def objective(self, model: Any, design: Design) -> Objective:
+        return TraceObjective(model.information_at_mode(), design)
+
+
+def _nystrom(full: LowRank, rng: np.random.Generator) -> LowRank:
+    """The same variances, with the strongest ties alone. In a small crowd that is all of them."""
+    shared = replace(full, diagonal=np.zeros(full.size))
+    modes = min(len(full.core), int(np.ceil(np.sqrt(_WORK / full.size))))
+    probes = np.linalg.qr(shared.multiply(rng.standard_normal((full.size, modes))))[0]
+    basis = (sketch := shared.multiply(probes)) @ whitener(probes.T @ sketch).T
+    return LowRank(np.maximum(full.variances() - np.vecdot(basis, basis), 0), basis, np.eye(basis.shape[1]))
+
+
+def _given(prior: LowRank, known: Known) -> LowRank:
+    """As `condition`, but by Woodbury's identity, in time that is linear in the values."""
+    rows, own, kept = prior.basis[known.index], prior.diagonal[known.index] + known.noise, np.ones(prior.size)
+    core = np.linalg.solve(np.eye(len(prior.core)) + prior.core @ (rows.T / own @ rows), prior.core)
+    kept[known.index] = known.noise / own
+    return LowRank(prior.diagonal * kept, prior.basis * kept[:, None], core)
