@@ -61,8 +61,6 @@ def test_an_audit_of_hard_items_alone_does_not_speak_for_the_rest():
     with pytest.warns(AsknextWarning, match="do not account for about 280 items"):
         unnamed = model.estimate().iloc[0]
     assert unnamed.low < right.mean() < unnamed.high
-    with pytest.warns(AsknextWarning, match="could not reach"):
-        assert model.audit().items == 60
 
 
 @pytest.mark.filterwarnings("always::asknext.AsknextWarning")

@@ -42,7 +42,8 @@ def test_an_audit_measures_and_repairs_the_confidence(misleading):
     model = Labels(table).condition(plan.assign(value=truth[plan.item].to_numpy()))
     rest = model.predict().query("not known")
     real = (rest.estimate == truth[rest.index]).mean()
-    assert model.audit().low - 0.03 < real < model.audit().high + 0.03
+    found = model.estimate().iloc[0]
+    assert found.low - 0.03 < (model.predict().estimate == truth).mean() < found.high + 0.03
     assert rest.probability.mean() == pytest.approx(real, abs=0.06)
 
 

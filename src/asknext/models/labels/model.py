@@ -1,6 +1,5 @@
 """The public face of the labels model."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -8,7 +7,6 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
@@ -23,17 +21,7 @@ from asknext.problem.classes import Classes, Declared
 from asknext.problem.design import Design
 from asknext.problem.slips import codes_for_no_answer
 from asknext.support.arrays import Seed, fixed_seed
-from asknext.support.errors import AsknextWarning, warn
-
-
-class Audit(NamedTuple):
-    """The accuracy that the model claims, and the one that random picks show, with its 90% interval."""
-
-    items: int
-    claimed: float
-    measured: float
-    low: float
-    high: float
+from asknext.support.errors import warn
 
 
 class _Crowd(NamedTuple):
@@ -93,29 +81,6 @@ class Labels(BaseModel[Classes, _Crowd]):
     def worker_stats(self) -> pd.DataFrame:
         """Each worker's answers, accuracy with a 90% interval, and chance `p_<true>_as_<label>` of each confusion."""
         return pd.DataFrame(self._fit.workers(), self.workers.rename("worker"))
-
-    def audit(self) -> Audit | None:
-        """Test the estimates on the known values whose reason is "audit", with those hidden.
-
-        Returns
-        -------
-        A named tuple: the number of audited `items`, the accuracy that the model `claimed`, the one `measured`, and
-        the ends `low` and `high` of its 90% interval. None if no value is an audit's.
-        """
-        hidden = self.known.sampled
-        if not hidden.any():
-            return None
-        if self.known.picks.out_of_reach.any():
-            warn("the audit could not reach every item, so it speaks only for the allowed ones; see `estimate`")
-        blind = self._knowing(self.known.only(~hidden))
-        with warnings.catch_warnings(action="ignore", category=AsknextWarning):
-            table, count = blind.predict(), int(hidden.sum())
-        right = int(
-            (self.outcome.parse(table.estimate.iloc[self.known.index[hidden]]) == self.known.value[hidden]).sum()
-        )
-        low, high = betaincinv(right + 0.5, count - right + 0.5, [0.05, 0.95])
-        claimed = float(table.probability[~table.known].mean())
-        return Audit(count, claimed, right / count, float(low) if right else 0.0, float(high) if right < count else 1.0)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         self._warn_of_limits()
