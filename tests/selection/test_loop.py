@@ -1,13 +1,21 @@
 """The loop, as its user meets it."""
 
 import io
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+from types import SimpleNamespace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import label_crowd, random_covariance, tag_crowd
+from oracles import label_crowd, numeric_crowd, random_covariance, tag_crowd
 
-from asknext import AsknextWarning, Features, GaussianField, InputError, Labels, Loop, Predictions, select
+from asknext import AsknextWarning, Features, GaussianField, InputError, Labels, Loop, Predictions, Ratings, select
+from asknext.support.errors import warn
 
 pytestmark = pytest.mark.filterwarnings("ignore:with no true")
 VOTES, TRUTH = label_crowd(np.random.default_rng(0), 150, each=3)
@@ -248,3 +256,139 @@ def test_every_question_for_a_figure_is_drawn():
     assert model.condition(saved(log)).estimate().labels[0] == 12
     with pytest.raises(InputError, match="every question"):
         Loop(model, audit_share=0.5)
+
+
+class Watched(Labels):
+    """Its guides note the values that they were built on and are used for."""
+
+    calls: ClassVar[list] = []
+    trouble: ClassVar = staticmethod(lambda: None)
+
+    def guide(self, design, rng):
+        if threading.current_thread() is not threading.main_thread():
+            self.trouble()
+        guide = super().guide(design, rng)
+
+        def objective(model, design):
+            self.calls.append([dict(zip(each.known.index, each.known.value, strict=True)) for each in (self, model)])
+            return guide.objective(model, design)
+
+        return SimpleNamespace(objective=objective)
+
+
+def test_a_guide_is_given_its_own_values_and_all_later_ones(monkeypatch):
+    monkeypatch.setattr(Watched, "calls", [])
+    loop = answered(Loop(Watched(VOTES), audit_share=0), 12)
+    assert [(len(then), len(now)) for then, now in Watched.calls][3:9] == [
+        (0, 3),
+        (2, 4),
+        (2, 5),
+        (4, 6),
+        (4, 7),
+        (6, 8),
+    ]
+    loop.tell(item := loop.log().item[0], other(TRUTH[item]))
+    answered(loop, 2)
+    for _ in range(9):
+        loop.undo()
+    answered(loop, 2)
+    assert all(then.items() <= now.items() for then, now in Watched.calls)
+
+
+def test_a_slip_that_comes_to_light_is_taken_from_the_guide(monkeypatch):
+    """A crowd of one class leaves the classes open, so "cot" stands until "cat" has occurred twice."""
+    monkeypatch.setattr(Watched, "calls", [])
+    loop = Loop(Watched(VOTES.assign(answer="dog")), audit_share=0)
+    with pytest.warns(AsknextWarning, match="very like"):
+        [loop.tell(loop.ask()[0], value) for value in ["cot", "cat", "dog", "dog", "cat", "dog", "cot", "dog"]]
+    assert all(then.items() <= now.items() for then, now in Watched.calls)
+
+
+def test_the_questions_do_not_depend_on_how_long_a_fit_takes(monkeypatch):
+    monkeypatch.setattr(Watched, "trouble", staticmethod(lambda: time.sleep(0.2)))
+    pd.testing.assert_frame_equal(answered(Loop(Watched(VOTES)), 12).log(), answered(Loop(CROWD), 12).log())
+
+
+def test_trouble_in_the_background_surfaces_when_its_guide_is_due(monkeypatch):
+    monkeypatch.setattr(Watched, "trouble", staticmethod(lambda: warn("take care")))
+    loop = answered(Loop(Watched(VOTES)), 4)
+    monkeypatch.setattr(Watched, "trouble", staticmethod(lambda: 1 / 0))
+    with pytest.warns(AsknextWarning, match="take care"):
+        answered(loop, 2)
+    with pytest.raises(ZeroDivisionError):
+        loop.ask()
+    assert loop.ask() == answered(Loop(CROWD), 6).ask()
+
+
+def test_a_fit_in_the_background_draws_no_bar_and_lets_the_process_end():
+    script = """
+        import itertools, threading
+        from asknext.support import runtime
+        runtime.reporter.set(lambda steps, *_: print("bar") or steps)
+        def endless():
+            for _ in runtime.progress(itertools.count(), "Fitting"):
+                started.set()
+        started = threading.Event()
+        runtime.in_background(endless)
+        started.wait()
+    """
+    ended = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script)], capture_output=True, check=False, timeout=120
+    )
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, b"", b"")
+
+
+def test_with_no_audit_the_forecast_decides_when_it_is_done():
+    plan = select(FIELD, target_error=(target := select(FIELD, 5).error_after * 1.001))
+    loop = Loop(FIELD, audit_share=0, target_error=target)
+    while not loop.done:
+        answered(loop, 1, NUMBERS)
+    assert loop.log().item.tolist() == plan.items
+    loop.undo()
+    assert not loop.done
+
+
+@pytest.mark.filterwarnings("ignore:the known value")
+def test_an_audit_overrules_a_model_that_is_too_sure():
+    field = GaussianField.from_covariance(np.eye(300))
+    truth = pd.Series(np.random.default_rng(0).normal(0, 3, 300))
+    assert Loop(field, audit_share=0, target_error=2).done
+    assert not answered(Loop(field, target_error=2), 60, truth).done
+    assert not answered(Loop(field, target_error=1e3), 27, truth).done
+    assert answered(Loop(field, target_error=9), 60, truth).done
+
+
+def test_a_figure_is_done_at_its_margin():
+    model = Predictions(
+        pd.DataFrame({"guess": TRUTH.sample(frac=1, random_state=0).to_numpy()}), "share", positive="cat"
+    )
+    loop = Loop(model, target_error=0.15)
+    while not loop.done:
+        answered(loop, 1)
+    found = loop.model.estimate().iloc[0]
+    assert 0.12 < (found.high - found.low) / 2 <= 0.15
+
+
+@pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
+@pytest.mark.parametrize("kind", ["labels", "features", "ratings"])
+def test_the_estimate_from_a_log_holds(kind):
+    """Each loop chooses by its audit's answers too, and the expert cannot tell a few items."""
+    rng, held = np.random.default_rng(0), []
+    if kind == "labels":
+        model, truth = CROWD, TRUTH
+    elif kind == "ratings":
+        table, truth = numeric_crowd(rng, 150, shared=2)
+        model, truth = Ratings(table, draws=12), truth + rng.normal(0, 2, 150)
+    else:
+        model = Features(pd.DataFrame(np.c_[TRUTH == "cat", TRUTH == "dog"] + rng.normal(0, 0.4, (150, 2))))
+        truth = TRUTH
+    said = truth.astype(object).mask(np.arange(150) % 40 == 0, "cannot tell") if kind == "labels" else truth
+    for seed in range(12):
+        loop = Loop(model, audit_share=0.5, rng=seed)
+        for _ in range(6):
+            for item in loop.ask(5):
+                loop.tell(item, said[item])
+        found, guess = loop.model.estimate().iloc[0], loop.model.predict().estimate[truth.index]
+        real = np.sqrt(np.mean((guess - truth) ** 2)) if kind == "ratings" else np.mean(guess == truth)
+        held.append(found.low <= real <= found.high and found.high < 3 * found.low)
+    assert sum(held) >= 9

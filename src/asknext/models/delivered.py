@@ -1,6 +1,5 @@
 """How good the table of `predict` really is, measured on the values that were drawn at random."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +14,7 @@ from asknext.inference.survey.table import Groups, estimates
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Outcome
 from asknext.support.arrays import Floats, Ints, Mask, ratio
-from asknext.support.errors import AsknextWarning, InputError
+from asknext.support.errors import InputError, held_warnings
 from asknext.support.runtime import progress
 
 _OF = "the delivered table"
@@ -34,7 +33,7 @@ def delivered(knowing: Callable[[Known], Any], model: Any, sample: Sample, level
     fold = np.where(lot >= 0, lot, np.arange(len(known))) % folds
     # A chosen item with a weight of 1 cancels, whatever its loss.
     fold[(lot < 0) & np.isclose(sample.weight[: len(known)], 1)] = -1
-    with warnings.catch_warnings(action="ignore", category=AsknextWarning):
+    with held_warnings():
         final, rest = model.predict() if outcome.right_or_wrong else pd.DataFrame(), ~known.mask(size)
         guess = final.probability.to_numpy(copy=True) if outcome.right_or_wrong else np.zeros(size)
         for number in progress(np.unique(fold[fold >= 0]), "Testing on the sample"):

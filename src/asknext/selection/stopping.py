@@ -28,9 +28,10 @@ def highest_error(model: Model, design: Design, items: pd.DataFrame | None, audi
         return np.nan if forecast.is_prior else float((forecast.error if forecast.high is None else forecast.high)[0])
     if too_few_known(known, size) or not known.sampled.any():
         return np.nan
-    found = model.estimate(level=_LEVEL, items=items).iloc[0]
     if isinstance(model, MeasuresFigure):
+        found = model.estimate(items=items).iloc[0]
         return float(found.high - found.low) / 2
+    found = model.estimate(level=_LEVEL, items=items).iloc[0]
     # The estimate is of the whole table, in which the known values are right.
     mean_loss = 1 - found.low if model.outcome.right_or_wrong else found.high**2
     return model.outcome.error(mean_loss * size / others)
