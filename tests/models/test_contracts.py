@@ -190,3 +190,5 @@ def test_a_loop_asks_for_each_item_once_and_its_log_gives_its_model(name):
     assert loop.log().item.tolist() == asked
     assert loop.done == (len(asked) == len(truth))
     pd.testing.assert_frame_equal(loop.model.predict(), model.condition(loop.log()).predict())
+    pd.testing.assert_frame_equal(asknext.Loop(loop.model).log(), loop.log(), check_dtype=False)
+    assert asknext.Loop(loop.model, audit_share=0, target_error=1e9).done

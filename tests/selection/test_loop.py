@@ -356,6 +356,7 @@ def test_an_audit_overrules_a_model_that_is_too_sure():
     assert not answered(Loop(field, target_error=2), 60, truth).done
     assert not answered(Loop(field, target_error=1e3), 27, truth).done
     assert answered(Loop(field, target_error=9), 60, truth).done
+    assert answered(Loop(field.condition({0: "cannot tell"}), target_error=9), 60, truth).done
 
 
 def test_a_figure_is_done_at_its_margin():
@@ -392,3 +393,9 @@ def test_the_estimate_from_a_log_holds(kind):
         real = np.sqrt(np.mean((guess - truth) ** 2)) if kind == "ratings" else np.mean(guess == truth)
         held.append(found.low <= real <= found.high and found.high < 3 * found.low)
     assert sum(held) >= 9
+
+
+def test_the_command_line_takes_a_log(run):
+    found = run("estimate labels a.csv --known b.csv", a_csv=VOTES, b_csv=(loop := answered(Loop(CROWD), 30)).log())
+    ends = ["estimate", "low", "high", "labels"]
+    assert found.table[ends].to_numpy() == pytest.approx(loop.model.estimate()[ends].to_numpy(), abs=0.02)

@@ -18,10 +18,10 @@ from asknext.problem.design import Design
 from asknext.problem.picks import Picks, Reason
 from asknext.selection.answers import Answers, Prior
 from asknext.selection.checkpoints import Checkpoints
-from asknext.selection.search import check_terms, priced
+from asknext.selection.search import priced
 from asknext.selection.stamping import stamped
 from asknext.support.arrays import Floats
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, listing
 
 _AUDIT_SHARE = 1 / 3
 
@@ -46,7 +46,8 @@ class Questioner:
         model = prior.model
         rule, adjusted = named(model.default_criterion, type(model)), model.adjusted(design)
         design = priced(replace(design, allowed=adjusted.allowed))
-        check_terms(model.default_criterion, rule, design)
+        if ignored := design.terms - rule.honours:
+            raise InputError(f"this model cannot honour {listing(sorted(ignored))}; drop that from the table of items")
         if share is not None and not (isinstance(share, Real) and 0 <= share <= 1):
             raise InputError(f"audit_share must be from 0 to 1, not {share!r}")
         usual, sizes, reason = _AUDIT_SHARE, np.ones(len(design.lots.sizes)), Reason.AUDIT

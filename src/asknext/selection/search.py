@@ -53,7 +53,8 @@ def search(model: Model, design: Design, request: Request) -> Found:
         # Each round draws afresh, even under one seed.
         rng = np.random.default_rng([seed, 3, model.known.asked])
         return Found(*sampled(model, rule, wanted, designs[0], limits, rng, target))
-    check_terms(name, rule, designs[0])
+    if ignored := designs[0].terms - rule.honours:
+        raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
     # Swaps would undo an audit that is spread through the ranks.
     spread = audit is None and model.default_audit and not exchange
     audits = [SpreadAudit(each, model.known, seed) if spread else LastAudit(each, audit or 0, seed) for each in designs]
@@ -65,11 +66,6 @@ def priced(design: Design) -> Design:
     """So that each gain is divided by its cost, if the costs differ."""
     cost = design.per_lot(design.cost)
     return replace(design, price=np.maximum(cost, 1e-9 * cost.max())) if np.ptp(cost) > 0 else design
-
-
-def check_terms(name: str, rule: Criterion, design: Design) -> None:
-    if ignored := design.terms - rule.honours:
-        raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
 
 
 @dataclass(frozen=True, eq=False)

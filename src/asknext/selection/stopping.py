@@ -5,7 +5,8 @@ import pandas as pd
 
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model, Proposal
-from asknext.inference.survey.scant import draws_in, too_few_known
+from asknext.inference.survey.scant import too_few_known
+from asknext.inference.survey.table import limited
 from asknext.problem.design import Design
 from asknext.problem.picks import Picks
 
@@ -23,15 +24,15 @@ def highest_error(model: Model, design: Design, items: pd.DataFrame | None, audi
     size, known = len(model.items), model.known
     if not (others := size - len(known) - len(known.strays)):
         return 0.0
-    if not (audited or draws_in(known.picks)):
+    if too_few_known(known, size) or not known.sampled.any():
+        if audited:
+            return np.nan
         forecast = model.forecast(Proposal(Picks.of(), model.adjusted(design)))
         return np.nan if forecast.is_prior else float((forecast.error if forecast.high is None else forecast.high)[0])
-    if too_few_known(known, size) or not known.sampled.any():
-        return np.nan
     if isinstance(model, MeasuresFigure):
-        found = model.estimate(items=items).iloc[0]
+        found = limited(model.estimate(items=items)).iloc[0]
         return float(found.high - found.low) / 2
-    found = model.estimate(level=_LEVEL, items=items).iloc[0]
+    found = limited(model.estimate(level=_LEVEL, items=items)).iloc[0]
     # The estimate is of the whole table, in which the known values are right.
     mean_loss = 1 - found.low if model.outcome.right_or_wrong else found.high**2
     return model.outcome.error(mean_loss * size / others)
