@@ -35,6 +35,7 @@ nav:
       - rows.md
   - Look-up:
       - sheets.md
+      - loop.md
       - report.md
       - commands.md
       - files.md
