@@ -26,6 +26,14 @@ def test_the_rmse_of_independent_items_is_that_of_the_sample_less_what_is_reveal
 
 
 @pytest.mark.filterwarnings("ignore:the known value of")
+def test_a_huge_error_that_is_chosen_later_does_not_cancel_the_others():
+    field, truth = GaussianField.from_covariance(np.eye(100)), pd.Series(np.linspace(0.99, 1.01, 100))
+    model = field.condition(filled(select(field, 20, audit=20), truth))
+    found = model.condition(select(model, 1).sheet().assign(value=30)).estimate().iloc[0]
+    assert found.estimate == pytest.approx(np.sqrt(0.79), abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:the known value of")
 def test_the_rmse_holds_when_the_model_is_far_too_sure():
     rng, held = np.random.default_rng(1), []
     sigma = np.exp(-np.abs(np.subtract.outer(*[np.arange(120)] * 2)) / 5)

@@ -1,6 +1,7 @@
 """How good the table of `predict` really is, measured on the values that were drawn at random."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,22 @@ def delivered(knowing: Callable[[Known], Any], model: Any, sample: Sample, level
         # A noisy value adds its own variance to the loss that is seen, and leaves at most that much in the table.
         revealed = _loss_of_noise(model)
         figure, span, values = "rmse", SQUARE, loss - revealed
+        sample = _without_windfall(sample, values)
     change = np.bincount(known.index, revealed - values, size)
     question = Question(figure, _OF, Ratio.of(size, a=change), guess, np.empty((size, 0)), span)
     return estimates([(question, values)], sample, Groups.none(size), level)
+
+
+def _without_windfall(sample: Sample, losses: Floats) -> Sample:
+    """Items that were chosen after a draw are taken off what it stands for, unless their losses are the larger.
+
+    A few huge errors that the choices found and the draws missed would otherwise cancel those of all the other items.
+    """
+    chosen, told = sample.lot < 0, slice(len(losses))
+    short, drawn = ((1 - sample.weight) * chosen)[told], sample.drawn[told]
+    if ratio(short @ losses, short.sum()) <= ratio(drawn @ losses, drawn.sum()):
+        return sample
+    return replace(sample, weight=np.where(chosen, 1, sample.weight))
 
 
 def _drift(outcome: Outcome, tested: pd.Series, final: pd.Series, rest: Mask, at: Ints, truth: pd.Series) -> Floats:
