@@ -353,10 +353,10 @@ def test_an_audit_overrules_a_model_that_is_too_sure():
     field = GaussianField.from_covariance(np.eye(300))
     truth = pd.Series(np.random.default_rng(0).normal(0, 3, 300))
     assert Loop(field, audit_share=0, target_error=2).done
-    assert not answered(Loop(field, target_error=2), 60, truth).done
-    assert not answered(Loop(field, target_error=1e3), 27, truth).done
-    assert answered(Loop(field, target_error=9), 60, truth).done
-    assert answered(Loop(field.condition({0: "cannot tell"}), target_error=9), 60, truth).done
+    assert not answered(Loop(field, target_error=2), 99, truth).done
+    assert not answered(Loop(field, target_error=1e3), 87, truth).done
+    assert answered(Loop(field, target_error=9), 99, truth).done
+    assert answered(Loop(field.condition({0: "cannot tell"}), target_error=9), 99, truth).done
 
 
 def test_a_figure_is_done_at_its_margin():

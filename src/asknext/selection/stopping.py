@@ -5,13 +5,15 @@ import pandas as pd
 
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model, Proposal
-from asknext.inference.survey.scant import too_few_known
-from asknext.inference.survey.table import limited
+from asknext.inference.survey.scant import draws_in, took_all
+from asknext.inference.survey.table import FEW_LOTS, limited
 from asknext.problem.design import Design
 from asknext.problem.picks import Picks
 
 # One who looks again and again will catch an interval on a lucky day. So looks are few, and the level is above 90%.
 _GROWTH, _LEVEL = 1.1, 0.95
+# Fewer draws too often show no sign of a heavy tail.
+_FEW_NUMBERS = 30
 
 
 def look(answers: int) -> int:
@@ -24,7 +26,9 @@ def highest_error(model: Model, design: Design, items: pd.DataFrame | None, audi
     size, known = len(model.items), model.known
     if not (others := size - len(known) - len(known.strays)):
         return 0.0
-    if too_few_known(known, size) or not known.sampled.any():
+    draws = draws_in(known.picks[np.isin(known.picks.item, known.index)])
+    census = draws and took_all(known.picks) and not len(known.pending)
+    if draws < (FEW_LOTS if model.outcome.right_or_wrong else _FEW_NUMBERS) and not census:
         if audited:
             return np.nan
         forecast = model.forecast(Proposal(Picks.of(), model.adjusted(design)))
