@@ -28,7 +28,7 @@ def test_with_every_label_known_a_vote_weighs_its_workers_record_on_the_other_it
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=30)
     answers = np.where(rng.random((30, 4)) < [0.9, 0.7, 0.5, 0.3], truth[:, None], rng.integers(3, size=(30, 4)))
-    right, strength = answers == truth[:, None], constants.ACCURACY_STRENGTH
+    right, strength = answers == truth[:, None], 2 * constants.PSEUDO_COUNT
     accuracy = (right[1:].sum(axis=0) + strength * (right.sum() + 1) / 122) / (29 + strength)
     expected = np.bincount(answers[0], np.log(accuracy / ((1 - accuracy) / 2)), 3)
     assert weighted(votes_of(answers, 3), knowing(range(30), truth))[0] == pytest.approx(expected)
@@ -53,7 +53,7 @@ def test_weights_are_the_posterior_mean():
     rng = np.random.default_rng(2)
     opinions, truth = rng.dirichlet([1, 1], (25, 3)).swapaxes(1, 2), np.zeros(25)
     opinions[:, :, 1] = [0.8, 0.2]
-    points = rng.dirichlet(np.full(3, constants.CONCENTRATION), 200_000)
+    points = rng.dirichlet(np.full(3, constants.PSEUDO_COUNT), 200_000)
     expected = np.average(points, axis=0, weights=(points @ opinions[:, 0].T).prod(axis=1))
     assert expected[1] > 0.7
     assert rivals.Average(opinions, knowing(range(25), truth)).weights == pytest.approx(expected, abs=0.02)
@@ -67,7 +67,7 @@ def test_a_pick_teaches_only_where_the_rivals_disagree():
     draws = average.scattered(opinions, average.probabilities, np.zeros((40, 2, 256), np.float32))
     sigma = class_belief(draws).covariance.multiply(np.eye(40))
     # The variance of a Beta weight, carried to the two classes' probabilities.
-    assert abs(sigma[0, 1]) == pytest.approx(2 * 0.9**2 / (4 * (2 * constants.CONCENTRATION + 1)), rel=0.15)
+    assert abs(sigma[0, 1]) == pytest.approx(2 * 0.9**2 / (4 * (2 * constants.PSEUDO_COUNT + 1)), rel=0.15)
     assert sigma[20:, :20] == pytest.approx(0, abs=1e-6)
 
 

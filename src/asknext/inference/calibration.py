@@ -1,7 +1,7 @@
 """From a model's own doubt about each class to the real chance that it is wrong.
 
-With x the log odds that the model gives to being wrong, the real log odds are a + bx + f(x). The prior of (a, b) is
-what other data sets showed. f is a small broken line, so that labels at one level of doubt cannot vouch for another.
+With x the log odds that the model gives to being wrong, the real log odds are a + bx + f(x). f is a small broken
+line, so that labels at one level of doubt cannot vouch for another.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import expit, log_expit, logit, ndtri, softmax
 
 from asknext.contracts.models import RANGE
@@ -24,20 +23,14 @@ _MOST_POWER = 8.0
 
 
 class Curve(NamedTuple):
-    """The normal prior of (a, b), and the standard deviation of f at each corner."""
+    """Independent normal priors, with one sd, on a, on b and on f at each corner. Only b's mean is not 0."""
 
-    intercept: float
     slope: float
-    intercept_sd: float
-    slope_sd: float
-    correlation: float
-    wiggle: float
+    sd: float
 
     def moments(self) -> tuple[Floats, Floats]:
-        sds = np.array([self.intercept_sd, self.slope_sd])
-        line = np.outer(sds, sds) * [[1, self.correlation], [self.correlation, 1]]
-        mean = np.r_[self.intercept, self.slope, np.zeros(len(_CORNERS))]
-        return mean, block_diag(line, self.wiggle**2 * np.eye(len(_CORNERS)))
+        mean = np.r_[0, self.slope, np.zeros(len(_CORNERS))]
+        return mean, self.sd**2 * np.eye(len(mean))
 
 
 def doubts(probabilities: Floats) -> Floats:

@@ -21,22 +21,16 @@ class Fit(NamedTuple):
     logits: Floats
 
 
-def _share_prior(votes: Votes) -> float:
-    return 1 + constants.BALANCE * votes.items / votes.classes
-
-
 def _prior(counts: Floats, shares: Floats) -> Floats:
     """A worker is expected to find the classes as hard as the crowd does, at that worker's own level of skill."""
     classes = len(shares)
     same = np.eye(classes)
     crowd = normalised(counts.sum(axis=0) + 2 * same + 0.5)
-    usual = crowd.diagonal() @ shares
-    accuracy = (np.einsum("jcc->j", counts) + constants.ACCURACY_STRENGTH * usual) / (
-        counts.sum(axis=(1, 2)) + constants.ACCURACY_STRENGTH
-    )
+    usual, strength = crowd.diagonal() @ shares, 2 * constants.PSEUDO_COUNT
+    accuracy = (np.einsum("jcc->j", counts) + strength * usual) / (counts.sum(axis=(1, 2)) + strength)
     right = expit(logit(accuracy)[:, None] + logit(crowd.diagonal()) - logit(usual))[:, :, None]
     mistakes = (normalised(crowd * (1 - same)) + normalised(1 - same)) / 2
-    return constants.CELL_STRENGTH * classes * (right * same + (1 - right) * mistakes) + 0.05
+    return constants.PSEUDO_COUNT * classes * (right * same + (1 - right) * mistakes) + 0.05
 
 
 def fit(votes: Votes, known: Known) -> Fit:
@@ -47,7 +41,7 @@ def fit(votes: Votes, known: Known) -> Fit:
     truth = votes.shares()
     for _ in progress(range(constants.ROUNDS), "Fitting the workers"):
         truth = clamped(truth, known)
-        counts, shares = votes.counts(truth), truth.sum(axis=0) + _share_prior(votes)
+        counts, shares = votes.counts(truth), truth.sum(axis=0) + constants.PSEUDO_COUNT
         prior = _prior(counts, normalised(shares))
         posterior, counted = prior + counts, truth
         truth = chances(votes.evidence(np.log(normalised(posterior))) + np.log(shares))

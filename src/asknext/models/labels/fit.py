@@ -18,17 +18,19 @@ from asknext.models.labels.workers import accuracies
 from asknext.problem.classes import Classes, Declared, reject_unlisted
 from asknext.problem.known import Known
 from asknext.problem.slips import refuse_lists
-from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.arrays import Floats, Ints, Mask, ratio
 from asknext.support.errors import InputError, listing, warn
 from asknext.support.runtime import in_parallel, require_memory
 
 _UNUSED_CLASS = "(other)"
-_LINE = constants.INTERCEPT, constants.SLOPE, constants.INTERCEPT_SD, constants.SLOPE_SD
-CURVE = Curve(*_LINE, constants.CURVE_CORRELATION, constants.WIGGLE)
 
 # A scale in tenths is still a set of classes.
 _MOST_FRACTIONS = 9
 _WORTH_THREADS = 20_000
+
+
+def calibrated(doubt: Floats, missed: Mask) -> Calibration:
+    return Calibration.of(Curve(constants.SLOPE, constants.CURVE_SD), doubt, missed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +100,14 @@ class ClassFit:
         cells = {f"p_{names[true]}_as_{names[said]}": rows[:, true, said] for true in order for said in order}
         right = clamped(self.probabilities.copy(), self.known)[votes.item, votes.label]
         agrees = votes.label == self.probabilities.argmax(axis=1)[votes.item]
-        # Until labels have tested the calibration, its prior is gloomier about workers than real crowds bear out.
+        # The calibration's prior is gloomy about workers, so it counts as far as known labels have cut its variance.
         own = np.einsum("jcc,c->j", rows, self._confusions.shares / self._confusions.shares.sum())
-        stats = accuracies(votes, right, agrees, self.calibration, self.doubts)
-        middle = own + (stats["accuracy"] - own) * len(self.known) / (len(self.known) + constants.TESTED)
+        stats, whole = accuracies(votes, right, agrees, self.calibration, self.doubts), np.zeros(votes.items, int)
+        prior, now = (
+            each.variances(self.doubts, np.ones(votes.items), whole, 1)
+            for each in (calibrated(np.empty(0), np.empty(0, bool)), self.calibration)
+        )
+        middle = stats["accuracy"] + (own - stats["accuracy"]) * np.minimum(ratio(now, prior), 1)
         ends = np.minimum(stats["accuracy_low"], middle), np.maximum(stats["accuracy_high"], middle)
         return stats | {"accuracy": middle, "accuracy_low": ends[0], "accuracy_high": ends[1]} | cells
 
@@ -115,7 +121,7 @@ class ClassFit:
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.of(CURVE, self.doubts[self.known.index], self.missed)
+        return calibrated(self.doubts[self.known.index], self.missed)
 
     @property
     def missed(self) -> Mask:

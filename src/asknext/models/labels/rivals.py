@@ -24,7 +24,7 @@ def discount(answers: Floats) -> Floats:
 
 def weightings(rivals: int) -> Floats:
     """Fixed draws from the prior, with every rival in every role."""
-    draws = np.random.default_rng(0).dirichlet(np.full(rivals, constants.CONCENTRATION), _WEIGHTINGS)
+    draws = np.random.default_rng(0).dirichlet(np.full(rivals, constants.PSEUDO_COUNT), _WEIGHTINGS)
     return np.vstack([np.roll(draws, shift, axis=1) for shift in range(rivals)])
 
 

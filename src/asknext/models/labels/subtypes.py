@@ -52,7 +52,7 @@ def log_odds(belonging: np.ndarray, known: Known, classes: int) -> Floats:
         np.repeat(np.eye(belonging.shape[1], classes), belonging.shape[2], axis=0),
     )
     seen, labels = states[known.index].astype(float), np.eye(classes)[known.value.astype(int)]
-    counts = constants.SUBTYPE_STRENGTH * own + seen.T @ labels
+    counts = constants.PSEUDO_COUNT * classes * own + seen.T @ labels
     sizes = counts.sum(axis=1)
     p = states @ (counts / sizes[:, None])
     p[known.index] = (share := seen / (sizes - seen)) @ counts - (share * seen).sum(axis=1, keepdims=True) * labels

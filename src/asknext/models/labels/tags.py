@@ -12,7 +12,7 @@ from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.crowd import Answers
 from asknext.data.tags import split_tags
 from asknext.inference.calibration import Calibration
-from asknext.models.labels.fit import CURVE, Ballot, ClassFit
+from asknext.models.labels.fit import Ballot, ClassFit, calibrated
 from asknext.models.labels.votes import Votes
 from asknext.models.labels.workers import accuracies
 from asknext.problem.classes import Classes, reject_unlisted
@@ -91,7 +91,7 @@ class TagFit:
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.of(CURVE, self.doubts[self.known.index], np.any([fit.missed for fit in self.each], axis=0))
+        return calibrated(self.doubts[self.known.index], np.any([fit.missed for fit in self.each], axis=0))
 
     @cached_property
     def wrong(self) -> Floats:
@@ -107,5 +107,5 @@ class TagFit:
     @cached_property
     def _chances(self) -> Floats:
         tested = np.concatenate([fit.doubts[self.known.index] for fit in progress(self.each, "Fitting each tag")])
-        shared = Calibration.of(CURVE, tested, np.concatenate([fit.missed for fit in self.each]))
+        shared = calibrated(tested, np.concatenate([fit.missed for fit in self.each]))
         return np.column_stack([shared.probabilities(fit.average.probabilities)[:, 1] for fit in self.each])

@@ -101,7 +101,7 @@ def majority(votes: Votes) -> Floats:
 
 def weighted(votes: Votes, known: Known) -> Floats:
     """Log odds if each worker has one accuracy, by EM. An item is left out of its own workers' records."""
-    truth, votes, strength = votes.shares(), votes.heeded, constants.ACCURACY_STRENGTH
+    truth, votes, strength = votes.shares(), votes.heeded, 2 * constants.PSEUDO_COUNT
     others = votes.by_worker()[votes.worker] - votes.weight + strength
     for _ in range(constants.ROUNDS):
         right = clamped(truth, known)[votes.item, votes.label]

@@ -18,15 +18,13 @@ def accuracies(
     The interval is that of a beta distribution with three kinds of doubt: few answers, each item's truth, and how
     often the estimates fail, which does not average out over items.
     """
-    usual, count = (
-        (votes.weight @ right + 1) / (votes.weight.sum() + 2),
-        votes.by_worker() + constants.ACCURACY_STRENGTH,
-    )
-    mean = (votes.by_worker(right) + constants.ACCURACY_STRENGTH * usual) / count
+    usual, strength = (votes.weight @ right + 1) / (votes.weight.sum() + 2), 2 * constants.PSEUDO_COUNT
+    count = votes.by_worker() + strength
+    mean = (votes.by_worker(right) + strength * usual) / count
     # What each answer's chance gains as its item's estimate becomes likelier to be wrong.
     slope = np.where(agrees, -1, np.minimum(right / calibration.chances(doubts)[votes.item], 1)) * (right % 1 > 0)
     shared = calibration.variances(doubts[votes.item], votes.weight * slope, votes.worker, votes.workers)
     variance = mean * (1 - mean) / (count + 1) + (votes.by_worker(right * (1 - right)) + shared) / count**2
-    strength = np.maximum(mean * (1 - mean) / variance - 1, 1)
-    low, high = betaincinv(mean * strength, (1 - mean) * strength, np.array(RANGE)[:, None])
+    size = np.maximum(mean * (1 - mean) / variance - 1, 1)
+    low, high = betaincinv(mean * size, (1 - mean) * size, np.array(RANGE)[:, None])
     return {"answers": np.bincount(votes.worker), "accuracy": mean, "accuracy_low": low, "accuracy_high": high}
