@@ -48,15 +48,15 @@ def grid(consensus: Consensus, as_given: Layout) -> Grid:
     z, unit = (phi - phi.mean()) / np.sqrt(phi.var() + averages.own_variance.mean()), np.sqrt(noise * spread)
     bend, levels, misses = _bend(z), _levels(z), _winsorized(as_given, as_given.x - phi[layout.item], usual)
     to_plain_mean = ratio(layout.by_item(misses), layout.by_item())
-    disagreement = _disagreement(layout, misses - to_plain_mean[layout.item], levels**2)
-    shapes = (constants.LEAST_DISAGREEMENT + disagreement) ** _POWERS[:, None]
+    shapes = _disagreement(layout, misses - to_plain_mean[layout.item]) ** _POWERS[:, None]
 
     step, shape = (np.array(axis) for axis in zip(*product(_OWN_STEPS, range(len(_POWERS))), strict=True))
-    own = np.exp(constants.OWN_LOG_SCALE * step)
+    own = np.exp(constants.LOG_SCALE * step)
     steps = np.array(list(product(_COMMON_STEPS, repeat=3)))
-    medians = unit * np.array([constants.OFFSET, constants.STRETCH * spread / unit, constants.BEND, constants.LOCAL])
+    medians = np.array([constants.SHARED, constants.DISTORTION, constants.BEND, constants.DISTORTION])
+    medians *= [unit, spread, unit, unit]
     # The bend and the levels share one step, which says how crooked the crowd's scale is.
-    scales = (medians * np.exp(constants.COMMON_LOG_SD * steps[:, [0, 1, 2, 2]])).repeat([1, 1, 1, _LEVELS], axis=1)
+    scales = (medians * np.exp(constants.LOG_SCALE * steps[:, [0, 1, 2, 2]])).repeat([1, 1, 1, _LEVELS], axis=1)
     scales = own[:, None, None] ** constants.TIE * scales
     scales = np.dstack([scales, np.full(scales.shape[:2], constants.PLAIN_SHARE)])
     # Weighing workers says nothing of the crowd's overall level, so that is the plain mean's.
@@ -65,7 +65,7 @@ def grid(consensus: Consensus, as_given: Layout) -> Grid:
         centre=centre,
         features=np.column_stack([np.ones(len(z)), z, bend, levels, to_plain_mean]),
         shapes=shapes / shapes.mean(axis=1, keepdims=True),
-        own=(constants.OWN * unit * own) ** 2,
+        own=(constants.SHARED * unit * own) ** 2,
         shape=shape,
         log_own=np.log(_POWER_SHARES[shape]) - 2.5 * np.log1p(step**2 / 4),  # Student's t on 4.
         common=scales**2,
@@ -101,9 +101,7 @@ def _winsorized(layout: Layout, misses: Floats, usual: float) -> Floats:
     return np.clip(misses, -limit, limit)
 
 
-def _disagreement(layout: Layout, deviations: Floats, membership: Floats) -> Floats:
-    """The variance of each item's answers relative to the average, smoothed toward that of items at its level."""
+def _disagreement(layout: Layout, deviations: Floats) -> Floats:
+    """The variance of each item's answers over the pooled variance, shrunk toward 1."""
     squares, freedom = layout.by_item(deviations**2), np.maximum(layout.by_item() - 1, 0)
-    of_level = membership @ ratio(squares @ membership, freedom @ membership)
-    smoothed = (squares + constants.LEVEL_ANSWERS * of_level) / (freedom + constants.LEVEL_ANSWERS)
-    return ratio(smoothed, smoothed.mean())
+    return (freedom.sum() * ratio(squares, squares.sum()) + constants.FREEDOM) / (freedom + constants.FREEDOM)

@@ -24,7 +24,7 @@ def worker_stretches(layout: Layout, priors: RatingPriors, weight: Floats) -> Fl
     x, count = layout.x - priors.mean, layout.by_worker()
     joint = Joint(layout, weight, item_prior(priors, layout.items), priors.bias_sd**2)
     theta, doubt = joint.mean()[0] - priors.mean, joint.own_variance
-    precision, pull = layout.by_worker(weight) / count, constants.WORKER_STRETCH**-2
+    precision, pull = layout.by_worker(weight) / count, constants.DISTORTION**-2
     t_weight = weight / precision[layout.worker]
     ones, answers = layout.matrix(t_weight), layout.matrix(t_weight * x)
     # Each worker's weighted sums, named for what they multiply: 1, x, and t for θ.
