@@ -52,9 +52,9 @@ def test_gamma_regression_finds_the_minimum_of_its_objective():
     y = 7 * np.exp(x @ [1, -0.5, 0]) * rng.chisquare(1, 500)
 
     def objective(b):
-        return np.mean(y * np.exp(-b[0] - x @ b[1:]) + b[0] + x @ b[1:]) + 0.1 * b[1:] @ b[1:] / 2
+        return np.mean(y * np.exp(-b[0] - x @ b[1:]) + b[0] + x @ b[1:])
 
-    assert gamma_regression(x, y, 0.1) == pytest.approx(minimize(objective, np.zeros(4)).x[1:], abs=1e-4)
+    assert gamma_regression(x, y) == pytest.approx(minimize(objective, np.zeros(4)).x[1:], abs=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore:.*look of a glitch")

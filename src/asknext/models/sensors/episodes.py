@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asknext.models.sensors import constants
 from asknext.support.arrays import Floats
 
 _MOST_CELLS, _ROUNDS = 50_000, 40
@@ -35,19 +34,20 @@ def variance_factors(past: Situation, squared: Floats, present: Situation) -> Fl
     if not squared.flat[cells].any():
         return np.ones(present.levels.shape)
     signs = np.column_stack([np.broadcast_to(sign, squared.shape).flat[cells] for sign in past.signs()])
-    powers = gamma_regression(signs, squared.flat[cells], constants.STEADY_ROWS / len(squared))
+    powers = gamma_regression(signs, squared.flat[cells])
     seen, now = signs @ powers, sum(power * sign for power, sign in zip(powers, present.signs(), strict=True))
     # Beyond what the history saw, a power law would be a guess.
     return np.exp(np.clip(now, seen.min(), seen.max())) / np.exp(seen).mean()
 
 
-def gamma_regression(x: Floats, y: Floats, ridge: float) -> Floats:
-    """The b that minimises mean(y exp(−η) + η) + ridge |b|² / 2, with η = a + xb. Newton's method, damped."""
+def gamma_regression(x: Floats, y: Floats) -> Floats:
+    """The b that minimises mean(y exp(−η) + η), with η = a + xb. Newton's method, damped."""
     x, y = np.c_[np.ones(len(x)), x], y / y.mean()
-    b, penalty = np.zeros(x.shape[1]), ridge * np.diag(np.arange(x.shape[1]) > 0)
+    b = np.zeros(x.shape[1])
     for _ in range(_ROUNDS):
         left = y * np.exp(-x @ b)
-        step = np.linalg.solve(x.T * left @ x / len(y) + penalty, x.T @ (left - 1) / len(y) - penalty @ b)
+        # With few sites the signs can be collinear.
+        step = np.linalg.lstsq(x.T * left @ x, x.T @ (left - 1))[0]
         b += step / max(1, size := np.abs(x @ step).max())
         if size < 1e-6:
             break
