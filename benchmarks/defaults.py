@@ -1,9 +1,8 @@
-"""Judge a model's constants on real data sets that had no say in them.
+"""A model's figures on real data, and how they move when one of its constants is halved or doubled.
 
-    python benchmarks/defaults.py ratings|labels|graph|sensors FOLDER [--peers PYTHON]
+    python benchmarks/defaults.py ratings|labels|graph|sensors FOLDER [--peers PYTHON] [--vary [NAME ...]]
 
-The candidates are the shipped constants, and those with any one constant halved or doubled. Each set is left out in
-turn, and scored with the candidate that did best on the others.
+The constants were tuned on these same sets, so the figures are in-sample. Varying one is no hold-out.
 """
 
 import argparse
@@ -11,6 +10,7 @@ import io
 import subprocess
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from unittest import mock
@@ -29,16 +29,16 @@ CONSTANTS = {
     "graph": "asknext.inference.gaussian_process.constants",
     "sensors": "asknext.models.sensors.constants",
 }
-# These must stay below 1 in size, so their odds are scaled.
-SHARES = {"DEFLATION", "LINKS_HELP", "CURVE_CORRELATION"}
+# These must stay below 1, so their odds are scaled.
+SHARES = {"DEFLATION", "LINKS_HELP"}
 
 
-def candidates(kind):
-    yield "shipped", {}
-    for name, value in vars(import_module(CONSTANTS[kind])).items():
-        for factor in (0.5, 2) if name.isupper() else ():
-            scaled = type(value)(value * factor / (1 + (factor - 1) * abs(value) * (name in SHARES)))
-            yield f"{name} = {scaled:.3g}", {name: scaled}
+def variants(kind, names):
+    values = vars(import_module(CONSTANTS[kind]))
+    for name in names or filter(str.isupper, values):
+        for factor in 0.5, 2:
+            value = values[name] * factor / (1 + (factor - 1) * values[name] * (name in SHARES))
+            yield name, type(values[name])(value)
 
 
 def run(kind, folder, setting):
@@ -54,13 +54,6 @@ def prepare():
 def losses(table):
     """All in logarithms, so a hundredth is about 1%."""
     return table.filter(like="loss").assign(**{"error loss": np.log(table.filter(regex="^error")).mean(axis=1)})
-
-
-def left_out(table):
-    """`table` has a row for each candidate and set. Keep each set's row for the candidate that the others prefer."""
-    loss = losses(table).sum(axis=1).unstack(sort=False)
-    best = [(loss.drop(columns=name).mean(axis=1).idxmin(), name) for name in loss]
-    return table.loc[best].reset_index("candidate")
 
 
 def headline(table, baselines):
@@ -79,28 +72,28 @@ def peers_table(python, kind, parent):
     return pd.read_csv(io.BytesIO(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout), index_col=0)
 
 
-def peers_errors(python, kind, parent):
-    errors = peers_table(python, kind, parent)
-    return errors.assign(**{"best peer": errors.min(axis=1)}) if errors.shape[1] > 1 else errors
+def show(title, figures):
+    print(f"\n{title}\n{figures.round(3).to_string()}", flush=True)
 
 
-def main(kind, parent, peers):
+def main(kind, parent, peers, vary):
     folders = real_data.folders(kind, parent)
-    names, kinds = pd.Index([folder.name for folder in folders], name="set"), [kind] * len(folders)
-    baselines = peers_errors(peers, kind, parent) if peers else pd.DataFrame(index=names)
+    names = pd.Index([folder.name for folder in folders], name="set")
+    baselines = peers_table(peers, kind, parent) if peers else pd.DataFrame(index=names)
+    if baselines.shape[1] > 1:
+        baselines["best peer"] = baselines.min(axis=1)
     with ProcessPoolExecutor(initializer=prepare) as pool:
-        baselines["random picks"] = list(pool.map(trials.random_error, kinds, folders))
-        runs = {name: pool.map(run, kinds, folders, [setting] * len(folders)) for name, setting in candidates(kind)}
-        table = pd.concat({name: pd.DataFrame(rows, names) for name, rows in runs.items()}, names=["candidate"])
-    shipped, chosen = (table := table.astype(float)).loc["shipped"], left_out(table)
-    changes = losses(table).groupby("candidate", sort=False).mean() - losses(shipped).mean()
-    summary = {"shipped": dict(headline(shipped, baselines)), "left out": dict(headline(chosen, baselines))}
-    for title, figures in {
-        "Mean change in loss from the shipped constants": changes.drop("shipped"),
-        "Each set, left out": baselines.join(chosen.drop(columns=chosen.filter(like="loss"))),
-        "Over all sets": pd.DataFrame(summary),
-    }.items():
-        print(f"\n{title}\n{figures.round(3).to_string()}")
+
+        def table(setting):
+            return pd.DataFrame(pool.map(partial(run, kind, setting=setting), folders), names).astype(float)
+
+        baselines["random picks"] = pd.Series(pool.map(partial(trials.random_error, kind), folders), names)
+        shipped = table({})
+        show("Each set", baselines.join(shipped.drop(columns=shipped.filter(like="loss"))))
+        show("Over all sets", pd.Series(dict(headline(shipped, baselines))))
+        if vary is not None:
+            changes = {f"{n} = {v:.3g}": losses(table({n: v})) - losses(shipped) for n, v in variants(kind, vary)}
+            show("Mean change in loss", pd.DataFrame({name: each.mean() for name, each in changes.items()}).T)
 
 
 if __name__ == "__main__":
@@ -108,4 +101,5 @@ if __name__ == "__main__":
     parser.add_argument("kind", choices=CONSTANTS)
     parser.add_argument("parent", metavar="folder")
     parser.add_argument("--peers", help="the Python of the peers' environment")
+    parser.add_argument("--vary", nargs="*", metavar="NAME", help="halve and double these constants, or all of them")
     main(**vars(parser.parse_args()))
