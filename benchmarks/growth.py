@@ -34,11 +34,6 @@ def workers(count, rng):
     return lambda: asknext.select(asknext.Ratings(answers), 20)
 
 
-def embeddings(count, rng):
-    table = problems.embeddings(count)
-    return lambda: asknext.select(asknext.Graph.from_features(table), 20)
-
-
 def rows(count, rng):
     table = problems.embeddings(count)
     return lambda: asknext.select(asknext.Features(table), 100)
@@ -73,7 +68,6 @@ def backtest(repeats, rng):
 SIZES = {
     classes: (5, 50),
     workers: (300, 3000),
-    embeddings: (5000, 50_000),
     rows: (10_000, 100_000),
     known: (300, 3000, 10_000),
     sites: (2000, 20_000),

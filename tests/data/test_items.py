@@ -61,7 +61,7 @@ GML = "graph [ " + "".join(f'node [ id {n} text "about {n}" ] ' for n in range(1
             {"a_csv": ANSWERS.drop(columns="text"), "i_csv": POINTS.set_axis(["item", "weight", "text"], axis=1)},
         ),
         ("clusters a.csv", {"a_csv": POINTS[["id", "text", "x"]]}),
-        ("graph a.csv --features --neighbors 2", {"a_csv": POINTS}),
+        ("features a.csv", {"a_csv": POINTS}),
         ("graph a.gml", {"a_gml": GML}),
     ],
 )

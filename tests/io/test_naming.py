@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asknext import AsknextWarning, Clusters, Features, Graph, InputError, Labels, Predictions, backtest, select
+from asknext import AsknextWarning, Clusters, Features, InputError, Labels, Predictions, backtest, select
 from asknext.problem.known import as_table
 
 N = 24
@@ -22,14 +22,11 @@ KINDS = {
     "features of named columns": "features t.csv --columns a,b",
     "clusters": "clusters t.csv --components 2",
     "clusters of named columns": "clusters t.csv --components 2 --columns a,b",
-    "graph": "graph t.csv --features --columns a,b",
-    "potts": "graph t.csv --features --neighbors 2 --model potts",
     "predictions": "predictions t.csv --figure accuracy --of model",
 }
 BUILDERS = {
     "features": Features,
     "clusters": lambda table: Clusters(table, components=2),
-    "graph": lambda table: Graph.from_features(table.drop(columns="model")),
     "predictions": lambda table: Predictions(table, "accuracy", of="model"),
 }
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)

@@ -17,7 +17,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from asknext import AsknextWarning, Clusters, GaussianField, Graph, InputError, select, select_rows
+from asknext import AsknextWarning, Clusters, Features, GaussianField, Graph, InputError, select, select_rows
 from asknext.io.graphs import read_graph
 from asknext.io.matrices import read_matrix
 from asknext.io.tables import read_table
@@ -99,9 +99,7 @@ def test_columns_that_are_not_sites(run):
     assert "'a', is taken as the time" in run("predict sensors t.csv", t_csv=CSV).err
 
 
-@pytest.mark.parametrize(
-    "kind", ["graph t.parquet --features", "clusters t.parquet --components 2", "features t.parquet"]
-)
+@pytest.mark.parametrize("kind", ["clusters t.parquet --components 2", "features t.parquet"])
 def test_an_identifier_or_an_index_names_the_rows_and_lists_are_features(run, kind):
     ids = 9000 + 7 * np.random.default_rng(1).permutation(60)
     POINTS.to_parquet("t.parquet")
@@ -132,8 +130,9 @@ def test_pools_in_parts_and_in_memory(tmp_path):
     assert np.sort(select_rows(masked, 30, components=2).mixture.means[:, 1]) == pytest.approx([0, 5], abs=0.5)
 
 
+@pytest.mark.filterwarnings("ignore:until some class")
 def test_sparse_features_and_an_adjacency_frame():
-    for build in Graph.from_features, lambda points: Clusters(points, components=2):
+    for build in Features, lambda points: Clusters(points, components=2):
         assert (
             select(build(sp.csr_array(POINTS)).condition({0: "x", 1: "y"}), 2).items
             == select(build(POINTS).condition({0: "x", 1: "y"}), 2).items
@@ -141,7 +140,7 @@ def test_sparse_features_and_an_adjacency_frame():
     path = pd.DataFrame(np.eye(3, k=1) + np.eye(3, k=-1), list("abc"), list("abc"))
     assert Graph(path).items.tolist() == list("abc")
     with pytest.warns(AsknextWarning, match="'code' looks like an identifier"):
-        Graph.from_features(POINTS.assign(code=np.arange(60) * 3))
+        Features(POINTS.assign(code=np.arange(60) * 3))
 
 
 def test_a_workbook_as_it_is_shown(tmp_path):
@@ -229,7 +228,6 @@ def test_known_values_that_the_model_holds_impossible():
 def test_options_given_twice_or_to_no_purpose(run):
     assert "-k is given 2 times" in run("select graph g.txt -k 1 -k2", g_txt="1 2\n").error
     assert "--exchange/--no-exchange" in run("select graph g.txt -k 1 --exchange --no-exchange").error
-    assert "need --features" in run("select graph g.txt -k 1 --neighbors 3").error
 
 
 def python(code, folder, **options):

@@ -11,7 +11,6 @@ from asknext import Graph, InputError, select
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
-from asknext.data import nearest, neighbours
 from asknext.engine.forecast import replayed_losses
 from asknext.io.graphs import read_graph
 from asknext.models.graph.forecast import blindness
@@ -132,32 +131,6 @@ def test_every_form_of_graph_gives_the_same_picks():
     assert [select(Graph(form), 5).items for form in forms] == [select(Graph(EDGES), 5).items] * 4
 
 
-def test_neighbour_searches_agree(monkeypatch):
-    points = np.random.default_rng(3).normal(size=(80, 5))
-    by_tree = neighbours.neighbour_network(points, 6).adjacency.toarray()
-    monkeypatch.setattr(neighbours, "_TREE_DIMENSIONS", 1)
-    assert neighbours.neighbour_network(points, 6).adjacency.toarray() == pytest.approx(by_tree)
-    assert ((by_tree > 0).sum(axis=1) >= 6).all()
-
-
-@pytest.mark.parametrize("apart", [0, 3, 1e5])
-def test_a_search_by_cells_finds_nearly_every_neighbour(monkeypatch, apart):
-    rng = np.random.default_rng(4)
-    points = apart * rng.normal(size=(8, 16))[rng.integers(8, size=1500)] + rng.normal(size=(1500, 16))
-    points[:20] = points[0]
-    exact = neighbours.neighbour_network(points, 6).adjacency[20:, 20:]
-    monkeypatch.setattr(neighbours, "_EXACT", 100)
-    monkeypatch.setattr("asknext.data.nearest._CELL", 40)
-    found = neighbours.neighbour_network(points, 6).adjacency[20:, 20:]
-    assert abs(found - exact).sum() < 0.04 * exact.sum()
-
-
-def test_cells_give_as_many_neighbours_as_were_asked_for(monkeypatch):
-    monkeypatch.setattr(nearest, "_CELL", 5)
-    found = nearest.nearest_in_cells(np.random.default_rng(5).normal(size=(300, 2)) ** 5, 40)
-    assert all(len(set(row)) == 40 for row in found)
-
-
 GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
 <key id="w" for="edge" attr.name="weight" attr.type="double"/>
 <graph edgedefault="directed"><node id="01"/><node id="2"/><node id="3"/><edge source="01" target="2"/>
@@ -194,7 +167,7 @@ def test_bad_graph_files(run):
     )
 
 
-@pytest.mark.parametrize("options", ["e.csv", "e.csv --model potts", "f.csv --features --neighbors 5"])
+@pytest.mark.parametrize("options", ["e.csv", "e.csv --model potts"])
 def test_the_command_line(run, options):
     points = np.eye(3)[np.arange(60) % 3] + np.random.default_rng(4).normal(0, 0.15, (60, 3))
     files = {"e_csv": EDGES, "f_csv": pd.DataFrame(points), "k_csv": TRUTH[:12].rename("value").reset_index()}

@@ -34,7 +34,7 @@ class FeatureFile(NamedTuple):
         return frame.to_numpy() if self.naming is None else Named(frame, self.naming)
 
 
-def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: bool = True) -> FeatureFile:
+def read_features(path: Path, columns: Sequence[str] | None = None) -> FeatureFile:
     """A column of lists, such as an embedding, is as many features as the lists are long."""
     if form_of(path) in MATRICES:
         if columns:
@@ -60,9 +60,6 @@ def read_features(path: Path, columns: Sequence[str] | None = None, *, gaps: boo
             pd.DataFrame(stacked(lists[name]), dtype=float).add_prefix(f"{name} ") for name in used if name in lists
         ]
     numbers = without_fill_values(pd.concat(parts, axis=1))
-    if not gaps and (blank := numbers.isna().to_numpy()).any():
-        row, column = np.argwhere(blank)[0]
-        raise FileError(path, f"column {numbers.columns[column]!r} is blank", table.place(int(table.frame.index[row])))
     others = table.others([key, *used]).set_axis(numbers.index)
     summary = counted(len(numbers), "row") + naming.phrase
     summary += f". Features: {listing(used, 8)}" + (f". Left out: {listing(others, 6)}" if others.shape[1] else "")

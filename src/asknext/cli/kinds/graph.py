@@ -1,5 +1,4 @@
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,7 +6,7 @@ from typer import Argument, Option
 
 import asknext
 from asknext.cli.job import Job, Solver
-from asknext.cli.mixture_options import Columns, classes_in, names_in
+from asknext.cli.mixture_options import classes_in
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
@@ -23,9 +22,6 @@ def load(
     file: Annotated[Path, Argument(help="An edge list, an adjacency matrix, or GraphML, GEXF, GML or Pajek."), INPUT],
     numeric: Annotated[bool, Option("--numeric", help="Predict a number for each node, not a class.")] = False,
     classes: Annotated[str | None, Option(metavar="A,B", help="The classes, or how many there are.")] = None,
-    features: Annotated[bool, Option("--features", help="FILE is a table of embeddings: link near rows.")] = False,
-    neighbors: Annotated[int, Option(min=1, metavar="N", help="Links from each row, with --features.")] = 10,
-    columns: Columns = None,
     model: Annotated[Literal["gaussian", "potts"], Option(help="potts is the paper's discrete model.")] = "gaussian",
     coupling: Annotated[
         float | None,
@@ -47,9 +43,7 @@ def load(
         raise InputError("--model potts is for classes, and does not go with --numeric")
     if model != "potts" and coupling is not None:
         raise InputError("--coupling needs --model potts")
-    if not features and (columns or neighbors != 10):
-        raise InputError("--columns and --neighbors need --features")
-    network = _linked(file, neighbors, names_in(columns)) if features else _read(file)
+    network = _read(file)
     declared = classes_in(classes)
     if model == "gaussian":
         return asknext.Graph(network, numeric=numeric, classes=declared, solver=solver)
@@ -73,20 +67,8 @@ def _read(file: Path) -> "Network":
     return network
 
 
-def _linked(file: Path, neighbors: int, columns: list[str] | None) -> "Network":
-    from asknext.data.neighbours import neighbour_network
-    from asknext.io.features import read_features
-    from asknext.io.files import about
-
-    found = read_features(file, columns, gaps=False)
-    say(f"Read {found.summary}.")
-    with about(file):
-        network = neighbour_network(found.named(found.numbers), neighbors)
-    return network._replace(about=replace(network.catalogue, columns=found.others))
-
-
 ASSUMPTIONS = (
     "Linked nodes tend to have the same class, or similar values. Known labels test that, and where it fails "
-    "the estimates lean on how common each class is. Only classes that have been seen can be predicted."
+    "the estimates follow how well connected a node is. Only classes that have been seen can be predicted."
 )
 GRAPH = Kind(load, ("Graph", "MarkovField"), "edges.csv", ASSUMPTIONS)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from asknext.contracts.capabilities import Scene, Territories
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
-from asknext.data.neighbours import neighbour_network
 from asknext.data.network import as_network
 from asknext.inference.gaussian_process.graph_fields import Fields
 from asknext.inference.layout import graph_scene
@@ -67,29 +66,6 @@ class Graph(BaseModel[Outcome, _Prior]):
         outcome, fit = (Numbers(), NumberFit) if numeric else (open_or_declared(classes), ClassFit)
         prior = _Prior(Fields(network.adjacency, solver), fit)
         super().__init__(network.catalogue, replace(outcome, missing=codes_of(missing)), prior)
-
-    @classmethod
-    def from_features(
-        cls,
-        features: Any,
-        *,
-        neighbors: int = 10,
-        numeric: bool = False,
-        classes: int | Iterable[Any] | None = None,
-        solver: str | None = None,
-    ) -> Self:
-        """Link each row to its nearest rows, by Euclidean distance.
-
-        Parameters
-        ----------
-        features
-            An array, or a DataFrame of numbers. An identifier names the rows, or else the index.
-        neighbors
-            How many rows each is linked to.
-        numeric, classes, solver
-            As for `Graph`.
-        """
-        return cls(neighbour_network(features, neighbors), numeric=numeric, classes=classes, solver=solver)
 
     @property
     def classes(self) -> pd.Index:
