@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit, ndtri, softmax
 
 from asknext.contracts.models import RANGE
+from asknext.inference.logistic import logistic_regression
 from asknext.support.arrays import Floats, Ints, Mask
 
 _CORNERS = np.array([-4.0, -2.0, -0.5, 1.0])
@@ -63,25 +64,12 @@ class Calibration:
     def of(cls, prior: Curve, x: Floats, wrong: Mask) -> Self:
         """Importance sampling from the Laplace approximation. `x` must not have seen the labels that tell `wrong`."""
         (mean, covariance), design, sign = prior.moments(), features(x), np.where(wrong, 1.0, -1.0)
-        precision = np.linalg.inv(covariance)
-
-        def log_density(points: Floats) -> Floats:
-            apart = points - mean
-            fits = [log_expit(sign * (design @ point)).sum() for point in points]
-            return np.asarray(fits - np.einsum("si,ij,sj->s", apart, precision, apart) / 2)
-
-        mode = mean
-        for _ in range(30):
-            p = expit(design @ mode)
-            curvature = precision + design.T * (p * (1 - p)) @ design
-            step = np.linalg.solve(curvature, design.T @ (wrong - p) - precision @ (mode - mean))
-            trials = mode + step * 0.5 ** np.arange(6)[:, None]
-            mode = trials[log_density(trials).argmax()]
-            if np.abs(step).max() < 1e-7:
-                break
+        mode, spread = logistic_regression(design, wrong, mean, covariance)
         normal, luck = np.split(normal_draws(len(mean) + 1), [-1], axis=1)
-        draws = mode + normal @ np.linalg.cholesky(np.linalg.inv(curvature)).T
-        return cls(draws, softmax(log_density(draws) + (normal**2).sum(axis=1) / 2), luck[:, 0])
+        apart = (draws := mode + normal @ np.linalg.cholesky(spread).T) - mean
+        fits = np.array([log_expit(sign * (design @ point)).sum() for point in draws])
+        priors = np.vecdot(apart, np.linalg.solve(covariance, apart.T).T)
+        return cls(draws, softmax(fits - (priors - np.vecdot(normal, normal)) / 2), luck[:, 0])
 
     def chances(self, x: Floats) -> Floats:
         """Of being wrong."""

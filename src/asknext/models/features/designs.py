@@ -7,8 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit, stdtrit
+from scipy.special import expit, stdtrit
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
@@ -17,6 +16,7 @@ from asknext.covariance.choice import choose
 from asknext.covariance.low_rank import LowRank
 from asknext.data.naming import encode
 from asknext.engine.forecast import replayed_losses
+from asknext.inference.logistic import logistic_regression
 from asknext.problem.classes import Classes
 from asknext.problem.design import Design
 from asknext.problem.known import Known
@@ -222,17 +222,8 @@ class LogisticFit:
 
     @cached_property
     def _posterior(self) -> tuple[Floats, Floats]:
-        signed = self.terms.basis[self.known.index] * (self._order * (1 - 2 * self.known.value))[:, None]
-
-        def misfit(point: Floats) -> tuple[float, Floats]:
-            margins = signed @ point
-            return point @ point / (2 * _LOG_ODDS) - log_expit(margins).sum(), point / _LOG_ODDS - expit(
-                -margins
-            ) @ signed
-
-        mode = minimize(misfit, np.zeros(signed.shape[1]), jac=True, method="BFGS").x
-        p = expit(signed @ mode)
-        return mode, np.linalg.inv(np.eye(len(mode)) / _LOG_ODDS + signed.T * (p * (1 - p)) @ signed)
+        rows, is_last = self.terms.basis[self.known.index], self._order * (1 - 2 * self.known.value) > 0
+        return logistic_regression(rows, is_last, np.zeros(rows.shape[1]), _LOG_ODDS * np.eye(rows.shape[1]))
 
     @cached_property
     def _log_odds(self) -> tuple[Floats, Floats]:
