@@ -77,6 +77,12 @@ class Covariance(Protocol):
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker: ...
 
 
+@runtime_checkable
+class Scalable(Covariance, Protocol):
+    def scaled(self, scale: Floats) -> "Scalable":
+        """diag(scale) Σ diag(scale). What conditioning leaves of such a covariance is one too."""
+
+
 class Conditioned(NamedTuple):
     """What measurements leave, and the map from their surprises (value minus mean) to the mean's shift."""
 

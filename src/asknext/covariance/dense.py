@@ -33,6 +33,9 @@ class Dense:
     def multiply(self, vectors: Floats) -> Floats:
         return self.matrix @ vectors
 
+    def scaled(self, scale: Floats) -> "Dense":
+        return Dense(self.matrix * scale * scale[:, None])
+
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
         root = whitener(self.matrix[np.ix_(coordinates, coordinates)] + np.diag(noise))
         explained = root @ self.matrix[coordinates]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import lapack
 
 from asknext.contracts.covariances import Tracked
 from asknext.contracts.pairs import Pairs
@@ -75,8 +76,13 @@ class ProductTracker(Entries):
         return u
 
 
-def whitener(block: Floats) -> Floats:
-    """A matrix R with RᵀR a generalised inverse of the positive semi-definite `block`, whatever its units."""
+def whitener(block: Floats, *, definite: bool = False) -> Floats:
+    """A matrix R with RᵀR a generalised inverse of the positive semi-definite `block`, whatever its units.
+
+    One that should be `definite` is first tried by Cholesky's factor, which is several times as quick.
+    """
+    if definite and len(block) and not (factor := lapack.dpotrf(block, lower=True))[1]:
+        return np.asarray(lapack.dtrtri(factor[0], lower=True)[0])
     scale = np.sqrt(ratio(1, block.diagonal()))
     if not len(block):
         return block

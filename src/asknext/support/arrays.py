@@ -10,6 +10,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Singles = np.ndarray
 Complexes: TypeAlias = NDArray[np.complex128]
 Ints: TypeAlias = NDArray[np.integer[Any]]
+Rows: TypeAlias = Ints | slice
 Mask: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.Generator
 

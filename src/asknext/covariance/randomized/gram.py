@@ -45,6 +45,9 @@ class GramInverse:
     def multiply(self, vectors: Floats, tolerance: float = _TIGHT) -> Floats:
         return (iterative.solve(self.root, (vectors.T * self.scale).T, tolerance, gram=True).T * self.scale).T
 
+    def scaled(self, scale: Floats) -> Self:
+        return replace(self, scale=self.scale * scale, diagonal=self.diagonal * scale**2)
+
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
         return self.given(coordinates, noise, self._sampler())
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -57,6 +57,10 @@ class SquaredInverse(Recomputed):
         product *= scale
         product -= self.removed.T @ (self.removed @ vectors.astype(self.removed.dtype))
         return product
+
+    def scaled(self, scale: Floats) -> Self:
+        removed = self.removed * scale.astype(self.removed.dtype)
+        return replace(self, scale=self.scale * scale, removed=removed, diagonal=self.diagonal * scale**2)
 
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
         count, before = len(coordinates), len(self.removed)
