@@ -30,7 +30,7 @@ CONSTANTS = {
     "sensors": "asknext.models.sensors.constants",
 }
 # These must stay below 1, so their odds are scaled.
-SHARES = {"DEFLATION", "LINKS_HELP"}
+SHARES = {"DEFLATION", "LINKS_HELP", "NEARLY", "NUGGET", "STUBBORN"}
 
 
 def variants(kind, names):

@@ -28,8 +28,7 @@ def sparse_precision(rng, size=SIZE, density=0.08):
 
 
 def evaluated(sigma):
-    scale = np.sqrt(sigma.diagonal())
-    return Evaluated.of(lambda rows, columns: (sigma / np.outer(scale, scale))[np.ix_(rows, columns)], scale)
+    return Evaluated(lambda rows, columns: sigma[rows][:, columns], lambda rows: sigma.diagonal()[rows], len(sigma))
 
 
 def build(form, rng):

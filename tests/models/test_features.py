@@ -7,9 +7,9 @@ import scipy.sparse as sp
 from scipy.spatial.distance import cdist
 
 from asknext import AsknextWarning, Features, InputError, select
-from asknext.inference.learnt_kernel import posterior
+from asknext.covariance import evaluated
 
-pytestmark = pytest.mark.filterwarnings("ignore:until (labels|two)")
+pytestmark = pytest.mark.filterwarnings("ignore:until ")
 
 
 def blobs(size=240, columns=60, seed=0):
@@ -37,8 +37,8 @@ def mixed(size=200):
 
 @pytest.mark.parametrize("dense_rows", [3000, 100])
 def test_a_cold_start_finds_every_cluster(monkeypatch, dense_rows):
-    monkeypatch.setattr(posterior, "DENSE_ROWS", dense_rows)
-    monkeypatch.setattr(posterior, "_MOST_RANK", 130)
+    monkeypatch.setattr(evaluated, "DENSE_ROWS", dense_rows)
+    monkeypatch.setattr(evaluated, "_MOST_RANK", 130)
     x, truth = blobs()
     plan = select(model := Features(x), 4)
     assert (plan.solver == "low-rank") == (dense_rows == 100)
@@ -200,7 +200,9 @@ def test_a_kriged_report_has_a_map_and_doubt_is_in_the_users_units(run, tmp_path
     model = Features(places, numeric=True, coordinates=["east", "north"]).condition(known)
     assert select(model, 2).plot(what="picks").get_xlabel() == "east"
     belief = model.covariance()
-    assert np.sqrt(belief.covariance.variances() + belief.noise)[12:] == pytest.approx(model.predict().sd[12:], rel=0.4)
+    assert known.std() * np.sqrt(belief.covariance.variances() + belief.noise)[12:] == pytest.approx(
+        model.predict().sd[12:], rel=0.4
+    )
 
 
 def test_an_audit_cannot_guess_a_class_from_the_label_that_it_hides():

@@ -13,7 +13,6 @@ from asknext.contracts.models import Proposal
 from asknext.covariance.dense import Dense
 from asknext.engine.forecast import replayed_losses
 from asknext.io.graphs import read_graph
-from asknext.models.graph.forecast import blindness
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks
@@ -34,25 +33,27 @@ CONTRASTS = dense_kernel(deflation=0.98)
 
 
 def test_sigma_optimal_picks_and_their_gains():
-    sigma, picks = np.linalg.inv(np.diag(ADJACENCY.sum(axis=1) + 0.007) - ADJACENCY), []
+    sigma, picks = np.linalg.inv(np.diag(ADJACENCY.sum(axis=1) + 0.01) - ADJACENCY), []
     for _ in range(20):
         picks.append(min(set(range(60)) - set(picks), key=lambda i: conditioned(sigma, [*picks, i]).sum()))
     plan = select(Graph(EDGES), 20, criterion="sigma-optimal")
     assert plan.items == picks
     assert set(TRUTH[picks[:3]]) == set("abc")
-    assert plan.to_frame().gain.sum() == pytest.approx(60 - risk(CONTRASTS, picks, noise=0.1), rel=1e-5)
+    # A coin's Brier risk is ½, and its label has a noise of 2 beside log odds whose variance is 3.
+    assert plan.to_frame().gain.sum() == pytest.approx((60 - risk(CONTRASTS, picks, noise=2 / 3)) / 2, rel=1e-5)
 
 
 def test_the_polynomial_kernel_equals_the_dense_one(monkeypatch):
-    monkeypatch.setattr("asknext.inference.gaussian_process.graph_fields.SMALL", 10)
-    model = Graph(EDGES).condition(TRUTH[:5])
-    covariance, expected = model.covariance().covariance, conditioned(CONTRASTS, range(5), 0.1)
+    expected = Graph(EDGES).condition(TRUTH[:5]).covariance().covariance.multiply(np.eye(60))
+    monkeypatch.setattr("asknext.inference.gaussian_process.links.SMALL", 10)
+    assert Graph(EDGES).covariance().covariance.multiply(np.eye(60)) == pytest.approx(1.5 * CONTRASTS, abs=1e-4)
+    covariance = (model := Graph(EDGES).condition(TRUTH[:5])).covariance().covariance
     assert covariance.solver == "randomized"
     assert covariance.multiply(np.eye(60)) == pytest.approx(expected, abs=1e-4)
     assert covariance.variances() == pytest.approx(expected.diagonal(), abs=1e-4)
     assert np.corrcoef(model.territories().rows(np.arange(60)).ravel(), dense_kernel(0.01, 1).ravel())[0, 1] > 0.98
     assert covariance.multiply(np.ones(60)) == pytest.approx(expected.sum(axis=1), abs=1e-3)
-    best = min(range(5, 60), key=lambda i: risk(expected, [i], noise=0.1))
+    best = min(range(5, 60), key=lambda i: risk(expected, [i], noise=1))
     assert select(model, 1, criterion="best-linear").items == [best]
 
 
@@ -60,18 +61,19 @@ def test_the_polynomial_kernel_equals_the_dense_one(monkeypatch):
 def test_many_known_nodes_join_the_precision(monkeypatch, numeric):
     values = (TRUTH.map(ord) + np.random.default_rng(0).normal(0, 0.4, 60) if numeric else TRUTH)[::2]
     dense = Graph(EDGES, numeric=numeric).condition(values)
-    sigma, expected = dense.covariance().covariance.multiply(np.eye(60)), dense.predict()
+    sigma, expected = dense._fit.process.leader.posterior.covariance.multiply(np.eye(60)), dense.predict()
     best = select(dense, 3, criterion="best-linear")
-    monkeypatch.setattr("asknext.inference.gaussian_process.graph_fields.SMALL", 10)
+    monkeypatch.setattr("asknext.inference.gaussian_process.links.SMALL", 10)
     monkeypatch.setattr("asknext.covariance.randomized.kernel.MANY", 10)
     model = Graph(EDGES, numeric=numeric).condition(values)
-    covariance, found = model.covariance().covariance, model.predict()
+    covariance, found = model._fit.process.leader.posterior.covariance, model.predict()
     assert type(covariance).__name__ == "GramInverse"
     assert covariance.multiply(np.eye(60)) == pytest.approx(sigma, abs=1e-4)
     assert covariance.variances() == pytest.approx(sigma.diagonal(), rel=0.3)
     assert covariance.variances().sum() == pytest.approx(sigma.trace(), rel=0.05)
     pd.testing.assert_frame_equal(found, expected, atol=0.06)
-    assert select(model, 3, criterion="best-linear").items == best.items
+    # For classes the picks are weighted by the variances, which are now estimates.
+    assert select(model, count := 3 if numeric else 1, criterion="best-linear").items == best.items[:count]
     again = covariance.condition(np.array([1, 3]), np.full(2, 0.05)).covariance
     assert again.multiply(np.eye(60)) == pytest.approx(conditioned(sigma, [1, 3], 0.05), abs=1e-4)
     assert again.variances()[[1, 3]] == pytest.approx(conditioned(sigma, [1, 3], 0.05).diagonal()[[1, 3]], rel=0.3)
@@ -85,7 +87,7 @@ def test_the_polynomial_kernel_takes_any_unit(unit):
 
 
 def test_probed_variances_scale_the_kernel_to_about_one():
-    kernel = Graph(EDGES, solver="randomized").covariance().covariance.multiply(np.eye(60))
+    kernel = Graph(EDGES, solver="randomized").covariance().covariance.multiply(np.eye(60)) / 1.5
     sd = np.sqrt(kernel.diagonal())
     assert kernel / np.outer(sd, sd) == pytest.approx(CONTRASTS, abs=1e-4)
     assert sd == pytest.approx(np.ones(60), abs=0.15)
@@ -169,8 +171,7 @@ def test_bad_graph_files(run):
 
 @pytest.mark.parametrize("options", ["e.csv", "e.csv --model potts"])
 def test_the_command_line(run, options):
-    points = np.eye(3)[np.arange(60) % 3] + np.random.default_rng(4).normal(0, 0.15, (60, 3))
-    files = {"e_csv": EDGES, "f_csv": pd.DataFrame(points), "k_csv": TRUTH[:12].rename("value").reset_index()}
+    files = {"e_csv": EDGES, "k_csv": TRUTH[:12].rename("value").reset_index()}
     assert (run(f"predict graph {options} --known k.csv", **files).table.estimate == TRUTH).mean() > 0.9
 
 
@@ -179,12 +180,6 @@ def test_the_numeric_forecast_is_the_root_of_the_mean_variance():
     plan = select(model, 3)
     assert plan.error_before == pytest.approx(np.sqrt((model.predict().sd[20:] ** 2).mean()), rel=0.03)
     assert 0.9 * plan.error_before < plan.error_after < plan.error_before
-
-
-@pytest.mark.parametrize("explained", [0.1, 0.5, 0.9])
-def test_the_share_wrong_is_how_often_a_fields_sign_is_misjudged(explained):
-    seen, unseen = np.random.default_rng(6).normal(size=(2, 100_000)) * np.sqrt([[explained], [1 - explained]])
-    assert blindness(1 - explained) / 2 == pytest.approx(np.mean(seen * (seen + unseen) < 0), abs=0.005)
 
 
 def test_a_replay_counts_weights_and_both_noises():

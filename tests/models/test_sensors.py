@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist, pdist
 from asknext import AsknextWarning, Sensors, backtest, select
 from asknext.covariance import patchwork
 from asknext.data.places import Places
-from asknext.inference.gaussian_process.kernels import KERNELS, distances
+from asknext.inference.gaussian_process.places import KERNELS, distances
 from asknext.inference.spectrum import Spectrum
 from asknext.models.sensors import bends, constants, kernel
 from asknext.models.sensors.cleaning import stuck

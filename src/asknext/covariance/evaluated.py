@@ -1,81 +1,130 @@
 """A covariance whose entries are worked out when they are wanted."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from asknext.contracts.covariances import Conditioned, Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.dense import Dense
+from asknext.covariance.low_rank import LowRank
 from asknext.covariance.tracking import EXHAUSTED, whitener
-from asknext.support.arrays import Floats, Ints
-from asknext.support.runtime import require_memory
+from asknext.support.arrays import Floats, Ints, Rows
+from asknext.support.runtime import progress, require_memory
 
-_CELLS_AT_ONCE = 1 << 18
+DENSE_ROWS = 3000
+# A low-rank stand-in fills about so many cells, within these ranks.
+_BASIS_CELLS, _LEAST_RANK, _MOST_RANK = 4e7, 128, 1000
+_CELLS_AT_ONCE = 1 << 20
+# What measurements explain is kept up to this many cells, and beyond that is worked out each time.
+_KEPT_CELLS = 5e7
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluated:
-    """Σ = SCS + F diag(signs) Fᵀ, where `correlation` gives any block of C, and S is the diagonal of `scale`.
+    """`block` gives the entries of some rows and columns, and `diagonal` some variances. Everything is exact.
 
-    A column costs O(n), and a product with a full vector O(n²). Everything is exact.
+    A column costs O(n), and a product with a full vector O(n²).
     """
 
-    correlation: Callable[[Ints, Ints], Floats]
-    scale: Floats
-    factor: Floats
-    signs: Floats
+    block: Callable[[Rows, Ints], Floats]
+    diagonal: Callable[[Rows], Floats]
+    size: int
     solver: ClassVar[str] = "dense"
     submodular: ClassVar[bool] = False
 
-    @classmethod
-    def of(cls, correlation: Callable[[Ints, Ints], Floats], scale: Floats) -> Self:
-        return cls(correlation, scale, np.empty((len(scale), 0)), np.empty(0))
-
-    @property
-    def size(self) -> int:
-        return len(self.scale)
-
     def variances(self) -> Floats:
-        return np.maximum(self.scale**2 + np.einsum("ir,ir,r->i", self.factor, self.factor, self.signs), 0)
-
-    def block(self, rows: Ints, columns: Ints) -> Floats:
-        block, right = np.empty((len(rows), len(columns))), (self.factor[columns] * self.signs).T
-        for start in range(0, len(rows), step := max(1, _CELLS_AT_ONCE // max(1, len(columns)))):
-            part = rows[start : start + step]
-            prior = self.correlation(part, columns) * self.scale[part, None] * self.scale[columns]
-            block[start : start + step] = prior + self.factor[part] @ right
-        return block
+        return self._variances.copy()
 
     def columns(self, coordinates: Ints) -> Floats:
-        require_memory(24 * self.size * len(coordinates), f"a kernel over {self.size:,} sites", "use fewer of them")
-        return self.block(np.arange(self.size), coordinates)
+        require_memory(24 * self.size * len(coordinates), f"a kernel over {self.size:,} items", "use fewer of them")
+        return self._stacked(lambda rows: self.block(rows, coordinates), len(coordinates))
 
     def multiply(self, vectors: Floats) -> Floats:
         used = np.flatnonzero(vectors.reshape(self.size, -1).any(axis=1))
-        return self.columns(used) @ vectors[used]
+        return self._stacked(lambda rows: self.block(rows, used) @ vectors[used], len(used))
 
-    def plus(self, columns: Floats, sign: int = 1) -> Self:
-        """Σ ± columns columnsᵀ."""
-        signs = np.r_[self.signs, np.full(columns.shape[1], sign)]
-        return replace(self, factor=np.hstack([self.factor, columns]), signs=signs)
+    def scaled(self, scale: Floats) -> "Evaluated":
+        return Evaluated(
+            lambda rows, columns: self.block(rows, columns) * scale[rows, None] * scale[columns],
+            lambda rows: self._variances[rows] * scale[rows] ** 2,
+            self.size,
+        )
 
-    def given(self, coordinates: Ints, noise: Floats) -> tuple[Self, Callable[[Floats], Floats]]:
-        explained = self.columns(coordinates)
-        explained = explained @ (root := whitener(explained[coordinates] + np.diag(noise))).T
-        left = self.plus(explained, -1)
-        spent = left.variances() <= EXHAUSTED * self.variances()
-        spent[coordinates[noise == 0]] = True
-        left.factor[spent] = 0
-        return replace(left, scale=self.scale * ~spent), lambda surprise: explained @ (root @ surprise)
+    def plus(self, vector: Floats) -> "Evaluated":
+        """Σ + vvᵀ."""
+        return Evaluated(
+            lambda rows, columns: self.block(rows, columns) + np.outer(vector[rows], vector[columns]),
+            lambda rows: self._variances[rows] + vector[rows] ** 2,
+            self.size,
+        )
 
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
-        return Conditioned(*self.given(coordinates, noise))
+        count = len(coordinates)
+        require_memory(40 * count**2, f"a kernel over {count:,} known values", "give fewer of them")
+        root = whitener(self.block(coordinates, coordinates) + np.diag(noise), definite=bool(noise.all()))
+
+        def explained(rows: Rows) -> Floats:
+            return self.block(rows, coordinates) @ root.T if kept is None else kept[rows]
+
+        kept: Floats | None = None
+        if self.size * count <= _KEPT_CELLS:
+            kept = self._stacked(explained, count)
+
+        def left(rows: Rows) -> Floats:
+            prior = self.diagonal(rows)
+            variances = prior - np.square(explained(rows)).sum(axis=1)
+            return variances * (variances > EXHAUSTED * prior)
+
+        def shift(surprise: Floats) -> Floats:
+            whitened = root @ surprise
+            return self._stacked(lambda rows: explained(rows) @ whitened, count)
+
+        def block(rows: Rows, columns: Ints) -> Floats:
+            return self.block(rows, columns) - explained(rows) @ explained(columns).T
+
+        posterior = Evaluated(block, left, self.size)
+        if noise.all():
+            return Conditioned(posterior, shift)
+        unsettled = posterior.variances() > 0
+        unsettled[coordinates[noise == 0]] = False
+        return Conditioned(posterior.scaled(unsettled.astype(float)), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
         return self.dense().track(weights, pairs)
 
     def dense(self) -> Dense:
         return Dense(self.columns(np.arange(self.size)))
+
+    def for_picks(self, noise: float, rng: np.random.Generator) -> Dense | LowRank:
+        rank = int(np.clip(_BASIS_CELLS / self.size, _LEAST_RANK, _MOST_RANK))
+        return self.dense() if self.size <= DENSE_ROWS else self.nystrom(rank, noise, rng)
+
+    def nystrom(self, rank: int, noise: float, rng: np.random.Generator) -> LowRank:
+        """Nyström's approximation with an exact diagonal, on landmarks that are drawn by their variances.
+
+        The `noise` keeps near twins among the landmarks apart, and a landmark from looking better than its neighbours.
+        """
+        landmarks = np.sort(np.argsort(-self._variances / rng.exponential(size=self.size))[:rank])
+        basis = self.columns(landmarks)
+        root = whitener(basis[landmarks] + noise * np.eye(len(landmarks)), definite=True)
+        for rows in self._chunks(len(root)):
+            basis[rows] = basis[rows] @ root.T
+        return LowRank(np.maximum(self._variances - np.vecdot(basis, basis), 0), basis, np.eye(len(root)))
+
+    @cached_property
+    def _variances(self) -> Floats:
+        return self._stacked(self.diagonal, 0)
+
+    def _stacked(self, part: Callable[[slice], Floats], width: int) -> Floats:
+        whole = np.empty((self.size, *part(slice(0)).shape[1:]))
+        for rows in progress(list(self._chunks(width)), "Comparing the items"):
+            whole[rows] = part(rows)
+        return whole
+
+    def _chunks(self, width: int) -> Iterator[slice]:
+        step = max(_CELLS_AT_ONCE // max(width, 128), 1024)
+        return (slice(start, start + step) for start in range(0, self.size, step))

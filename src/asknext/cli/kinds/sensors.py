@@ -61,7 +61,7 @@ class Shape:
 @dataclass(frozen=True)
 class Field:
     kernel: Annotated[
-        str | None, Option(metavar="NAME", help="With no history: one of {inference.gaussian_process.kernels:KERNELS}.")
+        str | None, Option(metavar="NAME", help="With no history: one of {inference.gaussian_process.places:KERNELS}.")
     ] = None
     length: Annotated[
         float | None, Option("--range", metavar="R", help="The kernel's length scale; km for lon and lat.")

@@ -1,1 +1,1 @@
-"""Kernels on maps and on graphs, and regression with them."""
+"""One Gaussian process for rows, places and nodes: kernels that add, two likelihoods, and rivals by evidence."""

@@ -1,89 +1,148 @@
-"""Regression on centred one-hot labels, turned into probabilities and tested by leaving each label out."""
+"""Classes under a logistic likelihood, averaged over rival kernels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
-from asknext.contracts.covariances import Conditioned, Covariance
+from asknext.covariance.tracking import whitener
 from asknext.inference.gaussian_process import constants
-from asknext.inference.gaussian_process.regression import among
-from asknext.support.arrays import Floats, Ints, Mask, spread_over
+from asknext.inference.gaussian_process.kernels import Kernel
+from asknext.inference.gaussian_process.posterior import Observations, Posterior
+from asknext.inference.gaussian_process.regression import Rival, rival_weights
+from asknext.inference.logistic import Logistic
+from asknext.support.arrays import Floats, Ints, ratio
 
+# The mode is found for the first so many labels, and the evidence for as many as this many operations allow.
+_FITTED, _EVIDENCE_WORK = 1000, 5e8
 _STEPS = np.linspace(-3, 3, 25)
-_FLOOR = 0.01
-# Each label that is left out costs a solve, and one factor needs no more than this.
-_TESTED = 1000
-
-
-class Trial(NamedTuple):
-    """The best factor from scores to log odds, and the log Bayes factor of the kernel over the plain frequencies."""
-
-    sharpness: float
-    evidence: float
+# No class is ruled out, since a label may be wrong.
+_FLOOR = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class Classification:
-    """The items at `index` have the classes `label`, each of which occurs. The kernel has unit variances."""
+class Classifier:
+    """One kernel. The items at `index` have the classes `label`."""
 
-    kernel: Covariance
+    kernel: Kernel
+    index: Ints
+    label: Ints
+    classes: int
+
+    @property
+    def log_evidence(self) -> float:
+        """The mean of two logarithms: the marginal likelihood's, and that of each label's chance given the others.
+
+        The first is blind to what a kernel that fades can still tell, and the second to a label with no fellow.
+        """
+        return (self._tested.log_evidence + float(logsumexp(self._trials))) / 2 if self.classes > 1 else 0.0
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return Posterior.of(self.kernel.covariance(), self._observed, self._gram, constants.FAINT)
+
+    @cached_property
+    def explained(self) -> Floats:
+        """The share of each item's variance that the labels account for."""
+        return 1 - ratio(self.posterior.covariance.variances(), self.posterior.prior.variances())
+
+    @property
+    def fitted_kernel(self) -> Kernel:
+        return self.kernel
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.calibrated(self.posterior.departures, self.posterior.level.mean, self.explained)
+
+    def calibrated(self, departures: Floats, level: Floats, explained: Floats) -> Floats:
+        p = softmax(self.sharpness * self._scores(departures, level, explained), axis=1)
+        return np.asarray((1 - _FLOOR) * p + _FLOOR / p.shape[1])
+
+    @cached_property
+    def sharpness(self) -> float:
+        """The factor from scores to log odds, learnt by leaving each label out. It undoes Laplace's shrinkage."""
+        return float(np.exp(softmax(self._trials) @ np.log(self._factors)))
+
+    @cached_property
+    def _trials(self) -> Floats:
+        """The log posterior of each sharpness. The only label of a class cannot be predicted from the others."""
+        label = self._tested.label
+        tested = np.flatnonzero(np.bincount(label)[label] > 1)
+        scores, truth = self.left_out()[tested], np.eye(self.classes)[label[tested]]
+        fits = [np.vdot(log_softmax(factor * scores, axis=1), truth) for factor in self._factors]
+        return np.asarray(log_softmax(-(_STEPS**2) / 2) + fits)
+
+    @property
+    def _factors(self) -> Floats:
+        """The true class has beaten all the others, and the greatest of c normal values grows as √log c."""
+        return np.sqrt(np.log(max(self.classes, 2))) * np.exp(_STEPS * constants.SCALE_SD / 2)
+
+    def left_out(self) -> Floats:
+        """The scores of the labels that are tested, each from the others."""
+        gram, noise = self._gram[: (count := len(self._tested.label)), :count], self._tested.pseudo_observations()[1]
+        left = 1 / np.square(whitener(gram + np.diag(noise), definite=True)).sum(axis=0) - noise
+        departures, levels = self._tested.left_out(np.array([gram, np.full(gram.shape, constants.FAINT)]))
+        return self._scores(departures, levels, 1 - ratio(left, gram.diagonal()))
+
+    def _scores(self, departures: Floats, level: Floats, explained: Floats) -> Floats:
+        """Far from every label a graph's kernel fades much faster than its accuracy does, so that is undone."""
+        if self.kernel.fades:
+            return departures / np.sqrt(np.maximum(explained, 1e-12))[:, None]
+        return departures + level
+
+    @cached_property
+    def _observed(self) -> Observations:
+        """Beyond the labels that are fitted, every one stands as the typical one of those does."""
+        if self.classes < 2:
+            return Observations(self.index, np.zeros((len(self.index), 1)), np.full(len(self.index), 2.0))
+        values, noise = self._fit.pseudo_observations()
+        if len(noise) < len(self.index):
+            height = np.average(values[np.arange(len(noise)), self.label[: len(noise)]], weights=1 / noise)
+            values = height * (self.classes * np.eye(self.classes)[self.label] - 1) / (self.classes - 1)
+            noise = np.full(len(self.index), 1 / np.mean(1 / noise))
+        return Observations(self.index, values, noise)
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return self.kernel.among(self.index[:_FITTED]).gram()
+
+    @cached_property
+    def _fit(self) -> Logistic:
+        return self._fitted(_FITTED)
+
+    @cached_property
+    def _tested(self) -> Logistic:
+        count = int(np.cbrt(_EVIDENCE_WORK / self.classes))
+        return self._fit if len(self.label) <= count else self._fitted(count)
+
+    def _fitted(self, count: int) -> Logistic:
+        label, gram = self.label[:count], self._gram[:count, :count]
+        return Logistic.of(gram + constants.FAINT, label, np.zeros((len(label), self.classes)))
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierAverage:
+    rivals: Sequence[Rival]
     index: Ints
     label: Ints
 
     @cached_property
-    def posterior(self) -> Conditioned:
-        return self.kernel.condition(self.index, np.full(len(self.index), constants.LABEL_NOISE))
+    def classifiers(self) -> list[Classifier]:
+        classes = int(self.label.max(initial=0)) + 1
+        return [Classifier(kernel, self.index[:most], self.label[:most], classes) for kernel, _, most in self.rivals]
 
     @cached_property
-    def explained(self) -> Floats:
-        return np.clip(1 - self.posterior.covariance.variances(), 0, 1)
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.label)
-
-    def left_out(self, tested: Ints) -> Floats:
-        """The standardised scores of these known items, each from all the others."""
-        labels, own = np.eye(len(self.counts))[self.label], (tested, np.arange(len(tested)))
-        weights = among(self.posterior.shift, len(labels), self.index, tested)
-        weights /= 1 - weights[own]
-        weights[own] = 0
-        block = among(self.kernel.multiply, self.kernel.size, self.index, self.index[tested])
-        centres = (self.counts - labels[tested]) / max(len(labels) - 1, 1)
-        return _standardised(weights.T @ labels - weights.sum(axis=0)[:, None] * centres, (weights * block).sum(axis=0))
-
-    @cached_property
-    def trial(self) -> Trial:
-        # The only label of a class cannot be predicted from the others.
-        tested = np.flatnonzero(self.counts[self.label] > 1)
-        tested = tested[spread_over(len(tested), _TESTED)]
-        scores, label = self.left_out(tested), self.label[tested]
-        factors = constants.SHARPNESS * np.exp(_STEPS)
-        fits = log_softmax(-0.5 * (_STEPS / constants.SHARPNESS_SD) ** 2)
-        fits += [log_softmax(factor * scores, axis=1)[np.arange(len(label)), label].sum() for factor in factors]
-        plain = np.log(self.counts[label] / (len(self.label) - 1 + len(self.counts))).sum()
-        return Trial(float(np.exp(softmax(fits) @ np.log(factors))), float(np.logaddexp.reduce(fits) - plain))
+    def weights(self) -> Floats:
+        return rival_weights(self.rivals, (each.log_evidence for each in self.classifiers))
 
     @property
-    def leaning(self) -> float:
-        """How far the frequencies overrule the kernel, from 0 to 1. Faint scores still rank well, so it takes proof."""
-        return float(max(0, 1 - 2 * expit(self.trial.evidence + np.log(constants.PROOF))))
+    def leader(self) -> Classifier:
+        return self.classifiers[int(self.weights.argmax())]
 
-    def probabilities(self, reached: Mask) -> Floats:
-        """Among the classes seen. An item that is not `reached` by any label gets the frequencies."""
-        labels, classes = np.eye(len(self.counts))[self.label], len(self.counts)
-        scores = _standardised(self.posterior.shift(labels - labels.mean(axis=0)), self.explained)
-        trust, common = expit(self.trial.evidence + logit(constants.LINKS_HELP)), self.counts + constants.UNTYPICAL
-        otherwise = self.leaning * common / common.sum() + (1 - self.leaning) / classes
-        p = trust * softmax(self.trial.sharpness * scores, axis=1) + (1 - trust) * otherwise
-        return np.where(
-            reached[:, None], (1 - _FLOOR) * p + _FLOOR / classes, (self.counts + 1) / (len(labels) + classes)
-        )
-
-
-def _standardised(scores: Floats, explained: Floats) -> Floats:
-    """Far from every label the scores fade much faster than their accuracy does."""
-    return scores / np.sqrt(np.maximum(explained, 1e-12))[:, None]
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Among the classes seen."""
+        pairs = [(weight, each) for weight, each in zip(self.weights, self.classifiers, strict=True) if weight]
+        return np.sum([weight * each.probabilities for weight, each in pairs], axis=0)

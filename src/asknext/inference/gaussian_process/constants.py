@@ -1,30 +1,31 @@
-"""Every constant of the graph model that data had a say in. benchmarks/defaults.py judges them on sets left out."""
+"""Every constant of the models of rows and of nodes that data had a say in. They were tuned on the benchmarks' sets."""
 
-# Added to the Laplacian, in units of the mean edge's weight. Flat.
-RIDGE = 0.007
-# The smaller a shift, the further a kernel reaches: for predictions, and for a pick's territory. Both are flat.
-SHIFT, TERRITORY_SHIFT = 0.05, 0.01
-# The share taken out of the mode that all nodes share. In a dense graph it hides every community. Flat.
+# The prior sd of the logarithm of each variance and rate, and of each column's relevance.
+SCALE_SD, RELEVANCE_SD = 1.0, 1.5
+# Prior medians for numbers, as shares of their variance. A smooth part and a trend halve what the nugget leaves.
+NUGGET, WHITENED = 0.2, 0.05
+# For places. The range is about their radius, and within five times either way four times in five. Set beforehand.
+PLACE_RATE, PLACE_RATE_SD = 8.0, 2.5
+
+# For classes, the variance in the log odds of a faint part, of a smooth one and of a strong one.
+FAINT, SMOOTH, STRONG = 3.0, 9.0, 80.0
+# What a label is worth in learning the relevances, against a normal value.
+LABEL_WORTH = 0.3
+
+# Whitening adds this share of the mean variance to every direction's.
+SHRINKAGE = 0.1
+# The links from each row of a table.
+NEIGHBOURS = 10
+# The smaller a shift of the Laplacian, the further a kernel reaches: for estimates, and for picks.
+SHIFT, PICK_SHIFT = 0.05, 0.01
+# The share taken out of the mode that all nodes share. In a dense graph it hides every community.
 DEFLATION = 0.98
-# The variance of a label about the smooth field, whose own is 1. Flat.
-LABEL_NOISE = 0.1
-# For numbers, the prior median of that variance and the sd of its logarithm. Set beforehand; known values move it.
-NUGGET, NUGGET_SD = 0.3, 1.5
-
-# The median of the factor from standardised scores to log odds, and the sd of its logarithm. Known labels move it.
-SHARPNESS, SHARPNESS_SD = 2.5, 0.7
-# The prior chance that links predict classes: about the share of the real graphs on which they do.
+# The prior chance that links say more than roles: about the share of the real graphs on which they do.
 LINKS_HELP = 0.8
-# The frequencies overrule the links beyond this Bayes factor. Much lower, and ten unlucky labels are enough.
-PROOF = 20.0
-# Added to each class's count, since chosen nodes are untypical of the rest. Set beforehand.
-UNTYPICAL = 8.0
-# How fast the room for unseen classes closes near a label. Flat from 2 to 4.
-NOVELTY_POWER = 4.0
+# A pick that tests the roles must gain this share of the most that any node would there.
+NEARLY = 0.8
 
-# How far the log of the error falls for a standard amount of information: mean and sd, on real graphs whose links help.
-FALL, FALL_SD = 1.2, 0.8
-# That fall grows as this power of the information. At 1, forecasts from 20 labels to 50 were a fifth too low.
-RETURNS = 0.5
-# The root mean square miss of forecasts on the real graphs, in log odds, with 20 labels.
-MISS = 0.5
+# The odds of a wrong class fall as this power of the labels. With no label, this share of a guess's error stays.
+LEARNING, STUBBORN = 0.15, 0.25
+# The sd by which forecasts miss however many values are known, in log odds or in the log of the squared error.
+MISS = 0.3

@@ -1,48 +1,159 @@
-"""Covariances from coordinates."""
+"""Kernels that are sums of parts, and their gradients in the scales."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from asknext.data.places import EARTH_KM, Places
-from asknext.support.arrays import Floats, Ints
-from asknext.support.runtime import require_memory
+from asknext.contracts.covariances import Scalable
+from asknext.covariance.evaluated import Evaluated
+from asknext.support.arrays import Floats, Ints, Rows
 
-KERNELS: dict[str, Callable[[Floats], Floats]] = {
-    "matern12": lambda r: np.exp(-r),
-    "matern32": lambda r: (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r),
-    "matern52": lambda r: (1 + 5**0.5 * r + 5 / 3 * r * r) * np.exp(-(5**0.5) * r),
-    "gaussian": lambda r: np.exp(-r * r / 2),
-}
+
+class Kernel(Protocol):
+    """The prior covariance of the items' latent values, with no nugget and no common level."""
+
+    fades: ClassVar[bool]
+    """Whether it dies away much faster than the classes' agreement does."""
+
+    @property
+    def cost(self) -> float:
+        """About how many operations one column takes."""
+
+    def covariance(self) -> Scalable: ...
+
+    def among(self, rows: Ints) -> "KernelSum":
+        """The same kernel on those items alone."""
+
+    def rescaled(self, factors: "Scales") -> Self: ...
+
+
+class KernelPart(NamedTuple):
+    """A Matérn 3/2 kernel on `points`, or with no `rate` a linear one. The points' mean square is about 1.
+
+    Attributes
+    ----------
+    rate, rate_sd
+        The factor on squared distances, and the prior sd of its logarithm if that is not the usual one.
+    source
+        For each column, which relevance scales it. None if the part has none.
+    """
+
+    points: np.ndarray
+    variance: float = 1.0
+    rate: float | None = None
+    source: Ints | None = None
+    rate_sd: float | None = None
+
+
+class Scales(NamedTuple):
+    """A number for each part's variance, for each part's rate, and for each source's relevance."""
+
+    variance: Floats
+    rate: Floats
+    relevance: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Correlation:
-    """Between some of the places and others, under the kernel of that name."""
+class KernelSum:
+    """`relevance` scales the squares of each source's columns. Single `precision` is quicker."""
 
-    places: Places
-    name: str
-    length: float
+    parts: Sequence[KernelPart]
+    relevance: Floats
+    precision: type = np.float32
+    fades: ClassVar[bool] = False
 
-    def __call__(self, rows: Ints, columns: Ints) -> Floats:
-        straight = cdist(self.points[rows], self.points[columns])
-        return KERNELS[self.name](_along_the_ground(straight, self.places) / self.length)
+    @property
+    def cost(self) -> float:
+        return sum(part.points.size + 20 * len(part.points) for part in self.parts)
+
+    def covariance(self) -> Evaluated:
+        return Evaluated(self.block, self.diagonal, len(self.parts[0].points))
+
+    def among(self, rows: Ints) -> Self:
+        parts = [part._replace(points=part.points[rows].astype(float)) for part in self.parts]
+        return type(self)(parts, self.relevance, float)
+
+    def rescaled(self, factors: Scales) -> Self:
+        parts = [
+            part._replace(variance=part.variance * variance, rate=part.rate and part.rate * rate)
+            for part, variance, rate in zip(self.parts, factors.variance, factors.rate, strict=True)
+        ]
+        return replace(self, parts=parts, relevance=self.relevance * factors.relevance)
+
+    def with_variances(self, variances: Floats) -> Self:
+        pairs = zip(self.parts, variances.tolist(), strict=True)
+        return replace(self, parts=[part._replace(variance=variance) for part, variance in pairs])
+
+    def block(self, rows: Rows, columns: Rows) -> Floats:
+        total: Floats | float = 0.0
+        for part, weights in zip(self.parts, self._weights, strict=True):
+            if part.variance:
+                left, right = part.points[rows], part.points[columns]
+                total += left @ (right * weights).T if part.rate is None else _matern(part, left, right, weights)[0]
+        return np.asarray(total, float)
+
+    def diagonal(self, rows: Rows) -> Floats:
+        total = np.zeros(len(self.parts[0].points[rows]))
+        for part, weights in zip(self.parts, self._weights, strict=True):
+            total += part.points[rows] ** 2 @ weights if part.rate is None else part.variance
+        return total
+
+    def gram(self) -> Floats:
+        return self.block(slice(None), slice(None))
+
+    def differentiated(self) -> tuple[Floats, Callable[[Floats], Scales]]:
+        """The whole matrix K, and a map from ∂f/∂K to the gradient of f in the logarithms of the scales."""
+        grams, slopes = zip(
+            *(
+                (part.points * weights @ part.points.T, 1.0)
+                if part.rate is None
+                else _matern(part, part.points, part.points, weights)
+                for part, weights in zip(self.parts, self._weights, strict=True)
+            ),
+            strict=True,
+        )
+
+        def gradient(outer: Floats) -> Scales:
+            rates, relevance = np.zeros(len(grams)), np.zeros(len(self.relevance))
+            for at, (part, slope, weights) in enumerate(zip(self.parts, slopes, self._weights, strict=True)):
+                if part.rate is None and part.source is None:
+                    continue
+                x, h = part.points, outer * slope
+                by_column = np.einsum("aj,aj->j", x, h @ x) * weights
+                if part.rate is not None:
+                    by_column = 3 * (by_column - h.sum(axis=0) @ x**2 * weights)
+                    rates[at] = by_column.sum()
+                if part.source is not None:
+                    relevance += np.bincount(part.source, by_column, len(relevance))
+            return Scales(np.array([np.vdot(outer, gram) for gram in grams]), rates, relevance)
+
+        return np.sum(grams, axis=0), gradient
 
     @cached_property
-    def points(self) -> Floats:
-        return self.places.in_space
+    def _weights(self) -> list[np.ndarray]:
+        """Of each part's columns, in its products or in its squared distances."""
+        return [
+            np.full(
+                part.points.shape[1],
+                (part.rate or part.variance) * (1 if part.source is None else self.relevance[part.source]),
+                self.precision,
+            )
+            for part in self.parts
+        ]
 
 
-def distances(places: Places) -> Floats:
-    require_memory(
-        48 * len(places.points) ** 2, f"a kernel over {len(places.points):,} sites", "use fewer candidate sites"
-    )
-    return _along_the_ground(cdist(points := places.in_space, points), places)
-
-
-def _along_the_ground(straight: Floats, places: Places) -> Floats:
-    """Euclidean, or in great-circle kilometres."""
-    return 2 * EARTH_KM * np.arcsin(np.minimum(straight / (2 * EARTH_KM), 1)) if places.geographic else straight
+def _matern(
+    part: KernelPart, left: np.ndarray, right: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The kernel, and its factor e⁻ʳ, which is −⅔ of its slope in the squared distance."""
+    r = left @ (right * (-6 * weights)).T
+    r += 3 * (left**2 @ weights)[:, None]
+    r += 3 * (right**2 @ weights)
+    decay = np.exp(-np.sqrt(np.maximum(r, 0, out=r), out=r))
+    decay *= part.variance
+    r += 1
+    r *= decay
+    return r, decay

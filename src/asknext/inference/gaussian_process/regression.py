@@ -1,83 +1,109 @@
-"""Gaussian-process regression on the known nodes, with scales that they set."""
+"""Numbers under a Gaussian likelihood, averaged over rival kernels and over the scales of each."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.special import softmax
 
-from asknext.contracts.covariances import Conditioned, Covariance
 from asknext.inference.gaussian_process import constants
-from asknext.problem.known import Known
-from asknext.support.arrays import Floats, Ints, spread_over, unit_columns
+from asknext.inference.gaussian_process.kernels import Kernel
+from asknext.inference.gaussian_process.posterior import Observations, Posterior
+from asknext.inference.gaussian_process.scales import FLAT, ScaleFit
+from asknext.support.arrays import Floats
 from asknext.support.runtime import progress
 
-_NUGGETS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10])
-# The scales cost the cube of their values, so they are set on at most this many.
-_ENOUGH = 3000
+# Each step of the search for scales costs the cube of the values, so it sees only the first so many.
+SUBSAMPLE = 300
+# Up to so many pairs of draws are averaged, as far as this many operations allow.
+_PAIRS, _WORK = 8, 3e10
 
 
-def among(multiply: Callable[[Floats], Floats], size: int, rows: Ints, columns: Ints) -> Floats:
-    """A block of the matrix that multiplies vectors of that size, a few columns at a time."""
-    block = np.empty((len(rows), len(columns)))
-    for start in progress(range(0, len(columns), 32), "Testing the known values"):
-        block[:, start : start + 32] = multiply(unit_columns(size, columns[start : start + 32]))[rows]
-    return block
+class Rival(NamedTuple):
+    kernel: Kernel
+    prior_weight: float = 1.0
+    most: int | None = None
+    """It takes in only the first so many values."""
+
+
+def rival_weights(rivals: Sequence[Rival], log_evidence: Iterable[float]) -> Floats:
+    """A rival with under a hundredth of the weight is not worth its time."""
+    logs = np.log([rival.prior_weight for rival in rivals]) + (list(log_evidence) if len(rivals) > 1 else 0)
+    weights = np.where((weights := softmax(logs)) < 0.01, 0, weights)
+    return weights / weights.sum()
 
 
 @dataclass(frozen=True, eq=False)
-class NumberRegression:
-    """A node's value is mean + sd × (smooth field + nugget noise). The nugget is chosen by its marginal likelihood."""
+class Regressor:
+    """One kernel. The values are standard scores, and each is the latent value plus a nugget."""
 
-    kernel: Covariance
-    known: Known
-
-    @property
-    def mean(self) -> float:
-        return float(self.known.value.mean()) if len(self.known) else 0.0
+    kernel: Kernel
+    observed: Observations
+    seed: int
 
     @cached_property
-    def _scales(self) -> tuple[float, float]:
-        some = spread_over(len(self.known), _ENOUGH)
-        index, centred, noise = self.known.index[some], self.known.value[some] - self.mean, self.known.noise[some]
-        if not centred.any():
-            return constants.LABEL_NOISE, 1 / (1 + constants.LABEL_NOISE)
-        block, fits = among(self.kernel.multiply, self.kernel.size, index, index), []
-        for nugget in _NUGGETS:
-            matrix = block.copy("F")
-            matrix[np.diag_indices(len(matrix))] += nugget + noise * (1 + nugget) / self.known.value.var()
-            factor = cho_factor(matrix, overwrite_a=True)
-            variance = centred @ cho_solve(factor, centred) / (len(centred) - 1)
-            misfit = (
-                (len(centred) - 1) * np.log(variance)
-                + 2 * np.log(factor[0].diagonal()).sum()
-                + (np.log(nugget / constants.NUGGET) / constants.NUGGET_SD) ** 2
-            )
-            fits.append((misfit, float(nugget), float(variance)))
-        return min(fits)[1:]
+    def scales(self) -> ScaleFit:
+        some = self.observed.first(SUBSAMPLE)
+        return ScaleFit(self.kernel.among(some.index), constants.NUGGET, some.values, some.noise)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """At the likeliest scales, as is the `nugget`."""
+        return self._at(self.scales.mode)[0]
 
     @property
     def nugget(self) -> float:
-        return self._scales[0]
+        return self.scales.at(self.scales.mode)[1]
 
     @property
-    def variance(self) -> float:
-        """Of the smooth part, in the user's units."""
-        return self._scales[1]
+    def fitted_kernel(self) -> Kernel:
+        return self.kernel.rescaled(self.scales.at(self.scales.mode)[0])
+
+    def moments(self) -> Floats:
+        """The mean and the mean square of every item's own value, with its nugget."""
+        index, values, noise = self.observed.index, self.observed.values, self.observed.noise
+        pairs = min(_PAIRS, int(_WORK / (2 * (self.kernel.cost + len(index) ** 2) * max(len(index), 1))))
+        points = self.scales.draws(pairs, np.random.default_rng(self.seed)) if pairs > 1 and values.any() else ()
+        totals: Floats | float = 0.0
+        fits = map(self._at, progress(points, "Averaging")) if len(points) else [(self.posterior, self.nugget)]
+        for posterior, nugget in fits:
+            # A noisy measurement also shows some of its own item's nugget.
+            mean, variance, kept = posterior.means()[:, 0], posterior.variances() + nugget, noise / (noise + nugget)
+            mean[index] = values[:, 0] + kept * (mean[index] - values[:, 0])
+            variance[index] = kept**2 * (variance[index] - nugget) + kept * nugget
+            totals += np.array([mean, mean**2 + variance]) / max(len(points), 1)
+        return np.asarray(totals)
+
+    def _at(self, point: Floats) -> tuple[Posterior, float]:
+        factors, nugget = self.scales.at(point)
+        observed = replace(self.observed, noise=self.observed.noise + nugget)
+        gram, prior = self.scales.kernel.rescaled(factors).gram(), self.kernel.rescaled(factors).covariance()
+        return Posterior.of(prior, observed, gram, FLAT if len(gram) else 1e-12), nugget
+
+
+@dataclass(frozen=True, eq=False)
+class RegressorAverage:
+    rivals: Sequence[Rival]
+    observed: Observations
+    seed: int
 
     @cached_property
-    def posterior(self) -> Conditioned:
-        return self.kernel.condition(self.known.index, self.nugget + self.known.noise / self.variance)
+    def regressors(self) -> list[Regressor]:
+        return [Regressor(kernel, self.observed.first(most), self.seed) for kernel, _, most in self.rivals]
 
+    @cached_property
+    def weights(self) -> Floats:
+        return rival_weights(self.rivals, (each.scales.log_evidence for each in self.regressors))
+
+    @property
+    def leader(self) -> Regressor:
+        return self.regressors[int(self.weights.argmax())]
+
+    @cached_property
     def moments(self) -> tuple[Floats, Floats]:
-        known, own = self.known, self.nugget * self.variance
-        mean = self.mean + self.posterior.shift(known.value - self.mean)
-        # The mean of the known values is itself in doubt wherever no known node is near.
-        unanchored = (1 - self.posterior.shift(np.ones(len(known)))) ** 2 * (self.variance + own) / len(known)
-        variance = self.variance * self.posterior.covariance.variances() + unanchored
-        kept = known.noise / (known.noise + own)
-        mean[known.index] = known.value + kept * (mean[known.index] - known.value)
-        variance += own
-        variance[known.index] = kept**2 * (variance[known.index] - own) + kept * own
-        return mean, variance
+        """The means and variances."""
+        pairs = zip(self.weights, self.regressors, strict=True)
+        mean, square = np.sum([weight * each.moments() for weight, each in pairs if weight], axis=0)
+        return mean, np.maximum(square - mean**2, 0)

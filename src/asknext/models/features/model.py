@@ -17,28 +17,29 @@ from asknext.data.identifiers import warn_of_identifiers
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.data.places import Places
 from asknext.models.base import BaseModel
-from asknext.models.features.classes import ClassFit
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
-from asknext.models.features.numbers import NumberFit
-from asknext.models.features.space import Space
+from asknext.models.features.space import RowSpace
+from asknext.models.features.summaries import importance, kriging_parameters
+from asknext.models.process.classes import ClassProcess
+from asknext.models.process.numbers import NumberProcess
 from asknext.problem.classes import open_or_declared
 from asknext.problem.design import Design
 from asknext.problem.outcomes import Numbers, Outcome
 from asknext.support.arrays import Seed, fixed_seed
 from asknext.support.errors import InputError, listing
 
-Fit = ClassFit | NumberFit | LinearFit | LogisticFit
+Fit = ClassProcess | NumberProcess | LinearFit | LogisticFit
 
 
-class _Prior(NamedTuple):
-    rows: Space | Terms
+class _RowPrior(NamedTuple):
+    rows: RowSpace | Terms
     fit: Callable[..., Fit]
     used: list[str]
     left_out: dict[Hashable, str]
     exchange: bool = False
 
 
-class Features(BaseModel[Outcome, _Prior]):
+class Features(BaseModel[Outcome, _RowPrior]):
     """Rows whose classes, or numbers, follow from their features.
 
     Parameters
@@ -126,11 +127,16 @@ class Features(BaseModel[Outcome, _Prior]):
 
     def importance(self) -> pd.Series:
         """Each column's or term's share in what the estimates follow, largest first. Few values give a rough one."""
-        return self._taught.importance().sort_values(ascending=False, kind="stable").rename("importance")
+        shares = fit.importance() if isinstance(fit := self._taught, LinearFit | LogisticFit) else importance(fit)
+        return shares.sort_values(ascending=False, kind="stable").rename("importance")
 
     def parameters(self) -> pd.DataFrame:
         """A formula's coefficients, or kriging's mean, range, sill and nugget, each with a 90% interval."""
-        return self._taught.parameters()
+        if isinstance(fit := self._taught, LinearFit | LogisticFit):
+            return fit.parameters()
+        if not (isinstance(fit, NumberProcess) and self.places()):
+            raise InputError("only kriging of numbers and a formula have parameters; see `importance` for the columns")
+        return kriging_parameters(fit)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         self._fit.warn_of_limits()
@@ -166,7 +172,7 @@ class Features(BaseModel[Outcome, _Prior]):
         return self._fit
 
 
-def _process(rows: FeatureTable, columns: Any, coordinates: Any, numeric: bool, seed: int) -> _Prior:
+def _process(rows: FeatureTable, columns: Any, coordinates: Any, numeric: bool, seed: int) -> _RowPrior:
     everything = [*rows.plain, *rows.embeddings]
     wanted = None if columns is None else rows.named(columns)
     left_out = rows.unsuited() if wanted is None else {name: "not named" for name in everything if name not in wanted}
@@ -180,10 +186,10 @@ def _process(rows: FeatureTable, columns: Any, coordinates: Any, numeric: bool, 
     if not features.names and not places:
         raise InputError(f"none of the columns {listing(everything)} can be a feature; for text, give its embedding")
     used = [*map(str, axes), *features.names]
-    return _Prior(Space(features, places, seed), NumberFit if numeric else ClassFit, used, left_out)
+    return _RowPrior(RowSpace(features, places, seed), NumberProcess if numeric else ClassProcess, used, left_out)
 
 
-def _design(rows: FeatureTable, formula: str, numeric: bool) -> _Prior:
+def _design(rows: FeatureTable, formula: str, numeric: bool) -> _RowPrior:
     matrix, used = model_matrix(rows.plain, formula)
     factors = rows.plain.rename(columns=str)[used].select_dtypes("number")
     scene = (
@@ -192,4 +198,4 @@ def _design(rows: FeatureTable, formula: str, numeric: bool) -> _Prior:
         else None
     )
     left_out = {name: "not in the formula" for name in [*rows.plain, *rows.embeddings] if str(name) not in used}
-    return _Prior(Terms.of(matrix, scene), LinearFit if numeric else LogisticFit, used, left_out, exchange=True)
+    return _RowPrior(Terms.of(matrix, scene), LinearFit if numeric else LogisticFit, used, left_out, exchange=True)

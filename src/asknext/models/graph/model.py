@@ -13,23 +13,25 @@ from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
 from asknext.data.network import as_network
-from asknext.inference.gaussian_process.graph_fields import Fields
+from asknext.inference.gaussian_process.links import Fields
 from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
-from asknext.models.graph.fits import ClassFit, NumberFit
+from asknext.models.graph.space import NodeSpace
+from asknext.models.process.classes import ClassProcess
+from asknext.models.process.numbers import NumberProcess
 from asknext.problem.classes import open_or_declared
 from asknext.problem.design import Design
 from asknext.problem.outcomes import Numbers, Outcome
-from asknext.support.errors import InputError
+from asknext.support.errors import InputError, warn
 
 
-class _Prior(NamedTuple):
-    fields: Fields
-    fit: Callable[..., ClassFit | NumberFit]
+class _GraphPrior(NamedTuple):
+    nodes: NodeSpace
+    fit: Callable[..., ClassProcess | NumberProcess]
 
 
-class Graph(BaseModel[Outcome, _Prior]):
-    """Nodes whose labels, or numbers, tend to agree along edges.
+class Graph(BaseModel[Outcome, _GraphPrior]):
+    """NodeSpace whose labels, or numbers, tend to agree along edges.
 
     Parameters
     ----------
@@ -63,8 +65,8 @@ class Graph(BaseModel[Outcome, _Prior]):
         if numeric and classes is not None:
             raise InputError("numbers have no classes; leave out one of the two settings")
         network = as_network(graph, items)
-        outcome, fit = (Numbers(), NumberFit) if numeric else (open_or_declared(classes), ClassFit)
-        prior = _Prior(Fields(network.adjacency, solver), fit)
+        outcome, fit = (Numbers(), NumberProcess) if numeric else (open_or_declared(classes), ClassProcess)
+        prior = _GraphPrior(NodeSpace(Fields(network.adjacency, solver)), fit)
         super().__init__(network.catalogue, replace(outcome, missing=codes_of(missing)), prior)
 
     @property
@@ -76,11 +78,11 @@ class Graph(BaseModel[Outcome, _Prior]):
         """Each node's class with calibrated probabilities, or its number with a 90% interval."""
         if not len(self.known):
             raise InputError("a graph alone says nothing of its nodes' values; give some known ones")
-        self._fit.warn_of_limits()
+        self._warn_of_limits()
         return self._fit.table(self.items)
 
     def forecast(self, proposal: Proposal) -> Forecast:
-        self._fit.warn_of_limits()
+        self._warn_of_limits()
         # The picks are the costly part, so theirs is the solver worth naming.
         solver = (proposal.record.belief if proposal.record else self._fit.belief).covariance.solver
         return replace(self._fit.forecast(proposal), solver=solver)
@@ -95,16 +97,24 @@ class Graph(BaseModel[Outcome, _Prior]):
     expected_information = information_at_mode = gaussian = covariance
 
     def scene(self) -> Scene:
-        return graph_scene(self._prior.fields.adjacency)
+        return graph_scene(self._prior.nodes.fields.adjacency)
 
     def laplacian_field(self) -> Belief:
-        field, known = self._prior.fields.laplacian, self.known
+        field, known = self._prior.nodes.fields.laplacian, self.known
         return Belief.over_items(field.condition(known.index, np.zeros(len(known))).covariance if len(known) else field)
 
     def territories(self) -> Territories:
-        fields = self._prior.fields
-        return Territories(lambda nodes: fields.territories(nodes), fields.adjacency.nnz + len(self.items))
+        fields = self._prior.nodes.fields
+        return Territories(lambda items: fields.territories(items), fields.size)
+
+    def _warn_of_limits(self) -> None:
+        self._fit.warn_of_limits()
+        if not self._fit.process.weights[0]:
+            warn(
+                "the links do not predict the known values as well as how many links a node and its neighbours have, "
+                "so the estimates and the picks lean on those counts"
+            )
 
     @cached_property
-    def _fit(self) -> ClassFit | NumberFit:
-        return self._prior.fit(self._prior.fields, self.known, self.outcome)
+    def _fit(self) -> ClassProcess | NumberProcess:
+        return self._prior.fit(self._prior.nodes, self.known, self.outcome)

@@ -5,7 +5,7 @@ from scipy.optimize import minimize_scalar
 
 from asknext.data.places import Places
 from asknext.inference.empirical import Extension
-from asknext.inference.gaussian_process.kernels import distances
+from asknext.inference.gaussian_process.places import distances
 from asknext.inference.spectrum import Spectrum
 from asknext.support.arrays import Floats, ratio
 from asknext.support.errors import InputError

@@ -1,6 +1,6 @@
 """Sites with no history, whose covariance is a kernel's. Its mean and scale are given, or learnt from readings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +14,8 @@ from asknext.covariance.evaluated import Evaluated
 from asknext.covariance.patchwork import Patchwork
 from asknext.covariance.tracking import whitener
 from asknext.engine.forecast import replayed_losses
-from asknext.inference.gaussian_process.kernels import Correlation
+from asknext.inference.gaussian_process.places import Correlation
+from asknext.inference.gaussian_process.posterior import Level, Observations, Posterior
 from asknext.models.sensors.closing import misses
 from asknext.models.sensors.sources import Batch
 from asknext.problem.known import Known
@@ -27,7 +28,7 @@ DENSE = 2500
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel:
+class KernelField:
     """`level` and `sd` are None until they are given or learnt, and count as 0 and 1 meanwhile.
 
     `doubt` is the variance of a learnt level, and `freedom` the degrees of freedom of a learnt sd.
@@ -49,7 +50,9 @@ class Kernel:
 
     @property
     def covariance(self) -> Evaluated:
-        return Evaluated.of(self.correlation, np.full(self.size, self.sd or 1.0))
+        return Evaluated(self.correlation, np.ones(self.size).__getitem__, self.size).scaled(
+            np.full(self.size, self.sd or 1.0)
+        )
 
     @property
     def reporting(self) -> Mask:
@@ -70,11 +73,11 @@ class Kernel:
                 sd, freedom = float(np.exp(found.x)), len(values) - (self.level is None)
             else:
                 warn("the known values cannot tell how much the field varies, so its sd is taken as 1; give the scale")
-        _, level, doubt = self._fit(batches, sd or 1.0)
-        return replace(self, level=level, sd=sd, doubt=doubt, freedom=freedom)
+        level = self._fit(batches, sd or 1.0)[1]
+        return replace(self, level=float(level.mean), sd=sd, doubt=level.variance, freedom=freedom)
 
-    def _fit(self, batches: Sequence[Batch], sd: float) -> tuple[float, float, float]:
-        """The deviance at that sd, the generalised least-squares level, and the variance of that."""
+    def _fit(self, batches: Sequence[Batch], sd: float) -> tuple[float, Level]:
+        """The deviance at that sd, and the level."""
         ones, values, deviance = [], [], 0.0
         for index, noise, rows in batches:
             root = whitener(sd**2 * self.correlation(index, index) + np.diag(noise))
@@ -82,8 +85,8 @@ class Kernel:
             ones.append(np.tile(root.sum(axis=1), len(rows)))
             values.append((rows @ root.T).ravel())
         one, y = np.concatenate(ones), np.concatenate(values)
-        level, doubt = (one @ y / (one @ one), 1 / (one @ one)) if self.level is None else (self.level, 0.0)
-        return deviance + ((y - level * one) ** 2).sum() - np.log(doubt or 1), float(level), float(doubt)
+        level = Level.of(one, y) if self.level is None else Level(np.array(self.level), 0.0)
+        return deviance + ((y - level.mean * one) ** 2).sum() - np.log(level.variance or 1), level
 
     def belief(self, known: Known) -> Belief:
         exact = self._posterior(known)
@@ -91,8 +94,13 @@ class Kernel:
 
     def _posterior(self, known: Known) -> Evaluated:
         """With a learnt level, this is the covariance of ordinary kriging."""
-        posterior, shift = self.covariance.given(known.index, known.noise)
-        return posterior.plus(np.sqrt(self.doubt) * self._exposure(known.index, known.noise, shift)[:, None])
+        posterior = self._given(Batch(known.index, known.noise, known.value[None]))
+        assert isinstance(posterior.covariance, Evaluated)
+        return posterior.covariance.plus(self.doubt**0.5 * posterior.exposure)
+
+    def _given(self, batch: Batch) -> Posterior:
+        observed = Observations(batch.index, batch.values.T, batch.noise)
+        return Posterior(self.covariance, observed, Level(self.mean[:1], self.doubt))
 
     def forecast(self, belief: Belief, proposal: Proposal, known: Known) -> Forecast:
         """From the kernel itself, whatever stood in for it during the picks."""
@@ -105,14 +113,11 @@ class Kernel:
 
     def rebuilt(self, batch: Batch) -> tuple[Floats, Floats]:
         """A learnt sd widens the variances, so that a normal 90% interval is Student's."""
-        posterior, shift = self.covariance.condition(batch.index, batch.noise)
-        exposure = self._exposure(batch.index, batch.noise, shift)
+        posterior = self._given(batch)
         widening = 1 if np.isinf(self.freedom) else (stdtrit(self.freedom, RANGE[1]) / Z_90) ** 2
-        return batch.estimates(self.mean, shift), (posterior.variances() + self.doubt * exposure**2) * widening
-
-    def _exposure(self, index: Ints, noise: Floats, shift: Callable[[Floats], Floats]) -> Floats:
-        """How far each estimate moves with the level."""
-        return Batch(index, noise, np.zeros((1, len(index)))).estimates(np.ones(self.size), shift)[0]
+        estimates = posterior.means().T
+        estimates[:, batch.index[batch.noise == 0]] = batch.values[:, batch.noise == 0]
+        return estimates, posterior.variances() * widening
 
     def real_variances(self, index: Ints, noise: Floats, estimates: Floats, claimed: Floats) -> Floats:
         return claimed

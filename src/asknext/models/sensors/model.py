@@ -19,7 +19,7 @@ from asknext.data.rasters import is_xarray
 from asknext.models.base import BaseModel
 from asknext.models.sensors import priors
 from asknext.models.sensors.channels import as_recording, by_item
-from asknext.models.sensors.kernel import Kernel
+from asknext.models.sensors.kernel import KernelField
 from asknext.models.sensors.sources import Batch, FilledHistory
 from asknext.problem.design import Design
 from asknext.problem.known import Known, Noise, Values, as_table, noise_variances
@@ -244,7 +244,7 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
         return replace(self.known, value=self.known.value / unit, noise=self.known.noise / unit**2)
 
     @cached_property
-    def _source(self) -> FilledHistory | Kernel:
+    def _source(self) -> FilledHistory | KernelField:
         known = self._modelled_known
         return self._prior.source.fitted([Batch(known.index, known.noise, known.value[None])])
 

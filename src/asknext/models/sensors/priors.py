@@ -11,13 +11,13 @@ from asknext.data.naming import number_matrix, plain, require_frame, unique_name
 from asknext.data.places import Places, names_of, places_of
 from asknext.engine.greedy import typical_picks
 from asknext.inference.empirical import Empirical
-from asknext.inference.gaussian_process import kernels
+from asknext.inference.gaussian_process.places import KERNELS, Correlation
 from asknext.inference.spectrum import Spectrum
 from asknext.models.sensors.channels import Channels, as_recording
 from asknext.models.sensors.extension import kriged
 from asknext.models.sensors.filling import completed
 from asknext.models.sensors.intake import Intake
-from asknext.models.sensors.kernel import DENSE, Kernel
+from asknext.models.sensors.kernel import DENSE, KernelField
 from asknext.models.sensors.sources import FilledHistory
 from asknext.support.arrays import Ints, Mask
 from asknext.support.errors import InputError, MatrixError, counted, listing, warn
@@ -30,7 +30,7 @@ _HEIGHTS = ("z", "depth", "height", "elevation", "altitude")
 class SensorPrior(NamedTuple):
     """`blank` lists the items of which nothing is known."""
 
-    source: FilledHistory | Kernel
+    source: FilledHistory | KernelField
     intake: Intake
     blank: Ints
     places: Places | None
@@ -119,8 +119,8 @@ def _placed(items: Items, *tables: pd.DataFrame | None) -> Places | None:
 def of_kernel(
     sites: pd.DataFrame, kernel: str, length: float, sd: float | None, mean: float | None, log: bool, clean: bool
 ) -> tuple[Items, SensorPrior]:
-    if kernel not in kernels.KERNELS or not (length > 0 and (sd is None or 0 < sd < np.inf)):
-        raise InputError(f"the kernel must be one of {listing(kernels.KERNELS)}, with a positive range and sd")
+    if kernel not in KERNELS or not (length > 0 and (sd is None or 0 < sd < np.inf)):
+        raise InputError(f"the kernel must be one of {listing(KERNELS)}, with a positive range and sd")
     if mean is not None and not (0 if log else -np.inf) < mean < np.inf:
         raise InputError(f"the mean must be a {'positive' if log else 'finite'} number, not {mean:g}")
     require_frame(sites, "the sites", _COORDINATES)
@@ -132,7 +132,7 @@ def of_kernel(
     heights = [name for name, cells in sites.items() if plain(name) in _HEIGHTS and cells.nunique() > 1]
     if heights and "z" not in places.axes:
         warn(f"{listing(heights)} plays no part in the distances; for that, give x, y and z in one unit")
-    correlation, some = kernels.Correlation(places, kernel, length), np.arange(0, len(sites), -(-len(sites) // DENSE))
+    correlation, some = Correlation(places, kernel, length), np.arange(0, len(sites), -(-len(sites) // DENSE))
     try:
         if places.geographic:
             require_semidefinite(correlation(some, some))
@@ -142,7 +142,7 @@ def of_kernel(
         ) from None
     names, source = (
         unique_names(names_of(sites), len(sites)),
-        Kernel(correlation, np.log(mean) if log and mean else mean, sd),
+        KernelField(correlation, np.log(mean) if log and mean else mean, sd),
     )
     cleaned = pd.DataFrame(columns=["time", "item", "reading", "reason"])
     return Items(names).known_by(sites), SensorPrior(

@@ -1,4 +1,4 @@
-"""A history as the source of a covariance. `Kernel` is shaped alike, so that the model need not know which it holds."""
+"""A history as the source of a covariance. `KernelField` is shaped alike, so the model need not know which it has."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

@@ -1,21 +1,49 @@
-"""The Gaussian fields on a graph. None depends on any label."""
+"""Kernels from a graph's links. None depends on any label."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
-from asknext.contracts.covariances import Covariance
+from asknext.contracts.covariances import Covariance, Scalable
 from asknext.covariance.choice import SMALL, Precision, choose
+from asknext.covariance.dense import Dense
 from asknext.inference.gaussian_process import constants
+from asknext.inference.gaussian_process.kernels import KernelPart, KernelSum, Scales
 from asknext.support.arrays import Floats, Ints, ratio, unit_columns
 from asknext.support.caching import Recomputed
 from asknext.support.runtime import progress
 
 _PROBES, _BATCH = 64, 16
+# A column takes about a hundred sparse products, and each of their operations is ten times as slow as a dense one.
+_COST_OF_A_LINK = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """A `Kernel` that is so many times a covariance with `unit` variances. Each of its columns costs a solve."""
+
+    unit: Scalable
+    cost: float
+    variance: float = 1.0
+    fades: ClassVar[bool] = True
+
+    def covariance(self) -> Scalable:
+        return self.unit.scaled(np.full(self.unit.size, self.variance**0.5))
+
+    def among(self, rows: Ints) -> KernelSum:
+        gram = np.empty((len(rows), len(rows)))
+        for start in progress(range(0, len(rows), 2 * _BATCH), "Comparing the known nodes"):
+            part = slice(start, start + 2 * _BATCH)
+            gram[part] = self.unit.multiply(unit_columns(self.unit.size, rows[part]))[rows].T
+        variances, axes = np.linalg.eigh(gram)
+        return KernelSum([KernelPart(axes * np.sqrt(np.maximum(variances, 0)), self.variance)], np.empty(0))
+
+    def rescaled(self, factors: Scales) -> Self:
+        return replace(self, variance=self.variance * factors.variance[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,26 +57,27 @@ class Fields(Recomputed):
     def laplacian(self) -> Covariance:
         """(L + δI)⁻¹. Its variances are low at hubs, which is what makes Σ-optimal picks well connected."""
         weights = self.adjacency / (self.adjacency.data.mean() if self.adjacency.nnz else 1)
-        return choose(Precision(sp.diags_array(weights.sum(axis=1) + constants.RIDGE) - weights), self.solver)
+        return choose(Precision(sp.diags_array(weights.sum(axis=1) + constants.PICK_SHIFT) - weights), self.solver)
 
     @cached_property
-    def parts(self) -> Ints:
-        return np.asarray(connected_components(self.adjacency, directed=False)[1])
-
-    @cached_property
-    def kernel(self) -> Covariance:
+    def kernel(self) -> Links:
         """For numbers, which may share a level."""
-        return self._kernel(0.0)
+        return Links(self._kernel(0.0), _COST_OF_A_LINK * self.size)
 
     @cached_property
-    def contrast_kernel(self) -> Covariance:
+    def contrast_kernel(self) -> Links:
         """For classes, which differ between communities."""
-        return self._kernel(constants.DEFLATION)
+        return Links(self._kernel(constants.DEFLATION), _COST_OF_A_LINK * self.size)
+
+    @property
+    def size(self) -> int:
+        """How many numbers a product reads."""
+        return int(self.adjacency.nnz + self.adjacency.shape[0])
 
     @cached_property
     def territories(self) -> Callable[[Ints], Floats]:
         """Rows of a far-reaching kernel without that mode. On a large graph they are rough, as are the variances."""
-        shift, mode = constants.TERRITORY_SHIFT, self._mode
+        shift, mode = constants.PICK_SHIFT, self._mode
         if self._is_small:
             return self._dense(shift, 1.0).__getitem__
         from asknext.covariance.randomized import polynomial
@@ -57,9 +86,9 @@ class Fields(Recomputed):
         scale = np.sqrt(ratio(1, self._probed_variances(shift, 1e-3, _PROBES)))
         return lambda nodes: twice(self._contrasts(unit_columns(len(mode), nodes))).T * scale * scale[nodes, None]
 
-    def _kernel(self, deflation: float) -> Covariance:
+    def _kernel(self, deflation: float) -> Scalable:
         if self._is_small:
-            return choose(self._dense(constants.SHIFT, deflation))
+            return Dense(self._dense(constants.SHIFT, deflation))
         from asknext.covariance.randomized.kernel import SquaredInverse
         from asknext.covariance.randomized.probes import random_probes
 

@@ -1,10 +1,10 @@
-"""Other coordinates for the rows, which no label has a say in."""
+"""Coordinates for rows and for nodes, which no label has a say in."""
 
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
 
-from asknext.inference.learnt_kernel import constants
+from asknext.inference.gaussian_process import constants
 from asknext.support.arrays import Floats, Ints, ratio
 from asknext.support.runtime import progress
 
@@ -42,6 +42,14 @@ def diffused(points: np.ndarray, seed: int) -> np.ndarray:
     shared = ratio(1, root) / np.linalg.norm(ratio(1, root))
     modes = (modes - np.outer(shared, shared @ modes)) / (1 + constants.SHIFT - values)
     return _unit(links @ _unit(modes.astype(np.float32)))
+
+
+def roles(adjacency: sp.csr_array) -> Floats:
+    """The logarithm of each node's degree, and its mean over the neighbours. They tell hubs from their satellites."""
+    linked = adjacency > 0
+    own = np.log1p(degree := linked.sum(axis=1))
+    points = np.c_[own, ratio(linked @ own, degree)]
+    return np.asarray(points - points.mean(axis=0))
 
 
 def _nearest(points: np.ndarray, anchors: np.ndarray, count: int) -> sp.csr_array:

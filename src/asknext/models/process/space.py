@@ -1,0 +1,47 @@
+"""What a table or a graph offers to a Gaussian process."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from asknext.contracts.covariances import Covariance, Scalable
+from asknext.covariance.evaluated import Evaluated
+from asknext.inference.gaussian_process.kernels import Kernel
+from asknext.inference.gaussian_process.regression import Rival
+from asknext.support.arrays import Floats, Ints, Mask
+
+
+class Space(Protocol):
+    """No known value changes it, so conditioned models share it."""
+
+    clue: ClassVar[str]
+    """What the estimates follow, in a word for messages."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def seed(self) -> int: ...
+
+    def for_numbers(self) -> list[Rival]:
+        """For values whose variance is 1."""
+
+    def for_classes(self, index: Ints, label: Ints) -> list[Rival]:
+        """For log odds."""
+
+    def blended(self, kernels: Sequence[Kernel], weights: Floats) -> Kernel:
+        """One kernel for the rivals among classes, so that picks serve them all and tell them apart."""
+
+    def order(self, index: Ints) -> Ints:
+        """Of the known values, such that the first few hundred can stand for them all."""
+
+    def reached(self, index: Ints) -> Mask:
+        """The items of which those can tell anything."""
+
+
+def for_picks(covariance: Covariance, emphasis: Floats, noise: float, seed: int) -> Covariance:
+    """A posterior covariance times each item's emphasis, in a form that the trace objective can track."""
+    assert isinstance(covariance, Scalable)
+    scaled = covariance.scaled(emphasis)
+    return scaled.for_picks(noise, np.random.default_rng(seed)) if isinstance(scaled, Evaluated) else scaled
