@@ -64,6 +64,17 @@ def test_links_that_say_nothing_give_way_to_the_frequencies():
     assert rest.probability.mean() == pytest.approx((truth[150:] == "a").mean(), abs=0.08)
 
 
+def test_where_links_say_nothing_a_nodes_role_does_and_the_first_picks_test_it():
+    rng = np.random.default_rng(6)
+    activity = rng.lognormal(0, 1, 400)
+    links = np.triu(rng.random((400, 400)) < np.outer(activity, activity) / 100, 1)
+    model, truth = Graph(links), pd.Series(pd.qcut(activity, 3, labels=False))
+    picks = select(model, 20).items
+    assert set(truth[picks]) == {0, 1, 2} != set(truth[select(model, 20, criterion="sigma-optimal").items])
+    with pytest.warns(AsknextWarning, match="lean on those"):
+        assert (model.condition(truth[picks]).predict().estimate == truth).mean() > 0.65
+
+
 def test_there_is_room_for_classes_not_yet_seen():
     known = TRUTH[[0, 3, 6]]
     table = Graph(EDGES).condition(known).predict()

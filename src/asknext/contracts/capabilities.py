@@ -58,10 +58,15 @@ class HasLaplacianField(Protocol):
 
 
 class Territories(NamedTuple):
-    """`rows` gives how alike some items are to every item, up to about 1. `cost` is the numbers read for one row."""
+    """`rows` gives how alike some items are to every item, up to about 1. `cost` is the numbers read for one row.
+
+    In case the links say little, `by_role` is another view of the items, which deserves that `share` of the picks.
+    """
 
     rows: Callable[[Ints], Floats]
     cost: int
+    by_role: Belief
+    share: float
 
 
 @runtime_checkable

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from asknext.contracts.capabilities import HasTerritories, Territories
 from asknext.contracts.criteria import Objective, Record
 from asknext.criteria.sigma_optimal import SigmaObjective
+from asknext.engine.trace import TraceObjective
+from asknext.inference.gaussian_process import constants
 from asknext.problem.design import TERMS, Design
 from asknext.support.arrays import Floats, Ints
 
@@ -17,6 +19,7 @@ _WORK, _SHORTEST, _LONGEST = 1e7, 8, 128
 _ROWS_AT_ONCE = 32
 # Each known node's territory costs a solve, and so many leave no community without one.
 _MANY_KNOWN, _KNOWN_WORK = 500, 5e7
+_LAST_RESORT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,30 @@ class Coverage:
         central, territories = SigmaObjective(model.laplacian_field(), design), model.territories()
         shortlist = int(min(_WORK / territories.cost, _LONGEST))
         crowded = design.revealed.sum() > max(_MANY_KNOWN, _KNOWN_WORK / territories.cost)
-        return central if shortlist < _SHORTEST or crowded else _Covering(central, territories, design, shortlist)
+        by_links = central if shortlist < _SHORTEST or crowded else _Covering(central, territories, design, shortlist)
+        return _Hedged(by_links, territories, design)
+
+
+class _Hedged:
+    """A share of the picks is kept to lots that would teach the roles nearly as well as any."""
+
+    def __init__(self, main: "SigmaObjective | _Covering", territories: Territories, design: Design) -> None:
+        self._main, self._other, self._share = main, TraceObjective(territories.by_role, design), territories.share
+        self._design, self._open, self._count = design, design.open_lots, int(design.revealed.sum())
+
+    def gains(self) -> Floats:
+        if int((self._count + 1) * self._share + 1e-9) == int(self._count * self._share + 1e-9):
+            return self._main.gains()
+        other = self._other.gains() * self._open
+        return self._main.gains(np.where(other >= other.max() * constants.NEARLY, 1, _LAST_RESORT))
+
+    def add(self, item: int) -> None:
+        self._main.add(item)
+        self._other.add(item)
+        self._open[self._design.lot[item]], self._count = False, self._count + 1
+
+    def record(self) -> Record:
+        return self._main.record()
 
 
 class _Covering:
@@ -44,8 +70,8 @@ class _Covering:
         self._held: dict[int, np.ndarray] = {}
         self._tried, self._wanted = np.zeros(len(self._open), bool), shortlist
 
-    def gains(self) -> Floats:
-        central, cover = self._central.gains(), np.zeros(len(self._open))
+    def gains(self, favour: Floats | float = 1.0) -> Floats:
+        central, cover = self._central.gains(favour), np.zeros(len(self._open))
         price = 1.0 if self._design.price is None else self._design.price
         self._nominate(central / price)
         for lot, territory in self._held.items():

@@ -38,8 +38,8 @@ class SigmaObjective:
         self._trace = TraceObjective(belief, design)
         self._pull = belief.covariance.multiply(self._trace.weights)
 
-    def gains(self) -> Floats:
-        return self._trace.gains_with(self._pull**2)
+    def gains(self, favour: Floats | float = 1.0) -> Floats:
+        return self._trace.gains_with(self._pull**2) * favour
 
     def add(self, item: int) -> None:
         for u in self._trace.measure(item):

@@ -104,8 +104,10 @@ class Graph(BaseModel[Outcome, _GraphPrior]):
         return Belief.over_items(field.condition(known.index, np.zeros(len(known))).covariance if len(known) else field)
 
     def territories(self) -> Territories:
-        fields = self._prior.nodes.fields
-        return Territories(lambda items: fields.territories(items), fields.size)
+        # Where errors fall as the inverse of the picks, the best shares follow the roots of the chances.
+        nodes, (links, roles) = self._prior.nodes, np.sqrt(self._fit.process.weights)
+        by_role, share = nodes.by_role(self.known.index), float(roles / (links + roles))
+        return Territories(lambda items: nodes.fields.territories(items), nodes.fields.size, by_role, share)
 
     def _warn_of_limits(self) -> None:
         self._fit.warn_of_limits()

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components, dijkstra
 
+from asknext.contracts.covariances import Belief
 from asknext.inference.gaussian_process import constants
 from asknext.inference.gaussian_process.coordinates import roles
 from asknext.inference.gaussian_process.kernels import Kernel, KernelPart, KernelSum
@@ -57,6 +58,12 @@ class NodeSpace(Recomputed):
 
     def reached(self, index: Ints) -> Mask:
         return np.isin(self._components, self._components[index])
+
+    def by_role(self, index: Ints) -> Belief:
+        """What those nodes' values leave in doubt, if values follow roles. It has a low rank."""
+        kernel = self._role_kernel(constants.FAINT).covariance().nystrom(_LANDMARKS, 1e-3, np.random.default_rng(0))
+        index = index[spread_over(len(index), SUBSAMPLE)]
+        return Belief.over_items(kernel.condition(index, np.ones(len(index))).covariance, 1)
 
     def _role_kernel(self, variance: float) -> KernelSum:
         return KernelSum(
