@@ -1,5 +1,7 @@
 """The trace objective: the fall in tr(WΣ) that a measurement brings (Wang et al., Proposition 2)."""
 
+from typing import Any
+
 import numpy as np
 
 from asknext.contracts.covariances import Belief, Estimating
@@ -119,3 +121,10 @@ class TraceObjective:
         self._floor = EXHAUSTED * self.variances
         self._first_reach = self.tracker.reach.max()
         self._measured: list[int] = []
+
+
+class Afresh:
+    """The guide of a model that has no slow part to keep."""
+
+    def objective(self, model: Any, design: Design) -> TraceObjective:
+        return TraceObjective(model.information_at_mode(), model.adjusted(design))

@@ -4,10 +4,12 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
+from asknext.contracts.live import Guide
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
 from asknext.data.encoding import embedding_columns, encoded
@@ -16,6 +18,7 @@ from asknext.data.formula import model_matrix
 from asknext.data.identifiers import warn_of_identifiers
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.data.places import Places
+from asknext.engine.trace import Afresh
 from asknext.models.base import BaseModel
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
 from asknext.models.features.space import RowSpace
@@ -144,6 +147,9 @@ class Features(BaseModel[Outcome, _RowPrior]):
 
     def adjusted(self, design: Design) -> Design:
         return self._fit.adjusted(design)
+
+    def guide(self, design: Design, rng: np.random.Generator) -> Guide:
+        return Afresh() if isinstance(self._fit, LinearFit | LogisticFit) else self._fit.guide(design, rng)
 
     def covariance(self) -> Belief:
         return self._fit.belief

@@ -10,6 +10,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Scene, Territories
 from asknext.contracts.covariances import Belief
+from asknext.contracts.live import Guide
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.classes import codes_of
 from asknext.data.network import as_network
@@ -89,6 +90,9 @@ class Graph(BaseModel[Outcome, _GraphPrior]):
 
     def adjusted(self, design: Design) -> Design:
         return self._fit.adjusted(design)
+
+    def guide(self, design: Design, rng: np.random.Generator) -> Guide:
+        return self._fit.guide(design, rng)
 
     def covariance(self) -> Belief:
         return self._fit.belief

@@ -13,11 +13,12 @@ from asknext.engine.forecast import open_count, open_means, replayed_losses
 from asknext.inference.gaussian_process import constants
 from asknext.inference.gaussian_process.posterior import Observations
 from asknext.inference.gaussian_process.regression import RegressorAverage
+from asknext.models.process.guide import ProcessGuide, Update
 from asknext.models.process.space import Space, for_picks
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Numbers, Outcome
-from asknext.support.arrays import ratio
+from asknext.support.arrays import Floats, Ints, ratio
 from asknext.support.errors import warn
 
 
@@ -52,6 +53,15 @@ class NumberProcess:
 
     def adjusted(self, design: Design) -> Design:
         return replace(design, noise=design.noise / self.sd**2, unit=self.sd**2)
+
+    def guide(self, design: Design, rng: np.random.Generator) -> ProcessGuide:
+        posterior, nugget = self.process.leader.posterior, self.process.leader.nugget
+
+        def update(known: Known, _: Outcome, new: Ints, rows: Floats) -> Update:
+            noise = nugget + known.noise[new] / self.sd**2
+            return Update.of(known.index[new], rows, noise)._replace(noise=nugget)
+
+        return replace(ProcessGuide.of(posterior.covariance, self.known, design.weight, update, rng), unit=self.sd**2)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         """The likeliest scales give the fall, and the average over the scales gives the level."""

@@ -37,13 +37,6 @@ class SharedGuide:
         return TraceObjective(Belief.over_items(_given(covariance, model.known.only(rest))), design)
 
 
-class IndependentGuide:
-    """Known values enter the sampler of the paper's model, so there is nothing to keep."""
-
-    def objective(self, model: Any, design: Design) -> Objective:
-        return TraceObjective(model.information_at_mode(), design)
-
-
 def _nystrom(full: LowRank, rng: np.random.Generator) -> LowRank:
     """The same variances, with the strongest ties alone. In a small crowd that is all of them."""
     shared = replace(full, diagonal=np.zeros(full.size))
