@@ -29,7 +29,7 @@ class RowRound(NamedTuple):
     rivals: Rivals
 
 
-class Loop(NamedTuple):
+class RowLoop(NamedTuple):
     """The settings. The candidates come in random order, so their first few are the pilot."""
 
     pilot: int

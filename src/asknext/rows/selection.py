@@ -13,7 +13,7 @@ from asknext.inference.mixture.scaling import Scaling
 from asknext.plots import scenes
 from asknext.rows import herding
 from asknext.rows.covering import cover
-from asknext.rows.loop import BATCH_RULES, Loop, RowRound
+from asknext.rows.loop import BATCH_RULES, RowLoop, RowRound
 from asknext.rows.rivals import Rivals
 from asknext.rows.source import Pool, Reservoir
 from asknext.support.arrays import Floats
@@ -49,12 +49,12 @@ class RowSettings:
         if small := [name for name, value in sizes.items() if value is not None and value < 1]:
             raise InputError(f"{listing(small)} must be at least 1")
 
-    def loop(self, count: int, columns: int) -> Loop:
+    def loop(self, count: int, columns: int) -> RowLoop:
         pilot = min(count, self.pilot or max(1, min(900, 3 * count // 4)))
         components = checked_counts(self.components or range(1, min(8, pilot) + 1), pilot)
         form = forms_to_try(self.covariance, columns)[0] if self.covariance else FORMS["diagonal"]
         stop = 0.001 if self.stop_entropy is None else self.stop_entropy
-        return Loop(pilot, self.batch or 50, stop, components, form, self.sweeps or 10_000, self.modes or 2)
+        return RowLoop(pilot, self.batch or 50, stop, components, form, self.sweeps or 10_000, self.modes or 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,7 @@ def schedule(size: int) -> Iterator[int]:
         count += min(max(count // 3, size // _ITEMS_PER_ANSWER, _LEAST_GAP), _MOST_GAP)
 
 
-class _Fit(NamedTuple):
+class _Checkpoint(NamedTuple):
     prior: Prior
     """Its model knows the answers up to the checkpoint."""
     guide: Guide
@@ -50,7 +50,7 @@ class Checkpoints:
     criterion: Criterion
     design: Design
     seed: int
-    _fits: dict[tuple[Any, ...], Callable[[], _Fit]] = field(default_factory=dict)
+    _fits: dict[tuple[Any, ...], Callable[[], _Checkpoint]] = field(default_factory=dict)
 
     def start(self, answers: Answers, model: Model, design: Design) -> Callable[[], Objective]:
         """For the `model` that knows the answers. An objective is worked out only if a question is to be chosen."""
@@ -67,7 +67,7 @@ class Checkpoints:
             del self._fits[old]
         return partial(self._objective, fit, answers, len(used), design)
 
-    def _objective(self, fit: _Fit, answers: Answers, count: int, design: Design) -> Objective:
+    def _objective(self, fit: _Checkpoint, answers: Answers, count: int, design: Design) -> Objective:
         # Going on from the guide's own model keeps the numbers of its classes.
         with held_warnings():
             model = fit.prior.knowing(dict(islice(answers.items(), count, None)))
@@ -78,10 +78,10 @@ class Checkpoints:
             model = fit.prior.model
         return fit.guide.objective(model, design)
 
-    def _fit(self, answers: Answers) -> _Fit:
+    def _fit(self, answers: Answers) -> _Checkpoint:
         # The loop has given these answers' warnings already.
         with held_warnings():
             model = self.prior.knowing(answers)
         assert isinstance(model, HasGuide)
         guide = model.guide(self.design.after(model.known), np.random.default_rng(self.seed))
-        return _Fit(replace(self.prior, model=model), guide)
+        return _Checkpoint(replace(self.prior, model=model), guide)
