@@ -81,7 +81,7 @@ def entries() -> Iterator[Entry]:
 def _part(entry: Entry) -> str:
     if entry.name.startswith("mixtures."):
         return "Mixtures"
-    if not inspect.isclass(entry.thing):
+    if not inspect.isclass(entry.thing) or entry.name == "Loop":
         return "Functions"
     if issubclass(entry.thing, Exception):
         return "Errors and warnings"
