@@ -86,6 +86,14 @@ def test_a_coarse_solve_spares_the_steps_that_communities_cost(monkeypatch):
         iterative.solve(covariance.standardized[0], target, 1e-9)
 
 
+@pytest.mark.parametrize("gram", [False, True])
+def test_each_column_is_solved_to_its_own_scale(gram):
+    matrix, units = sp.csr_array(grid(12, 1.0)), np.logspace(-200, 200, 11)
+    targets = np.random.default_rng(0).normal(size=(144, 11)) * (np.arange(11) != 3)
+    expected = np.linalg.solve((matrix @ matrix if gram else matrix).toarray(), targets)
+    assert iterative.solve(matrix, targets * units, 1e-9, gram=gram) / units == pytest.approx(expected, abs=1e-7)
+
+
 def test_predictions():
     exact, found = (
         GaussianField.from_precision(HUBS, solver=s).condition({5: 2.0}).predict() for s in ("dense", "randomized")

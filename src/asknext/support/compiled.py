@@ -106,7 +106,6 @@ def _add_line(_: Any, target: Any, start: Any, factor: Any, source: Any, offset:
         sums = builder.load(into, align=1)
         first = builder.insert_element(sums.type(None), arguments[2], cgutils.int32_t(0))
         spread = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes)(None))
-        terms = terms if source.dtype == factor else builder.fpext(terms, sums.type)
         builder.store(builder.fadd(sums, builder.fmul(spread, terms)), into, align=1)
 
     return numba.void(target, start, factor, source, offset), emit

@@ -12,7 +12,7 @@ from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.randomized import iterative, polynomial
 from asknext.covariance.randomized.core import reduced
-from asknext.covariance.randomized.iterative import Coarse
+from asknext.covariance.randomized.iterative import Preconditioner, two_level
 from asknext.covariance.randomized.probes import DEFLATED, LOOSE, Operator, probe, squares
 from asknext.covariance.randomized.tracker import ProbingTracker
 from asknext.support.arrays import Floats, Singles, ratio
@@ -42,7 +42,7 @@ class Randomized(PrecisionForm):
         starts[:, 0] = 1  # Near a Laplacian's slowest mode.
         slow = _slower(core, starts)
         least = np.linalg.eigvalsh(slow.T @ (core @ slow))[-1] / 6
-        coarse = Coarse.of(core, _slower(core, slow, Coarse.of(core, slow)))
+        coarse = two_level(core, _slower(core, slow, two_level(core, slow)))
         # The inverse square root, on most of the spectrum. Deflation carries the few modes below that exactly.
         root = cache(lambda: polynomial.power(core, -0.5, least, _ceiling(core), 0.02))
 
@@ -72,7 +72,7 @@ class Randomized(PrecisionForm):
         return Operator(multiply, draw, diagonal)
 
 
-def _slower(matrix: sp.csr_array, modes: Floats, coarse: Coarse | None = None) -> Floats:
+def _slower(matrix: sp.csr_array, modes: Floats, coarse: Preconditioner | None = None) -> Floats:
     """A step of inverse iteration."""
     return np.linalg.qr(iterative.solve(matrix, modes, LOOSE, coarse))[0]
 

@@ -11,7 +11,6 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.polynomial.chebyshev import Chebyshev
 
-from asknext.covariance.randomized.iterative import AHEAD, aligned_zeros, parts_of, scaled_into
 from asknext.support.arrays import Floats, Ints, Singles
 from asknext.support.compiled import add_line, at, kernel, prefetch
 from asknext.support.runtime import in_parallel
@@ -19,6 +18,8 @@ from asknext.support.runtime import in_parallel
 LANES, _MOST_DEGREE, _WORTH_A_THREAD = 16, 5000, 500_000
 # Added to every entry, or far from a unit vector's one the entries would sink to subnormal numbers, which are slow.
 _FLOOR = 1e-20
+# Rows are too short for the processor to look past them, so it is told what it will need this many entries on.
+_AHEAD = 64
 
 
 def power(
@@ -28,7 +29,7 @@ def power(
     degree = int(min(_MOST_DEGREE, 2 + np.sqrt(high / low) * np.log(2 / tolerance) / 2))
     series = Chebyshev.interpolate(lambda x: x**exponent, degree, [low, high]).coef.astype(float)
     doubled = ((4 * matrix - 2 * (high + low) * sp.eye_array(matrix.shape[0])) / (high - low)).tocsr()
-    indptr, indices, data = parts_of(doubled)
+    indptr, indices, data = doubled.indptr.astype(np.int64), doubled.indices.astype(np.int32, copy=False), doubled.data
     entries, coefficients = data.astype(np.float32), series.astype(np.float32)
 
     # Where a single group would leave threads idle, they share its rows.
@@ -38,8 +39,10 @@ def power(
         in_parallel(lambda rows: _clenshaw_step(indptr, indices, entries, rows, coefficient, *vectors), stretches)
 
     def of_group(group: Floats, out: Floats) -> None:
-        x, later, last = aligned_zeros(3 * LANES * len(group), np.float32).reshape(3, -1)
-        peaks = scaled_into(x.reshape(-1, LANES), group)
+        x, later, last = _aligned_zeros(3 * LANES * len(group)).reshape(3, -1)
+        # Over its peak, any column fits single precision.
+        peaks = np.maximum(group.max(axis=0), -group.min(axis=0))
+        np.divide(group, np.where(peaks > 0, peaks, 1), out=x.reshape(-1, LANES)[:, : len(peaks)])
         x += _FLOOR
         for coefficient in coefficients[:0:-1]:
             step(coefficient, x, later, last)
@@ -63,6 +66,12 @@ def power(
     return apply
 
 
+def _aligned_zeros(count: int) -> Singles:
+    """NumPy's arrays start in the middle of a cache line, which would spread each row over two."""
+    room = np.zeros(count + 64, np.float32)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:count]
+
+
 @kernel
 def _clenshaw_step(
     indptr: Ints,
@@ -79,5 +88,5 @@ def _clenshaw_step(
         add_line(last, LANES * row, np.float32(-2), last, LANES * row)
         add_line(last, LANES * row, coefficient, x, LANES * row)
         for position in range(indptr[row], indptr[row + 1]):
-            prefetch(later, LANES * indices[at(min(position + AHEAD, len(indices) - 1))])
+            prefetch(later, LANES * indices[at(min(position + _AHEAD, len(indices) - 1))])
             add_line(last, LANES * row, data[at(position)], later, LANES * indices[at(position)])

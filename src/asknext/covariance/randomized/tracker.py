@@ -3,9 +3,9 @@
 import numpy as np
 
 from asknext.contracts.pairs import Pairs
-from asknext.covariance.randomized.iterative import subtract_outer
 from asknext.covariance.randomized.probes import DEFLATED, TIGHT, Operator, effort, probe, random_probes, squares
 from asknext.support.arrays import Floats, Ints, ratio, unit_columns
+from asknext.support.compiled import kernel
 from asknext.support.runtime import in_parallel, require_memory, serial_blas
 
 _BATCH, _KEPT = 16, 64
@@ -49,7 +49,7 @@ class ProbingTracker:
             rows = slice(start, start + step)
             updates.append((self._z[rows], slope[rows], measured, ones, self.variance[rows]))
             updates.append((self._y[rows], slope[rows], reached, ones, self.reach[rows]))
-        in_parallel(lambda update: subtract_outer(*update), updates)
+        in_parallel(lambda update: _subtract_outer(*update), updates)
         self._kept[slots] = -1
         self.marginal -= u * u
         self._credit += min(_BATCHES_PER_PICK * effort(len(u)), 1)
@@ -110,3 +110,14 @@ class ProbingTracker:
             removed = np.array([u[part] for u in self._removed], np.float32).reshape(-1, len(prior[part]))
             columns[:, part] = prior[part].T - shares.T @ removed
         return columns
+
+
+@kernel
+def _subtract_outer(rows: np.ndarray, left: Floats, right: np.ndarray, weights: np.ndarray, squares: Floats) -> None:
+    """rows −= left ⊗ right, and then the weighted sum of squares of each row, in one pass over memory."""
+    for i in range(rows.shape[0]):
+        factor, total = np.float32(left[i]), np.float32(0)
+        for j in range(rows.shape[1]):
+            rows[i, j] -= factor * right[j]
+            total += weights[j] * rows[i, j] * rows[i, j]
+        squares[i] = total
