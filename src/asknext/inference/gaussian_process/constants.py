@@ -9,6 +9,8 @@ PLACE_RATE, PLACE_RATE_SD = 8.0, 2.5
 
 # For classes, the variance in the log odds of a faint part, of a smooth one and of a strong one.
 FAINT, SMOOTH, STRONG = 3.0, 9.0, 80.0
+# Up to so many classes may be parted by planes alone.
+FEW_CLASSES = 4
 # What a label is worth in learning the relevances, against a normal value.
 LABEL_WORTH = 0.3
 

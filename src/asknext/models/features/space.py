@@ -37,16 +37,17 @@ class RowSpace(Recomputed):
         return [Rival(KernelSum(self._parts, self._equal, float))]
 
     def for_classes(self, index: Ints, label: Ints) -> list[Rival]:
-        """The rivals are plain logistic regression, a mixture of all the parts, and that with one part made strong.
-
-        So the classes may follow the place, a plane at any angle, or the clusters.
-        """
-        shape = self._learnt_shape(index, label)
-        mixture = np.array([constants.SMOOTH if part.rate else constants.FAINT for part in shape.parts])
-        plain = [constants.FAINT * (part.rate is None and part.source is not None) for part in shape.parts]
-        strong = np.eye(len(mixture), dtype=bool)[[part.source is None for part in shape.parts]]
-        variances = [mixture, *np.where(strong, constants.STRONG, mixture), *[np.array(plain)] * any(plain)]
-        return [Rival(shape.with_variances(each)) for each in variances]
+        """Each rival gives a variance to the place, and to the smooth, linear, whitened and clustered parts."""
+        faint, smooth, strong = constants.FAINT, constants.SMOOTH, constants.STRONG
+        mixture, shape = (smooth, smooth, faint, faint, faint), self._learnt_shape(index, label)
+        rivals = [mixture, *[(strong, *mixture[1:])] * bool(self.places)]
+        if self.columns.names:
+            rivals += [(*mixture[:3], strong, faint), (*mixture[:4], strong), (0, 0, faint, 0, 0)]
+            # Among many classes, each with few labels, the evidence overrates a sharp plane.
+            if 1 < len(np.unique(label)) <= constants.FEW_CLASSES:
+                rivals.append((0, 0, strong, strong, 0))
+        present = np.array([bool(self.places), *[bool(self.columns.names)] * 4])
+        return [Rival(shape.with_variances(np.array(variances)[present])) for variances in rivals]
 
     def blended(self, kernels: Sequence[Any], weights: Floats) -> Any:
         variances = weights @ [[part.variance for part in kernel.parts] for kernel in kernels]
