@@ -1,6 +1,6 @@
 """The features model on real tables, and at scale, beside scikit-activeml.
 
-python benchmarks/features.py real FOLDER [--peers PYTHON]
+python benchmarks/features.py real FOLDER [PICKS] [--peers PYTHON]
 python benchmarks/features.py scale ROWS COLUMNS [--peers PYTHON]
 """
 
@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,19 +22,21 @@ from sklearn.linear_model import LogisticRegression
 CLASSES, PICKS, PEERS_SECONDS = 20, 100, 300
 
 
-def rounds(folder):
-    """Each round is scored on the rows that are not yet known."""
+def rounds(folder, picks):
+    """Each round is scored on the rows that are not yet known. At most 70% of them are picked."""
     import asknext
 
     table, truth, numeric, batch = real_data.feature_table(folder)
     model, x = asknext.Features(table, numeric=numeric), pd.DataFrame(real_data.standardised(table), table.index)
     scores = []
-    for number in range(real_data.ROUNDS):
+    for number in range(min(real_data.ROUNDS, int(0.7 * len(table) / (batch := picks or batch)))):
         plan = asknext.select(model, batch)
         estimates = (model := model.condition(truth[plan.items])).predict()
         seen, rest, last = estimates.index[estimates.known], estimates[~estimates.known], plan.to_frame().iloc[-1]
         error, unit = real_data.error(estimates.estimate, truth, seen), truth.std() if numeric and not number else 1
-        score = {"error": error, "forecast factor": abs(np.log(error / unit / plan.error_after))}
+        # No wrong class at all counts as half of one, so that the factor is finite.
+        factor = max(error, 0 if numeric else 0.5 / len(rest)) / unit / plan.error_after
+        score = {"error": error, "forecast factor": abs(np.log(factor))}
         score["range held"] = last.error_low <= error / unit <= last.error_high
         if numeric:
             score["coverage"] = truth[rest.index].between(rest.low, rest.high).mean()
@@ -45,15 +48,16 @@ def rounds(folder):
                 "claim gap": 1 - rest.probability.mean() - error,
             }
         scores.append(score)
-    return pd.DataFrame(scores).mean()
+    return pd.DataFrame(scores, dtype=float).mean()
 
 
-def real(parent, peers):
+def real(parent, picks=0, *, peers):
     import defaults
 
     folders = real_data.folders("features", parent)
     with ProcessPoolExecutor(initializer=defaults.prepare) as pool:
-        table = pd.DataFrame(pool.map(rounds, folders), [folder.name for folder in folders])
+        table = pd.DataFrame(pool.map(partial(rounds, picks=int(picks)), folders), [each.name for each in folders])
+    table = table.dropna(how="all")
     shares = ["error", "logistic"]
     if peers:
         table[shares] = table[shares].div(defaults.peers_table(peers, "features", parent).min(axis=1), axis=0)
@@ -95,7 +99,7 @@ def one_run(rule, rows, columns):
         print(f"its own estimates {wrong:.1%} wrong; with a second round, {time.perf_counter() - start:.1f} s more")
 
 
-def scale(rows, columns, peers):
+def scale(rows, columns, *, peers):
     rivals = [(peers, rule) for rule in ("random", "TypiClust", "MaxHerding") if peers]
     for python, rule in (sys.executable, "asknext"), *rivals:
         command = [python, Path(__file__), "one", rule, rows, columns]
@@ -116,4 +120,4 @@ if __name__ == "__main__":
     if options.part == "one":
         one_run(options.arguments[0], *map(int, options.arguments[1:]))
     else:
-        {"real": real, "scale": scale}[options.part](*options.arguments, options.peers)
+        {"real": real, "scale": scale}[options.part](*options.arguments, peers=options.peers)

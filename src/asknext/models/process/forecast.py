@@ -43,8 +43,8 @@ def untested(found: Forecast, proposal: Proposal, worth: Floats, labels: int, cl
     if classes:
         # A label shows at most one class, and the items of a class that none has shown are all wrong.
         low = np.maximum(low, guess * (classes - np.maximum(added + bool(labels), 1)) / (classes - 1))
-    high = np.where(open_count(proposal) > 0, blind_error(labels, classes or np.inf), 0)
-    low = np.minimum(low, high)
+    high = np.where((left := open_count(proposal)) > 0, blind_error(labels, classes or np.inf), 0)
+    low = np.minimum(low * (low * left >= 1), high)
     return replace(found, error=error.clip(low, high), low=low, high=high, is_prior=True)
 
 
@@ -61,4 +61,5 @@ def tested(found: Forecast, proposal: Proposal, growth: Floats, wrong: Floats, u
     luck = np.minimum(ratio(1, left * error * (1 - error)), 4)
     spread = np.sqrt(constants.MISS**2 + 2 * polygamma(1, 1 + tests / 2) + luck)
     low, high = expit(logit(error) + ndtri(RANGE)[:, None] * spread) * (left > 0)
-    return replace(found, error=error * (left > 0), low=low, high=high, is_prior=not tests)
+    # A foot of less than one item is none.
+    return replace(found, error=error * (left > 0), low=low * (low * left >= 1), high=high, is_prior=not tests)
