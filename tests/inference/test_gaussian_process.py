@@ -9,10 +9,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
 from asknext.covariance import evaluated
+from asknext.covariance.dense import Dense
 from asknext.inference.gaussian_process import classification, coordinates
 from asknext.inference.gaussian_process.classification import Classifier, ClassifierAverage
 from asknext.inference.gaussian_process.constants import FAINT
 from asknext.inference.gaussian_process.kernels import KernelPart, KernelSum
+from asknext.inference.gaussian_process.links import Links
 from asknext.inference.gaussian_process.posterior import Observations, Posterior
 from asknext.inference.gaussian_process.regression import RegressorAverage, Rival
 from asknext.inference.gaussian_process.scales import FLAT, ScaleFit
@@ -93,10 +95,17 @@ def test_the_classifier_predicts_from_the_mode():
 
 def test_labels_beyond_those_that_are_fitted_still_teach(monkeypatch):
     label, index = (np.sin(3 * X[:, 0]) > 0).astype(int), np.arange(200)
-    kernel = KernelSum([KernelPart(X[:, :1], 9.0, 4.0)], np.empty(0))
+    kernel = Links(Dense(KernelSum([KernelPart(X[:, :1], 1.0, 16.0)], np.empty(0), float).gram()), 0, 3.0)
     monkeypatch.setattr(classification, "_FITTED", 15)
     few, many = (Classifier(kernel, index[:n], label[:n], 2).probabilities.argmax(axis=1) == label for n in (15, 200))
     assert few[200:].mean() + 0.05 < many[200:].mean() > 0.9
+
+
+def test_a_plane_is_fitted_to_every_label(monkeypatch):
+    """Least squares on one-hot labels would mask the middle class."""
+    monkeypatch.setattr(classification, "_FITTED", 15)
+    label, plane = np.digitize(X[:, 0], [-0.5, 0.5]), KernelSum([KernelPart(X, 80.0)], np.empty(0))
+    assert (Classifier(plane, np.arange(200), label[:200], 3).probabilities.argmax(axis=1) == label).mean() > 0.93
 
 
 @pytest.mark.parametrize("true", [0, 1])

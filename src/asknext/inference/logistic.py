@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from asknext.covariance.tracking import EXHAUSTED
 from asknext.support.arrays import Floats, Ints
 
 
@@ -26,7 +27,8 @@ class Logistic:
     def of(cls, gram: Floats, label: Ints, offset: Floats) -> Self:
         """Where each class's latent values have that covariance."""
         variances, axes = np.linalg.eigh(gram)
-        return cls(axes * np.sqrt(np.maximum(variances, 0)), label, offset)
+        kept = variances > EXHAUSTED * variances.max(initial=0)
+        return cls(axes[:, kept] * np.sqrt(variances[kept]), label, offset)
 
     @cached_property
     def weights(self) -> Floats:

@@ -14,9 +14,12 @@ from asknext.inference.gaussian_process.posterior import Observations, Posterior
 from asknext.inference.gaussian_process.regression import Rival, rival_weights
 from asknext.inference.logistic import Logistic
 from asknext.support.arrays import Floats, Ints, ratio
+from asknext.support.runtime import require_memory
 
-# The mode is found for the first so many labels, and the evidence for as many as this many operations allow.
-_FITTED, _EVIDENCE_WORK = 1000, 5e8
+# Under a kernel that fades, labels hardly sway one another, so the mode is found for the first so many alone.
+_FITTED = 1000
+# The evidence is that of as many labels as this many operations allow.
+_EVIDENCE_WORK = 5e8
 _STEPS = np.linspace(-3, 3, 25)
 # No class is ruled out, since a label may be wrong.
 _FLOOR = 0.005
@@ -106,11 +109,13 @@ class Classifier:
 
     @cached_property
     def _gram(self) -> Floats:
-        return self.kernel.among(self.index[:_FITTED]).gram()
+        index = self.index[: _FITTED if self.kernel.fades else None]
+        require_memory(48 * len(index) ** 2, f"a kernel over {len(index):,} known values", "give fewer of them")
+        return self.kernel.among(index).gram()
 
     @cached_property
     def _fit(self) -> Logistic:
-        return self._fitted(_FITTED)
+        return self._fitted(len(self._gram))
 
     @cached_property
     def _tested(self) -> Logistic:
