@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import pandas as pd
 
 from asknext.data.identifiers import counts_rows, named_as_counter, named_as_identifier
-from asknext.data.naming import find_column, number_matrix, plain
+from asknext.data.naming import number_matrix, plain, require_columns
 from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, listing
 
@@ -55,14 +55,9 @@ def _labels_rows(chunk: Chunk, name: Hashable, others: bool) -> bool:
 
 def feature_columns(chunk: Chunk, wanted: Sequence[Hashable] | None) -> list[Hashable]:
     """The columns named, or else the numeric ones that neither name nor count the rows."""
-    if not wanted:
-        numeric = chunk.numeric_columns()
-        if not (found := [name for name in numeric if not _labels_rows(chunk, name, len(numeric) > 1)]):
-            raise InputError(f"none of the columns {listing(chunk.frame.columns)} holds numbers")
-        return found
-    found = [name if name in chunk.frame.columns else find_column(chunk.frame.columns, [str(name)]) for name in wanted]
-    if None in found:
-        raise InputError(
-            f"no column is named {wanted[found.index(None)]!r}; the columns are {listing(chunk.frame.columns)}"
-        )
-    return list(dict.fromkeys(found))
+    if wanted:
+        return require_columns(chunk.frame.columns, wanted)
+    numeric = chunk.numeric_columns()
+    if not (found := [name for name in numeric if not _labels_rows(chunk, name, len(numeric) > 1)]):
+        raise InputError(f"none of the columns {listing(chunk.frame.columns)} holds numbers")
+    return found

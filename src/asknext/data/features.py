@@ -14,7 +14,7 @@ from asknext.data.classes import blanked
 from asknext.data.identifiers import counts_rows, is_identifier
 from asknext.data.items import Items
 from asknext.data.keys import Named, Naming, named
-from asknext.data.naming import ITEM_NAMES, find_column, number_matrix, plain, reject, unique_names
+from asknext.data.naming import ITEM_NAMES, find_column, number_matrix, plain, reject, require_columns, unique_names
 from asknext.data.places import LATITUDES, LONGITUDES, Places
 from asknext.support.arrays import unmasked
 from asknext.support.errors import InputError, listing, warn
@@ -64,11 +64,7 @@ class FeatureTable(NamedTuple):
 
     def named(self, names: Any) -> list[Hashable]:
         """The columns that the user means."""
-        columns, wanted = [*self.plain, *self.embeddings], _listed(names)
-        found = [name if name in columns else find_column(columns, [str(name)]) for name in wanted]
-        if None in found:
-            raise InputError(f"no column is named {wanted[found.index(None)]!r}; the columns are {listing(columns)}")
-        return list(dict.fromkeys(found))
+        return require_columns([*self.plain, *self.embeddings], _listed(names))
 
     def only(self, names: Iterable[Hashable]) -> Self:
         kept = set(names)

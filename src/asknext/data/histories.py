@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from asknext.data.naming import find_column, plain, reject
+from asknext.data.naming import find_column, plain, reject, require_columns
 from asknext.data.places import LATITUDES, LONGITUDES
 from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import InputError, counted, listing, note, warn
@@ -86,7 +86,7 @@ def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], name
     if named.wide:
         return None
     columns = table.columns
-    time, site = _columns(columns, named.time), _columns(columns, named.site)
+    time, site = require_columns(columns, named.time), require_columns(columns, named.site)
     stamp = find_column(columns, _STAMPS)
     time = time or ([stamp] if stamp is not None else [c for n in _TIME_PARTS for c in columns if plain(c) == plain(n)])
     if not (site := site or _site_column(table, time, numeric)):
@@ -96,7 +96,7 @@ def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], name
     quantity, value = find_column(columns, _QUANTITIES), find_column(columns, VALUES)
     if not (time := time or [name for name in columns if name not in (*site, quantity, value)][:1]):
         raise InputError("a long table needs a column of times, one of sites and one of values")
-    values = _columns(columns, named.value or (named.quantities if quantity is None and value is None else ()))
+    values = require_columns(columns, named.value or (named.quantities if quantity is None and value is None else ()))
     if not (values := values or ([] if value is None else [value])):
         rest = [name for name in numeric() if name not in (*time, *site, quantity) and not FLAGS.search(plain(name))]
         rest = [name for name in rest if not _is_coordinate(name)]
@@ -107,13 +107,6 @@ def long_layout(table: pd.DataFrame, numeric: Callable[[], list[Hashable]], name
     if not values or (quantity is not None and len(values) > 1):
         raise InputError(f"name the column of values, among {listing(values or columns)}")
     return LongLayout(time, site, quantity, values)
-
-
-def _columns(columns: pd.Index, names: Sequence[str]) -> list[Hashable]:
-    found = [find_column(columns, [name]) for name in names]
-    if None in found:
-        raise InputError(f"no column is named {names[found.index(None)]!r}; the columns are {listing(columns)}")
-    return found
 
 
 def _site_column(table: pd.DataFrame, time: list[Hashable], numeric: Callable[[], list[Hashable]]) -> list[Hashable]:
@@ -177,7 +170,8 @@ def pivoted(
     else:
         kind, kinds = pd.factorize(table[layout.quantity])
         kind = kind[:, None]
-    wanted = np.isin(kind, kinds.get_indexer(_quantities(kinds, quantities)))
+    asked = require_columns(kinds, quantities, "there is no quantity {name}; there are {columns}")
+    wanted = np.isin(kind, kinds.get_indexer(asked or kinds))
     _check_units(table, kind[:, 0], np.asarray(wanted.any(axis=1)))
     cell = (time[:, None] * len(sites) + site[:, None]) * len(kinds) + kind
     given, shape = wanted & ~np.isnan(values), (len(times), len(sites) * len(kinds))
@@ -187,13 +181,6 @@ def pivoted(
     return Recording(
         pd.DataFrame(readings[:, listed], times, columns[listed]), _described(table, layout, numbers, site, sites)
     )
-
-
-def _quantities(kinds: pd.Index, wanted: Sequence[str]) -> list[Hashable]:
-    found = [find_column(kinds, [name]) for name in wanted]
-    if None in found:
-        raise InputError(f"there is no quantity {wanted[found.index(None)]!r}; there are {listing(kinds)}")
-    return found or list(kinds)
 
 
 def _check_units(table: pd.DataFrame, kind: Ints, wanted: np.ndarray) -> None:

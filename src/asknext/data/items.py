@@ -11,10 +11,9 @@ import pandas as pd
 
 from asknext.data.fingerprints import Fingerprints, candidates
 from asknext.data.keys import Naming
-from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, plain
+from asknext.data.naming import ITEM_NAMES, find_column, finite_numbers, plain, require_columns
 from asknext.data.places import names_of
 from asknext.support.arrays import Ints
-from asknext.support.errors import InputError, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,11 +109,8 @@ class Items:
 def shown_columns(details: pd.DataFrame, show: Iterable[Hashable] | None, taken: Iterable[str]) -> pd.DataFrame:
     """The own columns that are asked for, or all. One whose name is `taken` is marked as the input's."""
     if show is not None:
-        names = [show] if isinstance(show, str) else list(show)
-        found = [name if name in details else find_column(details.columns, [str(name)]) for name in names]
-        if None in found:
-            others = f"those are {listing(details.columns)}" if details.shape[1] else "there is none"
-            raise InputError(f"{str(names[found.index(None)])!r} is not a column that describes the items; {others}")
-        details = details[list(dict.fromkeys(found))]
+        others = "those are {columns}" if details.shape[1] else "there is none"
+        complaint = "{name} is not a column that describes the items; " + others
+        details = details[require_columns(details.columns, [show] if isinstance(show, str) else show, complaint)]
     ours = set(map(plain, taken))
     return details.rename(columns=lambda name: f"{name} (input)" if plain(name) in ours else name)

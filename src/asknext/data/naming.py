@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import InputError, listing, warn
 
 ITEM_NAMES = ("item", "site", "node")
+_NO_COLUMN = "no column is named {name}; the columns are {columns}"
 
 
 def plain(name: object) -> str:
@@ -34,6 +36,14 @@ def find_column(columns: Iterable[Hashable], names: Sequence[str]) -> Hashable |
         if matches:
             return matches[0]
     return None
+
+
+def require_columns(columns: Collection[Hashable], names: Iterable[Any], complaint: str = _NO_COLUMN) -> list[Hashable]:
+    """The columns that the user means, once each. The `complaint` has places for a {name} and the {columns}."""
+    found = {name: name if name in columns else find_column(columns, [str(name)]) for name in names}
+    if lost := [name for name, column in found.items() if column is None]:
+        raise InputError(complaint.format(name=repr(str(lost[0])), columns=listing(columns)))
+    return list(dict.fromkeys(found.values()))
 
 
 def encode(names: pd.Series, noun: str | None = None) -> tuple[Ints, pd.Index]:
