@@ -11,10 +11,10 @@ from asknext.cli.options import Options
 from asknext.cli.verbs import VERBS
 from asknext.support.errors import InputError
 
-# Each is a module of `cli.kinds`, with a `Kind` of that name in capitals.
+# Each kind's module in `cli.kinds`, which has a `Kind` under the kind's name in capitals.
 KINDS = {
-    "ratings": "ratings",
-    "labels": "labels",
+    "ratings": "crowds",
+    "labels": "crowds",
     "graph": "graph",
     "features": "features",
     "sensors": "sensors",
