@@ -1,5 +1,5 @@
 """The command line. Nothing heavy is imported until a command needs it."""
 
-from asknext.cli.entry import main
+from asknext.cli.app import main
 
 __all__ = ["main"]

@@ -1,5 +1,7 @@
-"""The tree of commands, built on demand."""
+"""The tree of commands, built on demand, and the one place where errors become exit statuses."""
 
+import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ from typer.core import TyperGroup
 
 from asknext.cli.command import Command
 from asknext.cli.options import Options
+from asknext.cli.terminal import say, talking
 from asknext.cli.verbs import VERBS
 from asknext.support.errors import InputError
 
@@ -80,3 +83,20 @@ for _verb, _purpose in VERBS.items():
     app.add_typer(_group, name=_verb, help=_purpose)
 for _name, _purpose in COMMANDS.items():
     app.add_typer(typer.Typer(), name=_name, help=_purpose)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        with talking(sys.argv[1:] if arguments is None else arguments):
+            app(arguments, prog_name="asknext")
+    except InputError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("the problem does not fit in memory; use a part of it, or a larger machine")
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    say(f"error: {message}")
+    sys.exit(2)
