@@ -13,7 +13,7 @@ from asknext import GaussianField
 from asknext.cli.options import INPUT, TABLE
 from asknext.cli.records import Kind, Verb
 from asknext.cli.verbs import VERBS
-from asknext.io.files import FileError
+from asknext.support.errors import FileError
 
 
 def kind_of(load):

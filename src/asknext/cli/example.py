@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from asknext.cli.options import FOLDER
 from asknext.cli.terminal import say
-from asknext.support.errors import InputError, counted, listing
+from asknext.support.errors import FileError, InputError, counted, listing
 
 EXAMPLE = "digits"
 
@@ -21,7 +21,6 @@ def example(
 ) -> None:
     """Write the files of a tutorial. No file is ever replaced."""
     from asknext.examples.sets import EXAMPLES
-    from asknext.io.files import FileError
     from asknext.io.write import write_table
 
     if (found := EXAMPLES.get(name)) is None:

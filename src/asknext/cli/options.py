@@ -9,6 +9,8 @@ from typing import Annotated, Any, get_args, get_origin
 
 from typer.models import OptionInfo
 
+from asknext.support.errors import FileError
+
 Function = Callable[..., Any]
 
 
@@ -54,7 +56,7 @@ class Options:
 
     def guard(self, given: Mapping[str, Any]) -> None:
         """Refuse, before any work, an output that is misnamed or that would destroy an input."""
-        from asknext.io.files import FileError, check_outputs
+        from asknext.io.files import check_outputs
         from asknext.io.keeping import is_blank_sheet
         from asknext.io.write import WRITERS
 

@@ -10,7 +10,7 @@ from asknext.cli.command import Command
 from asknext.cli.job import Job
 from asknext.cli.options import INPUT, VALUES, Options, arguments_for
 from asknext.cli.verbs import VERBS
-from asknext.support.errors import InputError, MatrixError
+from asknext.support.errors import FileError, InputError, MatrixError
 
 Load = Callable[[], Any]
 """Reads the model, and gives it the known values."""
@@ -68,7 +68,6 @@ class Kind:
         options = Options.of(self.load, verb.run, Job)
 
         def run(**given: Any) -> None:
-            from asknext.io.files import FileError
             from asknext.support.runtime import limited_threads
 
             job, own = Job(**arguments_for(Job, given)), arguments_for(self.load, given)

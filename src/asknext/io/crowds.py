@@ -14,13 +14,12 @@ from asknext.data.fill_values import without_fill_values
 from asknext.data.keys import HEADING, TASK_NUMBER
 from asknext.data.platforms import REMARKS
 from asknext.data.structures import joined_ticks
-from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.label_studio import Export
 from asknext.io.margins import without_totals
 from asknext.io.tables import Table, read_table
 from asknext.io.wide import read_wide
-from asknext.support.errors import InputError, counted, listing, note, warn
+from asknext.support.errors import FileError, InputError, counted, listing, note, warn
 
 Form = Literal["number", "class", "tags"]
 _NAME_IT = "name one of {candidates} with --{role}-column, or pass --wide if there is a column for each worker"

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.naming import plain
-from asknext.io.files import FileError, parsing, read_text
+from asknext.io.files import parsing, read_text
 from asknext.io.formats import form_of
 from asknext.io.grids import text_grid
 from asknext.io.margins import without_margins
 from asknext.io.netcdf import is_netcdf, opened
 from asknext.io.tables import read_table, under_header
-from asknext.support.errors import InputError, listing, note, warn
+from asknext.support.errors import FileError, InputError, listing, note, warn
 
 _GROUPS = ("posterior", "posterior_predictive", "predictions", "sample_stats")
 

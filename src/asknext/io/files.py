@@ -1,4 +1,4 @@
-"""Opening and replacing files, and saying which file an error is about."""
+"""Opening and replacing files."""
 
 import filecmp
 import os
@@ -16,33 +16,10 @@ import pyarrow as pa
 import webencodings
 
 from asknext.io.formats import COMPRESSIONS, binary_format, foreign_name
-from asknext.support.errors import InputError, warn
+from asknext.support.errors import FileError, InputError, about, warn
 from asknext.support.runtime import require_memory
 
 _CODECS, _PART = dict(zip(COMPRESSIONS, ("gzip", "bz2", "zstd", "lz4"), strict=True)), 1 << 24
-
-
-class FileError(InputError):
-    """An error that already names its file."""
-
-    def __init__(self, path: Path, cause: object, place: str | None = None) -> None:
-        super().__init__(f"{path}{f', {place}' if place else ''}: {cause}")
-        self._arguments = path, str(cause), place
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """A cluster's worker sends its error back by pickle."""
-        return type(self), self._arguments
-
-
-@contextmanager
-def about(path: Path) -> Iterator[None]:
-    """Put the file's name on input errors that lack one."""
-    try:
-        yield
-    except FileError:
-        raise
-    except InputError as error:
-        raise FileError(path, error) from error
 
 
 @contextmanager

@@ -11,12 +11,12 @@ import pandas as pd
 from asknext.data.naming import find_column
 from asknext.data.network import SOURCES, TARGETS, WEIGHTS, Network, as_network, is_adjacency
 from asknext.io.cells import looks_numeric
-from asknext.io.files import FileError, about, parsing, read_text
+from asknext.io.files import parsing, read_text
 from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
 from asknext.io.grids import TEXT, delimiter_of, text_grid
 from asknext.io.matrices import MATRICES, from_table, read_matrix
 from asknext.io.tables import Table, read_json, read_table, under_header
-from asknext.support.errors import InputError, listing, note, warn
+from asknext.support.errors import FileError, InputError, about, listing, note, warn
 
 _NAMES = (*SOURCES, *TARGETS, *WEIGHTS)
 _TOOLS = (".graphml", ".xml", ".gexf", ".gml", ".net", ".paj", ".adjlist")

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from asknext.io.cells import restored
-from asknext.io.files import FileError, parsing, read_text
+from asknext.io.files import parsing, read_text
 from asknext.io.formats import other_than_table
-from asknext.support.errors import note, warn
+from asknext.support.errors import FileError, note, warn
 from asknext.support.runtime import require_memory
 
 TEXT = pd.StringDtype("pyarrow")

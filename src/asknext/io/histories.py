@@ -8,11 +8,10 @@ from asknext.data.classes import blanked
 from asknext.data.histories import TIMES, LayoutHints, Recording, long_layout, pivoted
 from asknext.data.naming import plain
 from asknext.data.rasters import from_xarray
-from asknext.io.files import FileError
 from asknext.io.margins import without_margins
 from asknext.io.netcdf import is_netcdf, opened
 from asknext.io.tables import Table, read_table
-from asknext.support.errors import listing, note, warn
+from asknext.support.errors import FileError, listing, note, warn
 
 
 def read_history(path: Path, missing: tuple[str, ...], named: LayoutHints) -> Recording:

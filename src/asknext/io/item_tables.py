@@ -8,10 +8,9 @@ import pandas as pd
 from asknext.data.keys import keys_of
 from asknext.data.naming import ITEM_NAMES
 from asknext.data.places import LATITUDES, LONGITUDES
-from asknext.io.files import FileError
 from asknext.io.tables import Table, read_table
 from asknext.problem.matching import POSITION
-from asknext.support.errors import listing
+from asknext.support.errors import FileError, listing
 
 _AMOUNTS = ("cost", "weight", "noise", "x", "y", "lon", "lat")
 _WORDS = ("allowed", "required", "group")

@@ -14,7 +14,6 @@ from asknext.data.naming import ITEM_NAMES
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.data.tags import NO_TAG
 from asknext.io.cells import GAPS, looks_numeric
-from asknext.io.files import FileError
 from asknext.io.grids import TEXT
 from asknext.io.label_studio import Export, with_plain_values
 from asknext.io.tables import Table, read_table
@@ -23,7 +22,7 @@ from asknext.problem.matching import VALUE_NAMES, value_column
 from asknext.problem.outcomes import Outcome
 from asknext.problem.picks import DRAWN, PROVENANCE, spelt_reasons
 from asknext.problem.slips import cannot_tell
-from asknext.support.errors import Disagreement, InputError, listing
+from asknext.support.errors import Disagreement, FileError, InputError, listing
 
 # These must be numbers in drawn rows. In others they may be the user's own remarks.
 _NUMBERS = ("chance", "out_of_reach")

@@ -11,12 +11,12 @@ from asknext.data.exports import Columns
 from asknext.data.keys import HEADING, TASK_NUMBER, own_id
 from asknext.data.naming import find_column
 from asknext.data.structures import answer_in, joined_ticks, unpacked
-from asknext.io.files import FileError, parsing
+from asknext.io.files import parsing
 from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_json
 from asknext.problem.slips import CANNOT_TELL
-from asknext.support.errors import InputError, listing, note, warn
+from asknext.support.errors import FileError, InputError, listing, note, warn
 
 # The controls of our own config. The second holds what the first cannot: a new class, or "cannot tell" for a number.
 VALUE, INSTEAD = "value", "instead"

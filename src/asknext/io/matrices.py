@@ -12,11 +12,11 @@ import scipy.io
 import scipy.sparse as sp
 
 from asknext.io.cells import looks_numeric
-from asknext.io.files import FileError, parsing, read_bytes
+from asknext.io.files import parsing, read_bytes
 from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
-from asknext.support.errors import InputError, listing
+from asknext.support.errors import FileError, InputError, listing
 from asknext.support.runtime import require_memory
 
 _BYTES_PER_ROW, _BYTES_PER_ENTRY = 400, 48

@@ -15,13 +15,12 @@ from asknext.data.identifiers import is_identifier, named_as_identifier
 from asknext.data.keys import Named
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.io.cells import GAPS, looks_numeric
-from asknext.io.files import about
 from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
 from asknext.io.tables import read_table
-from asknext.support.errors import listing, warn
+from asknext.support.errors import about, listing, warn
 
 _SIGNS = "$€£¥₹%"
 _NUMBER = r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?"

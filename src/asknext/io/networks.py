@@ -13,9 +13,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from defusedxml.ElementTree import fromstring
 
 from asknext.data.bayes_net import BayesNet, as_bayes_net
-from asknext.io.files import FileError, parsing, read_text, scratch_folder
+from asknext.io.files import parsing, read_text, scratch_folder
 from asknext.io.formats import form_of
-from asknext.support.errors import InputError, needs_extra
+from asknext.support.errors import FileError, InputError, needs_extra
 
 _FORMS = {"bif": "BIF", "bifxml": "XMLBIF", "net": "Hugin's NET", "xdsl": "GeNIe's XDSL", "dsl": "GeNIe's DSL"}
 _STAND_IN = re.compile(r"name(\d+)_")

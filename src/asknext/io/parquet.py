@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asknext.io.files import FileError, parsing
+from asknext.io.files import parsing
 from asknext.io.formats import PARQUET, form_of
-from asknext.support.errors import listing, note
+from asknext.support.errors import FileError, listing, note
 from asknext.support.runtime import require_memory
 
 _DROPPED = "{}: left out its unnamed index of whole numbers, and rows count from 0; name it to keep it"

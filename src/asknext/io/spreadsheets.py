@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from asknext.io.files import FileError, parsing
+from asknext.io.files import parsing
 from asknext.io.grids import TEXT, CellGrid, tidied
-from asknext.support.errors import note, warn
+from asknext.support.errors import FileError, note, warn
 from asknext.support.runtime import require_memory
 
 Rows = dict[int, dict[int, str]]

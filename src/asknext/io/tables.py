@@ -17,12 +17,12 @@ from asknext.data.keys import Named, named
 from asknext.data.naming import find_column, number_matrix, plain
 from asknext.io import geojson, parquet
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
-from asknext.io.files import FileError, about, parsing, read_text
+from asknext.io.files import parsing, read_text
 from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
 from asknext.io.grids import TEXT, CellGrid, delimited_grid, flattened
 from asknext.io.spreadsheets import workbook_grid
 from asknext.support.arrays import Floats
-from asknext.support.errors import InputError, counted, listing, note
+from asknext.support.errors import FileError, InputError, counted, listing, note
 
 _HEAD_ROWS = 50
 
@@ -206,9 +206,8 @@ def _json_records(path: Path) -> pd.DataFrame:
 
 
 def under_header(path: Path, grid: CellGrid, expected: Sequence[str]) -> Table:
-    with about(path):
-        if grid.cells.empty:
-            raise InputError("the file is empty")
+    if grid.cells.empty:
+        raise FileError(path, "the file is empty")
     position = _header_position(grid.cells.iloc[:_HEAD_ROWS], expected)
     if position:
         first = str(grid.cells.iloc[0].dropna().iloc[0])[:40]

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from asknext.io.files import FileError, read_text
+from asknext.io.files import read_text
 from asknext.io.tables import Table
 from asknext.support.arrays import Floats
+from asknext.support.errors import FileError
 
 
 class _Tokens:

@@ -13,11 +13,10 @@ from asknext.data.fill_values import without_fill_values
 from asknext.data.keys import HEADING
 from asknext.data.naming import plain
 from asknext.data.structures import joined_ticks, unpacked
-from asknext.io.files import FileError
 from asknext.io.grids import TEXT, flattened
 from asknext.io.margins import without_margins
 from asknext.io.tables import Table, read_table
-from asknext.support.errors import listing, note, warn
+from asknext.support.errors import FileError, listing, note, warn
 
 _NO_WORKER = re.compile(r"truth|gold|groundtruth|truelabel|goldlabel|total|sum|mean|average|majority|comments?|notes?")
 

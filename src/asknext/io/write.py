@@ -10,10 +10,11 @@ import pandas as pd
 from asknext.data.places import Places
 from asknext.io import geojson, tasks
 from asknext.io.cells import defused
-from asknext.io.files import about, replacing
+from asknext.io.files import replacing
 from asknext.io.keeping import may_hold_work
 from asknext.problem.outcomes import Prompt
 from asknext.problem.picks import DRAWN
+from asknext.support.errors import about
 
 
 def as_csv(frame: pd.DataFrame, delimiter: str = ",") -> str:

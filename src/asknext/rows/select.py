@@ -14,12 +14,11 @@ from asknext.data.chunks import Part, feature_columns, frame_chunks
 from asknext.data.features import as_frame
 from asknext.data.identifiers import warn_of_identifiers
 from asknext.inference.mixture.fitting import listed
-from asknext.io.files import about
 from asknext.io.pools import file_parts
 from asknext.rows.selection import RowSelection, RowSettings, choose_rows
 from asknext.rows.source import Pool
 from asknext.support.arrays import Seed, fixed_seed
-from asknext.support.errors import InputError, listing, note
+from asknext.support.errors import InputError, about, listing, note
 
 
 def select_rows(

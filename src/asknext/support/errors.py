@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
@@ -30,6 +31,18 @@ class Disagreement(InputError):
     def __init__(self, message: str, *, row: Hashable | None = None, other: Hashable | None = None) -> None:
         super().__init__(message, row=row)
         self.other = other
+
+
+class FileError(InputError):
+    """An error that already names its file."""
+
+    def __init__(self, path: Path, cause: object, place: str | None = None) -> None:
+        super().__init__(f"{path}{f', {place}' if place else ''}: {cause}")
+        self._arguments = path, str(cause), place
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A cluster's worker sends its error back by pickle."""
+        return type(self), self._arguments
 
 
 class MatrixError(InputError):
@@ -60,6 +73,17 @@ def held_warnings() -> Iterator[list[str]]:
 def note(message: str) -> None:
     """A fact about the run that casts no doubt on its result. The command line shows it, and Python logs it."""
     logging.getLogger("asknext").info(message)
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Put the file's name on input errors that lack one."""
+    try:
+        yield
+    except FileError:
+        raise
+    except InputError as error:
+        raise FileError(path, error) from error
 
 
 @contextmanager

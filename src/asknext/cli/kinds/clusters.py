@@ -9,6 +9,7 @@ from asknext.cli.mixture_options import Columns, Components, CovarianceForm, cou
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
+from asknext.support.errors import about
 
 
 def load(
@@ -26,7 +27,6 @@ def load(
     import pandas as pd
 
     from asknext.io.features import read_features
-    from asknext.io.files import about
 
     counts = counts_in(components)
     with about(file):

@@ -10,7 +10,7 @@ from asknext.cli.job import Job
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.support.errors import counted, listing
+from asknext.support.errors import about, counted, listing
 
 
 def load(
@@ -38,7 +38,6 @@ def load(
 ) -> "asknext.Draws":
     """Which quantities of your own Bayesian model to measure."""
     from asknext.io.draws import read_draws
-    from asknext.io.files import about
 
     with about(file[0]) if len(file) == 1 else nullcontext():
         # A comma inside brackets belongs to the name.

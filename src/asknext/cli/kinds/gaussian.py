@@ -8,7 +8,7 @@ from asknext.cli.job import Job, Solver
 from asknext.cli.options import INPUT
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
-from asknext.support.errors import counted, listing
+from asknext.support.errors import about, counted, listing
 
 Matrix = Annotated[
     Path, Argument(help="A square matrix: .mtx, .npy, .npz or a table. Unnamed rows count from 0."), INPUT
@@ -20,7 +20,6 @@ Mean = Annotated[
 
 def load_precision(job: Job, /, file: Matrix, mean: Mean = None, solver: Solver = None) -> "asknext.GaussianField":
     """A Gaussian given by its inverse covariance, which may be sparse."""
-    from asknext.io.files import about
     from asknext.io.matrices import read_matrix
 
     with about(file):
@@ -29,7 +28,6 @@ def load_precision(job: Job, /, file: Matrix, mean: Mean = None, solver: Solver 
 
 def load_covariance(job: Job, /, file: Matrix, mean: Mean = None) -> "asknext.GaussianField":
     """A Gaussian given by its covariance."""
-    from asknext.io.files import about
     from asknext.io.matrices import read_matrix
 
     with about(file):

@@ -10,7 +10,7 @@ from asknext.cli.options import INPUT
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.support.errors import InputError, counted, listing
+from asknext.support.errors import InputError, about, counted, listing
 
 
 def load(
@@ -35,7 +35,6 @@ def load(
     solver: Solver = None,
 ) -> WithValues:
     """Which test to do next in a Bayesian network, or in any discrete factor graph."""
-    from asknext.io.files import about
     from asknext.io.networks import is_network, read_network
     from asknext.io.uai import read_evidence, read_uai
 

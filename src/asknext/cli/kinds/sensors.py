@@ -16,7 +16,7 @@ from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import backtest as backtesting
 from asknext.cli.verbs import predict as predicting
 from asknext.cli.verbs import select as selecting
-from asknext.support.errors import InputError, counted, listing, note
+from asknext.support.errors import InputError, about, counted, listing, note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +89,6 @@ def load(
     ] = None,
 ) -> "asknext.Sensors":
     """Where to put sensors, and which to close."""
-    from asknext.io.files import about
     from asknext.io.item_tables import read_items
     from asknext.io.write import write_table
 
@@ -171,8 +170,6 @@ def predict(
         bool, Option("--sd", help="With --readings, add a column of standard deviations for each site.")
     ] = False,
 ) -> None:
-    from asknext.io.files import about
-
     if not readings:
         return predicting.predict(job, load, show)
     if show:
