@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +6,7 @@ from typer import Argument, Option
 
 import asknext
 from asknext.cli.job import Job, Solver
-from asknext.cli.options import INPUT
+from asknext.cli.options import INPUT, Function
 from asknext.cli.records import Kind
 from asknext.cli.terminal import say
 from asknext.support.errors import about, counted, listing
@@ -20,27 +21,24 @@ Mean = Annotated[
 
 def load_precision(job: Job, /, file: Matrix, mean: Mean = None, solver: Solver = None) -> "asknext.GaussianField":
     """A Gaussian given by its inverse covariance, which may be sparse."""
-    from asknext.io.matrices import read_matrix
-
-    with about(file):
-        return _with_mean(job, asknext.GaussianField.from_precision(read_matrix(file), solver=solver), mean)
+    return _load(job, file, mean, partial(asknext.GaussianField.from_precision, solver=solver))
 
 
 def load_covariance(job: Job, /, file: Matrix, mean: Mean = None) -> "asknext.GaussianField":
     """A Gaussian given by its covariance."""
+    return _load(job, file, mean, asknext.GaussianField.from_covariance)
+
+
+def _load(job: Job, file: Path, mean: Path | None, build: Function) -> "asknext.GaussianField":
     from asknext.io.matrices import read_matrix
 
     with about(file):
-        return _with_mean(job, asknext.GaussianField.from_covariance(read_matrix(file)), mean)
-
-
-def _with_mean(job: Job, field: "asknext.GaussianField", mean: Path | None) -> "asknext.GaussianField":
-    say(f"Read a matrix of {counted(len(field.items), 'item')}: {listing(field.items, 4)}.")
-    if not mean:
-        return field
-    table = job.values(mean, field)
-    with table.blame():
-        return field.with_mean(table.frame)
+        field = build(read_matrix(file))
+        say(f"Read a matrix of {counted(len(field.items), 'item')}: {listing(field.items, 4)}.")
+        if not mean:
+            return field
+        with (table := job.values(mean, field)).blame():
+            return field.with_mean(table.frame)
 
 
 ASSUMPTIONS = "The values are jointly normal with the matrix given. Every figure is conditional on that."
