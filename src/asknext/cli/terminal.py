@@ -61,13 +61,8 @@ def talking(arguments: Sequence[str]) -> Iterator[None]:
 class _Notes(logging.Handler):
     """Says each distinct remark once."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._said: set[str] = set()
-
     def emit(self, record: logging.LogRecord) -> None:
-        if (remark := record.getMessage()) not in self._said:
-            self._said.add(remark)
+        if (remark := record.getMessage()) not in transcript.remarks:
             say(f"note: {remark}")
 
 
