@@ -1,7 +1,6 @@
 """The command `rows`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,21 +68,13 @@ def rows(
     write_report(report, lambda pages: pages.of_rows(chosen))
 
 
-@contextmanager
-def _cluster(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
+def _cluster(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Any]:
     if jobs and scheduler:
         raise InputError("--jobs starts a cluster and --scheduler joins one; give only one of them")
     if not (jobs or scheduler):
-        yield None
-        return
+        return nullcontext()
     with needs_extra("dask", "a cluster"):
         from distributed import Client
-    local = {
-        "n_workers": jobs,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "silence_logs": 50,
-    }
-    with Client(scheduler) if scheduler else Client(**local) as client:
-        yield client
+    if scheduler:
+        return Client(scheduler)
+    return Client(n_workers=jobs, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50)
