@@ -57,8 +57,7 @@ class Options:
     def guard(self, given: Mapping[str, Any]) -> None:
         """Refuse, before any work, an output that is misnamed or that would destroy an input."""
         from asknext.io.files import check_outputs
-        from asknext.io.keeping import is_blank_sheet
-        from asknext.io.write import WRITERS
+        from asknext.io.write import WRITERS, is_blank_sheet
 
         for role in TABLE, TABLE_OR_MAP, PAGE, SHEET:
             for path in self.paths(given, role):

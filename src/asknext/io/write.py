@@ -1,7 +1,9 @@
-"""Writing result tables and sheets, whole or not at all."""
+"""Writing result tables and sheets, whole or not at all. A file that holds an expert's work is never lost."""
 
 import json
-from collections.abc import Callable
+import re
+import warnings
+from collections.abc import Callable, Collection, Hashable
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,16 @@ from asknext.data.places import Places
 from asknext.io import geojson, tasks
 from asknext.io.cells import defused
 from asknext.io.files import replacing
-from asknext.io.keeping import may_hold_work
+from asknext.io.known import read_sheet
+from asknext.problem.matching import VALUE_NAMES
 from asknext.problem.outcomes import Prompt
-from asknext.problem.picks import DRAWN
-from asknext.support.errors import about
+from asknext.problem.picks import DRAWN, PROVENANCE
+from asknext.support.errors import AsknextWarning, InputError, about
+
+_RESULTS = re.compile(
+    r"rank|item|cost|spent|(own_)?gain|error(_\w+)?|forecast(_type)?|estimate|sd|low|high|known|probability|p_.+|source"
+    r"|figure|of|group|labels|worth|to_halve|chance_best|criterion|picks|random_equivalent|width|coverage"
+)
 
 
 def as_csv(frame: pd.DataFrame, delimiter: str = ",") -> str:
@@ -97,3 +105,27 @@ def audit_hidden(sheet: pd.DataFrame, seed: int) -> pd.DataFrame:
     for half in drawn, ~drawn:
         places[half] = np.sort(places[half])
     return sheet.iloc[np.argsort(places[lot], kind="stable")]
+
+
+def is_blank_sheet(path: Path) -> bool:
+    table = read_sheet(path)
+    return (value := table.find("value")) is not None and bool(table.frame[value].isna().all())
+
+
+def may_hold_work(path: Path, written: Collection[Hashable]) -> bool:
+    """Whether the file has values, or a column that is neither ours nor about to be `written` again.
+
+    A file that cannot be read whole may hold anything.
+    """
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    try:
+        with warnings.catch_warnings(action="error", category=AsknextWarning):
+            table = read_sheet(path)
+            value = table.find(*VALUE_NAMES)
+    except (InputError, AsknextWarning):
+        return True
+    # A lone pair is an item and its value, with no header.
+    filled = table.columns[table.frame.notna().any().to_numpy() | (table.frame.shape == (0, 2))]
+    added = set(filled) - {*map(str, written), *PROVENANCE}
+    return value in filled or not all(map(_RESULTS.fullmatch, added))
