@@ -1,4 +1,4 @@
-"""A table of features as users keep it, with every column in its own type."""
+"""A table of features or of predictions as users keep it, with every column in its own type."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.data.features import MOSTLY_DISTINCT, Wanted
+from asknext.data.features import MOSTLY_DISTINCT, Wanted, wanted_by
 from asknext.data.fill_values import without_fill_values
 from asknext.data.identifiers import is_identifier, named_as_identifier
-from asknext.data.keys import Named
+from asknext.data.keys import Named, Naming
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.formats import form_of
 from asknext.io.grids import TEXT
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
-from asknext.io.tables import read_table
+from asknext.io.tables import Table, read_table
 from asknext.support.errors import about, listing, warn
 
 _SIGNS = "$€£¥₹%"
@@ -96,3 +96,23 @@ def _graded(cells: pd.Series) -> bool:
             f"column {str(cells.name)!r} holds {words.iloc[0]!r} among its numbers, so they are all taken as categories"
         )
     return len(words) > 0
+
+
+def read_predictions(
+    path: Path, expected: list[str], scored: list[str], text: list[str], numeric: bool
+) -> tuple[Table, Naming]:
+    """Identifiers, the columns in `text` and whole-number classes stay as typed."""
+    table = read_table(path, ("item", "id", *expected) if len(expected) > 1 else ())
+    table.distinct_columns()
+    table = without_margins(table, units=numeric)
+    wanted, formerly = wanted_by(expected, None, None), ["item", "id", *table.labels, ""]
+    frame, naming = table.named(wanted=wanted, strict=("item", "id"), formerly=formerly, scored=scored)
+    kept, numbers = {*naming.identifiers, *(table.find(name) for name in text)}, table.numeric_columns()
+
+    def typed(name: str, cells: pd.Series) -> pd.Series:
+        if cells.dtype != TEXT or name in kept or name not in numbers:
+            return cells
+        return table.numbers(name) if numeric or cells.drop_duplicates().str.contains(r"[.,]").any() else cells
+
+    columns = {name: typed(name, cells) for name, cells in frame.items()}
+    return replace(table, frame=pd.DataFrame(columns, frame.index, copy=False)), naming

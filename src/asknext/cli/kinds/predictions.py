@@ -32,7 +32,7 @@ def load(
 ) -> "asknext.Predictions":
     """Measure a model, a judge or a share with few true values."""
     from asknext.data.keys import Named
-    from asknext.io.predictions import read_predictions
+    from asknext.io.mixed import read_predictions
 
     scored, wanted, judges = (names_in(",".join(each or ())) for each in (of, positive, columns))
     named = [*(scored or ()), *(judges or ()), *filter(None, [probability, by])]
