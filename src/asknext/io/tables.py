@@ -15,7 +15,8 @@ import pandas as pd
 from asknext.data.classes import blanked
 from asknext.data.keys import Named, named
 from asknext.data.naming import find_column, number_matrix, plain
-from asknext.io import geojson, parquet
+from asknext.data.places import LATITUDES, LONGITUDES
+from asknext.io import parquet
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import parsing, read_text
 from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
@@ -199,10 +200,22 @@ def _json_records(path: Path) -> pd.DataFrame:
     records = read_json(path)
     if isinstance(records, dict) and records.get("type") == "FeatureCollection":
         with parsing(path, "GeoJSON"):
-            records = geojson.records(records)
+            records = _geojson_records(records)
     if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
         raise FileError(path, "a JSON table must be a list of records, or have one record on each line")
     return pd.DataFrame(records, dtype=object).map(str, na_action="ignore").astype(TEXT).rename(columns=str)
+
+
+def _geojson_records(collection: Any) -> list[dict[str, Any]]:
+    """Each point's properties, with lon and lat unless they give coordinates themselves."""
+    rows = []
+    for feature in collection["features"]:
+        own, geometry = feature.get("properties") or {}, feature.get("geometry")
+        if geometry and geometry["type"] != "Point":
+            raise InputError(f"only points are read from GeoJSON, and this has a {geometry['type']}")
+        placed = not geometry or {*map(plain, own)} & {"x", *LONGITUDES, *LATITUDES}
+        rows.append(own if placed else own | dict(zip(("lon", "lat"), geometry["coordinates"], strict=False)))
+    return rows
 
 
 def under_header(path: Path, grid: CellGrid, expected: Sequence[str]) -> Table:

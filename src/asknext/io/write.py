@@ -4,20 +4,22 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Collection, Hashable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from asknext.data.places import Places
-from asknext.io import geojson, tasks
+from asknext.io import tasks
 from asknext.io.cells import defused
 from asknext.io.files import replacing
 from asknext.io.known import read_sheet
 from asknext.problem.matching import VALUE_NAMES
 from asknext.problem.outcomes import Prompt
 from asknext.problem.picks import DRAWN, PROVENANCE
-from asknext.support.errors import AsknextWarning, InputError, about
+from asknext.support.errors import AsknextWarning, InputError, about, listing, warn
 
 _RESULTS = re.compile(
     r"rank|item|cost|spent|(own_)?gain|error(_\w+)?|forecast(_type)?|estimate|sd|low|high|known|probability|p_.+|source"
@@ -33,13 +35,10 @@ def as_csv(frame: pd.DataFrame, delimiter: str = ",") -> str:
     return str(safe.rename(columns=defused).to_csv(sep=delimiter, index=False, lineterminator="\n"))
 
 
-def _delimited(delimiter: str) -> Callable[[pd.DataFrame, Path], object]:
-    def write(frame: pd.DataFrame, path: Path) -> None:
-        text = as_csv(frame, delimiter)
-        # Without the mark, Excel garbles every accent.
-        path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
-
-    return write
+def _delimited(frame: pd.DataFrame, path: Path, delimiter: str = ",") -> None:
+    text = as_csv(frame, delimiter)
+    # Without the mark, Excel garbles every accent.
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
 def _finite(frame: pd.DataFrame) -> pd.DataFrame:
@@ -47,9 +46,12 @@ def _finite(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.replace([np.inf, -np.inf], np.nan)
 
 
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return frame.astype(object).where(_finite(frame).notna(), None).to_dict("records")
+
+
 def _json(frame: pd.DataFrame, path: Path) -> None:
-    records = _finite(frame).astype(object).pipe(lambda cells: cells.where(cells.notna(), None)).to_dict("records")
-    path.write_text(json.dumps(records, indent=1, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(_records(frame), indent=1, ensure_ascii=False, default=str) + "\n", encoding="utf-8")
 
 
 def _workbook(frame: pd.DataFrame, path: Path) -> None:
@@ -59,8 +61,8 @@ def _workbook(frame: pd.DataFrame, path: Path) -> None:
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
-    ".csv": _delimited(","),
-    ".tsv": _delimited("\t"),
+    ".csv": _delimited,
+    ".tsv": partial(_delimited, delimiter="\t"),
     ".json": _json,
     ".xlsx": _workbook,
     ".parquet": lambda frame, path: frame.to_parquet(path, index=False),
@@ -74,7 +76,24 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 def write_map(frame: pd.DataFrame, places: Places, path: Path) -> None:
     with about(path), replacing(path, keep=may_hold_work(path, [*frame.columns, "lon", "lat"])) as scratch:
-        scratch.write_text(geojson.feature_collection(frame, places), encoding="utf-8")
+        scratch.write_text(_feature_collection(frame, places), encoding="utf-8")
+
+
+def _feature_collection(table: pd.DataFrame, places: Places) -> str:
+    """GeoJSON points (RFC 7946). `places` has a point for each row. A row with none has no geometry."""
+    points = places.points[:, :3].copy()
+    if places.geographic:
+        points[:, 0] -= 360 * (points[:, 0] > 180)
+    else:
+        warn(
+            f"a map will read {listing(places.axes[:2])} as degrees, as GeoJSON requires, unless told their projection"
+        )
+    features = (
+        {"type": "Feature", "geometry": {"type": "Point", "coordinates": point} if located else None, "properties": own}
+        for point, located, own in zip(points.tolist(), places.located, _records(table), strict=True)
+    )
+    lines = ",\n".join(json.dumps(feature, ensure_ascii=False, default=str) for feature in features)
+    return f'{{"type": "FeatureCollection", "features": [\n{lines}\n]}}\n'
 
 
 def config_path(sheet: Path) -> Path:
