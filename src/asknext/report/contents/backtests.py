@@ -8,9 +8,8 @@ import pandas as pd
 from asknext.problem.outcomes import Words
 from asknext.report import charts
 from asknext.report.charts import Polyline
-from asknext.report.contents.errors import explained
 from asknext.report.drawing import Axis, PageFigure
-from asknext.report.page import SURE, Answer, Page
+from asknext.report.page import SURE, Answer, Page, explained
 from asknext.report.tables import Column, PageTable, amounts, spans
 from asknext.selection.backtest import Backtest, comparison_of
 from asknext.selection.verdict import Comparison

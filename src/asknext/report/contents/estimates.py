@@ -14,9 +14,8 @@ from asknext.problem.design import Design, described
 from asknext.problem.picks import Picks
 from asknext.report import charts, maps
 from asknext.report.charts import MOST_BARS
-from asknext.report.contents.errors import error_in_words, explained
 from asknext.report.drawing import Axis, PageFigure
-from asknext.report.page import SURE, Answer, Page
+from asknext.report.page import SURE, Answer, Page, error_in_words, explained
 from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, telling_columns, with_range
 from asknext.selection.pictures import places_for
 from asknext.support.display import formatted
