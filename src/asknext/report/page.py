@@ -1,21 +1,50 @@
 """One self-contained page: no fonts, scripts or images from elsewhere."""
 
-from collections.abc import Sequence
+import io
+import zipfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import jinja2
 import numpy as np
 
 from asknext.problem.outcomes import Words
-from asknext.report.download import Download
 from asknext.report.drawing import PageFigure
 from asknext.report.markup import Stepped, element
 from asknext.report.tables import PageTable
+from asknext.support.arrays import Ints
 from asknext.support.display import amount, capitalised
-from asknext.support.errors import printable
+from asknext.support.errors import InputError, printable, warn
 
 LEADS = {"exact": "", "bound": "at most ", "estimate": "about "}
+
+
+class Download(NamedTuple):
+    """A workbook that `assets/download.js` cuts down to the slider's budget.
+
+    `parts` are the files inside it, and `since` is the stop at which each of its rows appears.
+    `audit` has the columns of reason, chance and stamp, each row's last stop in the audit, the chance at each stop, and
+    the parts of the stamps.
+    """
+
+    name: str
+    parts: dict[str, str]
+    since: list[int]
+    audit: dict[str, Any] | None = None
+
+
+def download(
+    name: str, write: Callable[[BinaryIO], None], since: Ints, audit: dict[str, Any] | None = None
+) -> Download | None:
+    try:
+        write(book := io.BytesIO())
+    except InputError as error:
+        warn(f"the report has no download: {error}")
+        return None
+    with zipfile.ZipFile(book) as archive:
+        parts = {part: archive.read(part).decode() for part in archive.namelist()}
+    return Download(name, parts, since.tolist(), audit)
 
 
 class Answer(NamedTuple):

@@ -16,9 +16,8 @@ from asknext.problem.slips import CANNOT_TELL
 from asknext.problem.stamps import STAMP
 from asknext.report.budgets import Budgets
 from asknext.report.contents import plan_figures
-from asknext.report.download import Download, download
 from asknext.report.markup import Stepped
-from asknext.report.page import LEADS, NEXT, SURE, Answer, Page, error_in_words, explained
+from asknext.report.page import LEADS, NEXT, SURE, Answer, Download, Page, download, error_in_words, explained
 from asknext.report.tables import Column, PageTable, amounts, spans, telling_columns
 from asknext.selection.plan import Plan
 from asknext.support.display import amount, at_least, formatted, shortened

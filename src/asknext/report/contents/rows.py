@@ -9,10 +9,9 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.io import workbook
 from asknext.report.budgets import stops_up_to
-from asknext.report.download import download
 from asknext.report.drawing import PageFigure
 from asknext.report.maps import MOST_DOTS, Map
-from asknext.report.page import NEXT, SURE, Answer, Page
+from asknext.report.page import NEXT, SURE, Answer, Page, download
 from asknext.report.tables import Column, PageTable, own_column
 from asknext.rows.selection import RowSelection, points_of
 from asknext.support.arrays import Ints, main_plane
