@@ -1,7 +1,7 @@
 """True values that are classes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -34,6 +34,8 @@ class Classes(Outcome):
     """
 
     given: int = 0
+    declared_count: int | None = field(default=None, kw_only=True)
+
     cell: ClassVar[Literal["number", "text"]] = "text"
     right_or_wrong = True
     words = Words(
@@ -45,10 +47,6 @@ class Classes(Outcome):
         unit="share wrong",
         risk="Brier score",
     )
-
-    @property
-    def declared_count(self) -> int | None:
-        return None
 
     @property
     def names(self) -> pd.Index:
@@ -197,7 +195,7 @@ class UnlimitedClasses(Classes):
 class Declared(Classes):
     """Classes whose number the user has given, and perhaps their names."""
 
-    count: int
+    declared_count: int
 
     @classmethod
     def of(cls, classes: int | Iterable[Any]) -> Self:
@@ -209,11 +207,7 @@ class Declared(Classes):
             raise InputError(
                 f"classes must be from 2 to {MOST_CLASSES} different names, or their number, not {classes!r}"
             )
-        return cls(names, len(names), count=int(count))
-
-    @property
-    def declared_count(self) -> int:
-        return self.count
+        return cls(names, len(names), declared_count=int(count))
 
     @classmethod
     def listed(cls, classes: Iterable[Any]) -> pd.Index:
@@ -223,9 +217,9 @@ class Declared(Classes):
 
     @property
     def question(self) -> Prompt:
-        return Prompt.among(self.classes, closed=len(self.classes) == self.count)
+        return Prompt.among(self.classes, closed=len(self.classes) == self.declared_count)
 
     def admitting(self, values: pd.Series, positions: Ints) -> Self:
         widened = super().admitting(values, positions)
-        reject_unlisted(values, widened.parse(values) >= self.count, widened.classes[: self.count])
+        reject_unlisted(values, widened.parse(values) >= self.declared_count, widened.classes[: self.declared_count])
         return widened
