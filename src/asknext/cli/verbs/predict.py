@@ -10,8 +10,6 @@ from asknext.cli.terminal import progress_bars, say
 from asknext.support.errors import InputError, warn
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from asknext.contracts.models import Model
 
 Show = Annotated[
@@ -25,22 +23,26 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
     import pandas as pd
 
     from asknext.contracts.capabilities import MeasuresFigure
+    from asknext.data.items import shown_columns
     from asknext.inference.survey.scant import too_few_known
+    from asknext.problem.design import described
     from asknext.problem.matching import VALUE_NAMES
 
     with progress_bars():
         job.check_places(model := load())
         table = model.predict().reset_index()
-        own = _own_columns(job, model, show, [*table, "source", *VALUE_NAMES])
+        details = described(model.catalogue, job.terms).details(np.arange(len(table))) if show else pd.DataFrame()
+        own = shown_columns(details, shown_names(show), [*table, "source", *VALUE_NAMES])
         scant = too_few_known(model.known, len(model.items))
-        measured = "" if scant else _measured(job, model)
+        delivers = not isinstance(model, MeasuresFigure)
+        measured = _measured(job, model) if delivers and model.known.sampled.any() and not scant else ""
     sourced = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
     sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(table.known, "expert", "model"))
     hidden = ["known"] if table.known.any() else ["known", "source"]
     job.deliver(sourced if show else table, model, lambda: headings.of_predictions(sourced.drop(columns=hidden)))
     if measured:
         say(measured)
-    elif scant and not isinstance(model, MeasuresFigure):
+    elif scant and delivers:
         say(f"This table is not measured yet. {scant}.")
     if not job.output:
         saving = "--show", show or "all", "-o", free_name("delivered", ".xlsx")
@@ -51,23 +53,8 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
     write_report(job.report, lambda pages: pages.of_estimates(model, job.terms, table, measured, job.assumptions))
 
 
-def _own_columns(job: Job, model: "Model", show: str | None, taken: list[str]) -> "pd.DataFrame":
-    import numpy as np
-    import pandas as pd
-
-    from asknext.data.items import shown_columns
-    from asknext.problem.design import described
-
-    details = described(model.catalogue, job.terms).details(np.arange(len(model.items))) if show else pd.DataFrame()
-    return shown_columns(details, shown_names(show), taken)
-
-
 def _measured(job: Job, model: "Model") -> str:
     """What `estimate` says of this table, if it can."""
-    from asknext.contracts.capabilities import MeasuresFigure
-
-    if not model.known.sampled.any() or isinstance(model, MeasuresFigure):
-        return ""
     try:
         return str(model.estimate(items=job.terms).attrs["summary"])
     except InputError as error:
