@@ -44,7 +44,8 @@ class Options:
         for parameter in found:
             if Path in _types(parameter.annotation) and not _role(parameter):
                 raise TypeError(f"the path {parameter.name!r} needs a role, such as INPUT or TABLE")
-        for name, count in Counter(name for parameter in found for name in _names(parameter)).items():
+        names = Counter(name for parameter in found for name in {parameter.name, *_flags(parameter)})
+        for name, count in names.items():
             if count > 1:
                 raise TypeError(f"{count} options of one command are named {name!r}")
         return cls({each.name: each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in found})
@@ -89,29 +90,20 @@ def arguments_for(function: Function, given: Mapping[str, Any]) -> dict[str, Any
 
 
 def _own(function: Function) -> list[inspect.Parameter]:
-    return [
-        each for each in inspect.signature(function).parameters.values() if get_origin(each.annotation) is Annotated
-    ]
+    parameters = inspect.signature(function).parameters.values()
+    return [each for each in parameters if get_origin(each.annotation) is Annotated]
 
 
 def _bundles(function: Function) -> dict[str, Any]:
     """Parameters that are dataclasses of further options. Positional-only ones are the caller's to give."""
-    parameters = inspect.signature(function).parameters.values()
-    return {
-        each.name: each.annotation
-        for each in parameters
-        if is_dataclass(each.annotation) and each.kind is not inspect.Parameter.POSITIONAL_ONLY
-    }
+    named = (each for each in inspect.signature(function).parameters.values() if each.kind != each.POSITIONAL_ONLY)
+    return {each.name: each.annotation for each in named if is_dataclass(each.annotation)}
 
 
 def _declared(function: Function) -> Iterator[inspect.Parameter]:
     for bundle in _bundles(function).values():
         yield from _declared(bundle)
     yield from _own(function)
-
-
-def _names(parameter: inspect.Parameter) -> set[str]:
-    return {parameter.name, *_flags(parameter)}
 
 
 def _flags(parameter: inspect.Parameter) -> set[str]:

@@ -38,7 +38,5 @@ def reproduce(
     with progress_bars():
         summary = runner.run(name, experiment, trials or experiment.trials, data, output, seed)
     deliver(summary.drop_duplicates(["panel", "method"], keep="last"), None)
-    say(
-        f"Wrote {output / name}.png and .csv."
-        + (" The data sets are stand-ins for the paper's." if name == "wang-3" else "")
-    )
+    caveat = " The data sets are stand-ins for the paper's." if name == "wang-3" else ""
+    say(f"Wrote {output / name}.png and .csv.{caveat}")

@@ -91,10 +91,8 @@ def show_table(frame: pd.DataFrame) -> None:
 
     from asknext.support.display import formatted
 
-    shown, table = (
-        frame.head(_MOST_ROWS),
-        Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True),
-    )
+    shown = frame.head(_MOST_ROWS)
+    table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, column in shown.items():
         numeric = column.dtype.kind in "iuf" or column.dropna().astype(str).str.fullmatch(r"[\d.]+%").all()
         heading = "\n".join(map(printable, str(name).split("\n", 1)))

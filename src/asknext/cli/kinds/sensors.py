@@ -49,9 +49,8 @@ class Shape:
         from asknext.io.histories import read_history
 
         time, site, value = (names_in(each) or [] for each in (self.time_column, self.site_column, self.value_column))
-        recording = read_history(
-            path, job.codes, LayoutHints(time, site, value, self.quantity or (), self.mask, self.wide, expected)
-        )
+        hints = LayoutHints(time, site, value, self.quantity or (), self.mask, self.wide, expected)
+        recording = read_history(path, job.codes, hints)
         times, columns = recording.readings.axes
         quantities = f" of {listing(columns.unique(1))}" if columns.nlevels > 1 else ""
         say(f"Read {counted(len(times), 'time')}{quantities} at {counted(len(columns.unique(0)), 'site')} from {path}.")
@@ -179,9 +178,8 @@ def predict(
     with progress_bars():
         job.check_places(model := load())
         with about(readings):
-            table = model.reconstruct(
-                given := job.own["shape"].read(readings, job, model.quantities), job.noise(model), sd=sd
-            )
+            given = job.own["shape"].read(readings, job, model.quantities)
+            table = model.reconstruct(given, job.noise(model), sd=sd)
     job.deliver(_by_site(table, model.items) if job.maps else table.reset_index(), model)
     measured = given.readings.dropna(axis=1, how="all").columns.unique(0)
     return write_report(job.report, lambda pages: pages.of_readings(model, table, measured, ASSUMPTIONS))
@@ -198,14 +196,12 @@ def _by_site(table: "pd.DataFrame", sites: "pd.Index") -> "pd.DataFrame":
 
 
 def backtest(job: Job, load: Load, /, replay: backtesting.Replay) -> None:
-    from asknext.data.histories import Recording
     from asknext.io.histories import holds_readings
 
-    def later(path: Path, model: "asknext.Sensors") -> Recording | None:
+    def later(path: Path, model: "asknext.Sensors") -> "Recording | None":
         shape = job.own["shape"]
-        return (
-            shape.read(path, job, model.quantities) if shape != Shape() or holds_readings(path, model.items) else None
-        )
+        is_history = shape != Shape() or holds_readings(path, model.items)
+        return shape.read(path, job, model.quantities) if is_history else None
 
     backtesting.backtest(job, load, replay, later)
 

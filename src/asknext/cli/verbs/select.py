@@ -84,16 +84,13 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
         job.deliver(table, model, lambda: headings.of_plan(table.drop(columns=hidden), model.words))
     say(plan.summary())
     if len(plan):
-        say(
-            model.words.meaning
-            + _RANGE * (delivered and "error_low" in table.drop(columns=hidden) and not model.words.bounds)
-        )
+        ranged = delivered and "error_low" in table.drop(columns=hidden) and not model.words.bounds
+        say(model.words.meaning + _RANGE * ranged)
     say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")
-    verb, *shown = (
-        ["estimate"] if isinstance(model, MeasuresFigure) else ["predict", *(["--show", show] if show else [])]
-    )
+    verb = "estimate" if isinstance(model, MeasuresFigure) else "predict"
+    shown = ["--show", show] if show and verb == "predict" else []
     readings = "predict", "--readings", "readings.csv"
     if len(plan) and streams and job.output:
         job.suggest("save these sites' readings as readings.csv, laid out like the history, and run", *readings)
@@ -114,14 +111,11 @@ def _suggest(job: Job, model: "Model", request: PickOptions, sheet: Path | None,
         steps = f"paste {config_path(sheet)} into a Label Studio project's labelling interface, and import {sheet}"
         job.suggest(f"{steps}. Save its JSON export as {export}, and run", verb, "--known", export, *shown)
     elif filled := sheet or job.output:
-        steps = (
-            f"fill in the column 'value' of {sheet}" if sheet else f"add a column 'value' to {filled} and fill it in"
-        )
-        job.suggest(f"{steps}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled, *shown)
+        step = f"fill in the column 'value' of {sheet}" if sheet else f"add a column 'value' to {filled} and fill it in"
+        job.suggest(f"{step}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled, *shown)
     else:
-        job.suggest_round(
-            model, "to get these picks as a sheet for the expert", *Options.of(PickOptions).spelt(asdict(request))
-        )
+        again = Options.of(PickOptions).spelt(asdict(request))
+        job.suggest_round(model, "to get these picks as a sheet for the expert", *again)
 
 
 VERB = Verb(select, "-k 10 --sheet round-1.xlsx", by_item=True, needs=_LIMITS)
