@@ -13,6 +13,8 @@ TRUE = mixtures.DiagonalMixture(np.full(6, 1 / 6), np.eye(6), np.full((6, 6), 0.
 _POOL, _PILOT, _BATCH, _BATCHES = 20_000, 900, 50, 6
 # The paper runs 10,000. EM polishes what the chain finds, so a fifth of that serves.
 _SWEEPS = 2000
+_MATCHED = "Figure 1, matched components: KL from the truth"
+_DENSITIES = "The same between densities: KL from the truth"
 
 
 def _trial(rng: np.random.Generator, _: None) -> Iterator[Point]:
@@ -32,36 +34,18 @@ def _trial(rng: np.random.Generator, _: None) -> Iterator[Point]:
             current = rivals(active := active + np.argsort(-scores)[:_BATCH].tolist())
         if size == _PILOT + _BATCH:
             first |= {"random": random, "disagreement": current}
-        for method, found in {
-            "disagreement": current,
-            "herding": rivals(herded[:size], range(6, 7)),
-            "random": random,
-        }.items():
-            yield Point(
-                "Figure 1, matched components: KL from the truth",
-                method,
-                size,
-                mixtures.matched_divergence(TRUE, found.models[-1]),
-            )
-            yield Point(
-                "The same between densities: KL from the truth",
-                method,
-                size,
-                mixtures.density_divergence(TRUE, found.models[-1], 10_000),
-            )
-
+        methods = {"disagreement": current, "herding": rivals(herded[:size], range(6, 7)), "random": random}
+        for method, found in methods.items():
+            yield Point(_MATCHED, method, size, mixtures.matched_divergence(TRUE, found.models[-1]))
+            yield Point(_DENSITIES, method, size, mixtures.density_divergence(TRUE, found.models[-1], 10_000))
     for method, found in first.items():
         yield Point("table 1, entropy", method, _PILOT, found.entropy)
         for count, length in enumerate(found.lengths - found.lengths.min(), 3):
             yield Point(f"table 1, nats behind the best, {count} classes", method, _PILOT, length)
     sixes = {"true": TRUE} | {method: found.models[-1] for method, found in first.items()}
     for one, other in combinations(sixes, 2):
-        yield Point(
-            "table 2, KL over matched components",
-            f"{one} to {other}",
-            _PILOT,
-            mixtures.matched_divergence(sixes[one], sixes[other]),
-        )
+        divergence = mixtures.matched_divergence(sixes[one], sixes[other])
+        yield Point("table 2, KL over matched components", f"{one} to {other}", _PILOT, divergence)
 
 
 EXPERIMENTS = {"davidson": Experiment(_trial, 100, "Rows")}

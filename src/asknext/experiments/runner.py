@@ -32,8 +32,8 @@ class Experiment(NamedTuple):
     data: tuple[str, ...] = ()
 
 
-def curve(panel: str, method: str, values: Iterable[float], start: int = 0) -> Iterator[Point]:
-    return (Point(panel, method, x, float(value)) for x, value in enumerate(values, start))
+def curve(panel: str, method: str, values: Iterable[float]) -> Iterator[Point]:
+    return (Point(panel, method, x, float(value)) for x, value in enumerate(values))
 
 
 def run(name: str, experiment: Experiment, trials: int, data: Path | None, folder: Path, seed: int) -> pd.DataFrame:
@@ -48,12 +48,8 @@ def run(name: str, experiment: Experiment, trials: int, data: Path | None, folde
         title, up = panel.split(": ")
         ax = figure.add_subplot(-(-len(panels) // across), across, number)
         curves.trials(points[points.panel == panel], title, experiment.across, up, ax)
-    summary = (
-        points.groupby(["panel", "method", "x"], sort=False)
-        .value.agg(mean="mean", sd="std", trials="count")
-        .reset_index()
-    )
-    folder.mkdir(parents=True, exist_ok=True)
+    values = points.groupby(["panel", "method", "x"], sort=False).value
+    summary = values.agg(mean="mean", sd="std", trials="count").reset_index()
     with replacing(folder / f"{name}.png") as scratch:
         figure.savefig(scratch, dpi=90, metadata={"Software": None})
     write_table(summary, folder / f"{name}.csv")

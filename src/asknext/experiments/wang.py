@@ -42,16 +42,12 @@ def _against_random(
             yield from curve("Tightness: bound / Bayes risk", name, asknext.risk(model, picks, criterion) / risks)
 
 
-def _adjacency(graph: Any) -> Floats:
-    return np.asarray(nx.to_numpy_array(graph))
-
-
 def _scale_free(links: int, rng: Generator) -> Floats:
-    return _adjacency(nx.barabasi_albert_graph(30, links, seed=rng))
+    return nx.to_numpy_array(nx.barabasi_albert_graph(30, links, seed=rng))
 
 
 def _mixture(rng: Generator, _: None, *, means_sd: float) -> Iterator[Point]:
-    grid = _adjacency(nx.grid_2d_graph(30, 30))
+    grid = nx.to_numpy_array(nx.grid_2d_graph(30, 30))
     # A connected graph cannot have the paper's mean degree of 1. One link for each new node is the nearest.
     cases = {"Scale-free": ([0.9, 0.1], [_scale_free(1, rng), _scale_free(2, rng)]), "Grid": ([0.5, 0.5], [grid, grid])}
     for name, (weights, graphs) in cases.items():
@@ -67,9 +63,8 @@ def _nested(model: Any, rng: Generator) -> Callable[[list[Any]], Floats]:
 
 def _toy_crowd(rng: Generator, _: None) -> Iterator[Point]:
     item, worker = np.tril_indices(30)
-    answer = rng.normal(0, 4, 30)[item] + rng.normal(
-        rng.normal(0, 4, 30)[worker], rng.gamma(1, size=30)[worker] ** -0.5
-    )
+    (truth, bias), sd = rng.normal(0, 4, (2, 30)), rng.gamma(1, size=30) ** -0.5
+    answer = truth[item] + rng.normal(bias[worker], sd[worker])
     table = pd.DataFrame({"item": item, "worker": worker, "answer": answer})
     model = asknext.Ratings(table, errors="independent", priors=asknext.RatingPriors(0, 4, 4, 1, 1), rng=rng)
     yield from _against_random("Toy crowd", model, CONTINUOUS, 5, _nested(model, rng), rng)
@@ -78,12 +73,11 @@ def _toy_crowd(rng: Generator, _: None) -> Iterator[Point]:
 def _real_crowds(rng: Generator, data: Path) -> Iterator[Point]:
     """Each trial keeps a random four fifths of the workers."""
     for name, original in _STAND_INS.items():
-        table = read_answers(_inside(data, name) / "answers.csv", numeric=True)[0]
+        folder = _inside(data, name)
+        table = read_answers(folder / "answers.csv", numeric=True)[0]
         workers = table.worker.unique().tolist()
         table = table[table.worker.isin(rng.choice(workers, 4 * len(workers) // 5, replace=False))]
-        truth = (
-            read_values(_inside(data, name) / "truth.csv", Items(pd.Index([])), Numbers()).frame.set_index("item").value
-        )
+        truth = read_values(folder / "truth.csv", Items(pd.Index([])), Numbers()).frame.set_index("item").value
         if name == "grocery_prices":
             table, truth = table[table.answer > 0].assign(answer=lambda kept: np.log(kept.answer)), np.log(truth)
         paper, ours = (asknext.Ratings(table, errors=errors, draws=40, rng=rng) for errors in ("independent", "shared"))
@@ -92,9 +86,8 @@ def _real_crowds(rng: Generator, data: Path) -> Iterator[Point]:
             picks = asknext.select(model, min(10, len(truth) // 2), criterion=criterion, rng=rng).items
             for count in sorted({0, 1, 3, len(picks) // 2, len(picks)}):
                 rest = model.condition(truth[picks[:count]]).predict().drop(picks[:count]).estimate
-                yield Point(
-                    f"{name}, a stand-in for {original}: MSE", method, count, ((rest - truth[rest.index]) ** 2).mean()
-                )
+                error = ((rest - truth[rest.index]) ** 2).mean()
+                yield Point(f"{name}, a stand-in for {original}: MSE", method, count, error)
 
 
 def _inside(data: Path, name: str) -> Path:
@@ -106,17 +99,14 @@ def _inside(data: Path, name: str) -> Path:
 def _ising(name: str, couplings: Any, fields: Floats, k: int, rng: Generator, bound: bool = True) -> Iterator[Point]:
     """The judge is the best linear predictor on independent draws. At these couplings it is all but the Bayes risk."""
     model, judge = (asknext.MarkovField.ising(couplings, fields, numeric=True, draws=20_000, rng=rng) for _ in range(2))
-    criteria = (*DISCRETE, "best-linear")
-    return _against_random(
-        name, model, criteria, k, lambda picks: asknext.risk(judge, picks, "best-linear"), rng, bound
-    )
+    risk = partial(asknext.risk, judge, criterion="best-linear")
+    return _against_random(name, model, (*DISCRETE, "best-linear"), k, risk, rng, bound)
 
 
 def _simulated_ising(rng: Generator, _: None) -> Iterator[Point]:
-    for name, links in {"Scale-free": _scale_free(2, rng), "Grid": _adjacency(nx.grid_2d_graph(30, 30))}.items():
-        yield from _ising(
-            name, 0.1 * np.triu(links * rng.normal(size=links.shape)), rng.normal(0, 0.2**0.5, len(links)), 5, rng
-        )
+    for name, links in {"Scale-free": _scale_free(2, rng), "Grid": nx.to_numpy_array(nx.grid_2d_graph(30, 30))}.items():
+        couplings = 0.1 * np.triu(links * rng.normal(size=links.shape))
+        yield from _ising(name, couplings, rng.normal(0, 0.2**0.5, len(links)), 5, rng)
 
 
 def _pubmed(rng: Generator, data: Path) -> Iterator[Point]:
