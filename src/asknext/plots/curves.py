@@ -5,12 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.plots.style import COLOURS, GREY, MARKERS, MOST_NAMES, axes, legend_above, literals, whole_ticks
+from asknext.plots.style import COLOURS, GREY, MARKERS, MOST_NAMES, axes, legend_above, literals
 from asknext.problem.outcomes import Words
 
 
 def _budget_label(spent: pd.Series, picks: pd.Series) -> str:
     return "True values" if np.allclose(spent, picks) else "Cost"
+
+
+def _finished(ax: Any, **legend: Any) -> Any:
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.legend(frameon=False, **legend)
+    return ax
 
 
 def forecast(plan: pd.DataFrame, before: float, random: pd.DataFrame, words: Words, ax: Any = None) -> Any:
@@ -24,18 +30,15 @@ def forecast(plan: pd.DataFrame, before: float, random: pd.DataFrame, words: Wor
     if (plan.reason == "sampled").any() and 0 < 5 * plan.error_after.iloc[-1] < before:
         # The margin of the first few draws would flatten the rest.
         ax.set_ylim(0, 5 * plan.error_after.iloc[-1])
-    whole_ticks(ax)
-    ax.legend(frameon=False)
-    return ax
+    return _finished(ax)
 
 
 def gains(plan: pd.DataFrame, ax: Any = None) -> Any:
     ax = axes(ax, "What each pick buys", "" if len(plan) <= MOST_NAMES else "Pick", "Fall in total risk")
     at, width = np.arange(len(plan)) + 1, 0.8 if len(plan) <= 80 else 1
     ax.bar(at, plan.own_gain, width, color=COLOURS[0], label="its own error")
-    ax.bar(
-        at, plan.gain - plan.own_gain, width, plan.own_gain, color=COLOURS[4], label="what it teaches about the others"
-    )
+    others = plan.gain - plan.own_gain
+    ax.bar(at, others, width, plan.own_gain, color=COLOURS[4], label="what it teaches about the others")
     if len(plan) <= MOST_NAMES:
         ax.set_xticks(at, literals(plan.item), rotation=40, ha="right", rotation_mode="anchor")
     legend_above(ax)
@@ -54,16 +57,13 @@ def backtest(table: pd.DataFrame, words: Words, ax: Any = None) -> Any:
     low, high = (random.error - random.error_sd).clip(lower=0), random.error + random.error_sd
     ax.fill_between(random.spent, low, high, color=GREY, alpha=0.18, lw=0)
     ax.set_ylim(bottom=0)
-    whole_ticks(ax)
-    ax.legend(frameon=False)
-    return ax
+    return _finished(ax)
 
 
 def margins(table: pd.DataFrame, words: Words, ax: Any = None) -> Any:
     """Of a replayed sample. Each point is marked with the share of its intervals that held the real figure."""
-    ax = axes(
-        ax, f"Replay of {words.subject}, and how often it held", _budget_label(table.spent, table.picks), words.axis
-    )
+    title = f"Replay of {words.subject}, and how often it held"
+    ax = axes(ax, title, _budget_label(table.spent, table.picks), words.axis)
     for number, (name, curve) in enumerate(table.groupby("criterion", sort=False)):
         plain = name == "random"
         colour, label = (GREY, "random labels alone") if plain else (COLOURS[number], name)
@@ -75,22 +75,16 @@ def margins(table: pd.DataFrame, words: Words, ax: Any = None) -> Any:
             ax.annotate(f"{row.coverage:.0%}", (row.spent, row.width / 2), color=colour, **place)
     ax.margins(y=0.1)
     ax.set_ylim(bottom=0)
-    whole_ticks(ax)
-    ax.legend(frameon=False)
-    return ax
+    return _finished(ax)
 
 
 def trials(table: pd.DataFrame, title: str, across: str, up: str, ax: Any = None) -> Any:
     """The mean of `value` against `x` for each `method`, with its standard deviation over trials."""
     ax = axes(ax, title, across, up)
     for number, (name, rows) in enumerate(table.groupby("method", sort=False)):
-        found, colour = (
-            rows.groupby("x").value.agg(["mean", "std"]),
-            GREY if name == "random" else COLOURS[number % len(COLOURS)],
-        )
+        found = rows.groupby("x").value.agg(["mean", "std"])
+        colour = GREY if name == "random" else COLOURS[number % len(COLOURS)]
         ax.plot(found.index, found["mean"], color=colour, marker=MARKERS[number % len(MARKERS)], ms=4, label=name)
         low, high = (found["mean"] - found["std"]).clip(lower=0), found["mean"] + found["std"]
         ax.fill_between(found.index, low, high, color=colour, alpha=0.1, lw=0)
-    whole_ticks(ax)
-    ax.legend(frameon=False, fontsize=8)
-    return ax
+    return _finished(ax, fontsize=8)

@@ -19,11 +19,8 @@ def picks(scene: Scene, items: pd.Index, doubt: Floats, chosen: Ints, unit: str,
     ax, points = axes(ax, "The picks, and the doubt that remains", *scene.labels), scene.points
     if scene.edges is not None:
         edges = scene.edges[:: -(-len(scene.edges) // _MOST_EDGES) or 1]
-        ax.add_collection(
-            LineCollection(
-                list(points[edges]), colors=GREY, lw=0.4, alpha=min(0.5, 0.05 + 200 / (len(edges) + 1)), zorder=0
-            )
-        )
+        alpha = min(0.5, 0.05 + 200 / (len(edges) + 1))
+        ax.add_collection(LineCollection(list(points[edges]), colors=GREY, lw=0.4, alpha=alpha, zorder=0))
     rest = np.setdiff1d(np.arange(len(points)), chosen)
     dots = ax.scatter(*points[rest].T, c=doubt[rest], s=dot_size(len(points)), cmap="cividis", lw=0, rasterized=True)
     ax.figure.colorbar(dots, ax=ax, label=unit, shrink=0.8)
@@ -38,10 +35,6 @@ def picks(scene: Scene, items: pd.Index, doubt: Floats, chosen: Ints, unit: str,
             ax.annotate(f"×{len(more) + 1}", (x, y), xytext=(8, 4), textcoords="offset points", fontsize=8)
     for name, point in zip(literals(items), points, strict=True) if len(items) <= MOST_NAMES else []:
         ax.annotate(name, point, xytext=(0, -15), textcoords="offset points", ha="center", fontsize=8)
-    return _framed(ax, scene)
-
-
-def _framed(ax: Any, scene: Scene) -> Any:
     if any(scene.labels):
         ax.set_aspect(scene.aspect, "datalim")
         # A national grid's coordinates are long.
@@ -70,20 +63,13 @@ def workers(table: pd.DataFrame, ax: Any = None) -> Any:
     ax = axes(ax, "The workers (larger dots gave more answers)", across.capitalize(), up.capitalize())
     sizes = dot_size(len(table)) * (0.3 + 2 * np.sqrt(table.answers / table.answers.max()))
     if "accuracy_low" in table:
-        ax.vlines(
-            table[across], table.accuracy_low, table.accuracy_high, COLOURS[0], alpha=0.25, lw=0.8, rasterized=True
-        )
+        ends = table.accuracy_low, table.accuracy_high
+        ax.vlines(table[across], *ends, COLOURS[0], alpha=0.25, lw=0.8, rasterized=True)
         ax.set_ylabel("Accuracy, with a 90% interval")
     ax.scatter(table[across], table[up], s=sizes, color=COLOURS[0], alpha=0.55, lw=0, rasterized=True)
     for name in {table[across].idxmax(), table[up].idxmax(), table[up].idxmin()}:
-        ax.annotate(
-            literal(name),
-            (table[across][name], table[up][name]),
-            xytext=(0, 6),
-            textcoords="offset points",
-            ha="center",
-            fontsize=8,
-        )
+        point = table[across][name], table[up][name]
+        ax.annotate(literal(name), point, xytext=(0, 6), textcoords="offset points", ha="center", fontsize=8)
     if up == "bias":
         ax.axhline(0, color=GREY, lw=0.8)
     ax.margins(0.12)
@@ -100,28 +86,15 @@ def pool(
     """Each model is a name, its means and its covariance matrices, drawn as ellipses of two standard deviations."""
     names = [*map(str, columns), ""][:2] if len(columns) <= 2 else ["First principal component", "Second"]
     ax, (centre, lens) = axes(ax, "The chosen rows among the pool", *names), main_plane(rows)
-    ax.scatter(
-        *(np.nan_to_num(rows - centre) @ lens).T,
-        s=dot_size(len(rows)),
-        color="#c4c4c4",
-        lw=0,
-        label="pool",
-        rasterized=True,
-    )
-    ax.scatter(
-        *(np.nan_to_num(chosen - centre) @ lens).T,
-        s=min(25, dot_size(3 * len(chosen)) + 2),
-        color=COLOURS[1],
-        lw=0,
-        label="chosen",
-    )
+    among, kept = (np.nan_to_num(each - centre) @ lens for each in (rows, chosen))
+    ax.scatter(*among.T, s=dot_size(len(rows)), color="#c4c4c4", lw=0, label="pool", rasterized=True)
+    ax.scatter(*kept.T, s=min(25, dot_size(3 * len(chosen)) + 2), color=COLOURS[1], lw=0, label="chosen")
     angle = np.linspace(0, 2 * np.pi, 60)
+    circle = np.c_[np.cos(angle), np.sin(angle)]
     for (name, means, covariances), colour, dash in zip(models, COLOURS[::2], ("-", "--", ":"), strict=False):
         for number, (mean, covariance) in enumerate(zip(means, covariances, strict=True)):
             values, directions = np.linalg.eigh(lens.T @ covariance @ lens)
-            ring = (mean - centre) @ lens + 2 * np.c_[np.cos(angle), np.sin(angle)] * np.sqrt(
-                np.abs(values)
-            ) @ directions.T
+            ring = (mean - centre) @ lens + 2 * circle * np.sqrt(np.abs(values)) @ directions.T
             ax.plot(*ring.T, color=colour, ls=dash, lw=1.2, label=None if number else name)
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return ax

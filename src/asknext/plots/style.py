@@ -44,7 +44,3 @@ def legend_above(ax: Any) -> None:
 
 def dot_size(count: int) -> float:
     return float(np.clip(12_000 / max(count, 1), 1.5, 60))
-
-
-def whole_ticks(ax: Any) -> None:
-    ax.xaxis.get_major_locator().set_params(integer=True)
