@@ -23,9 +23,8 @@ def stops_up_to(count: int) -> Ints:
     >>> stops_up_to(1203)[[0, 1, -2, -1]].tolist()
     [0, 5, 1200, 1203]
     """
-    step = next(
-        each * 10**power for power in range(12) for each in (1, 2, 5) if each * 10**power * _MOST_STOPS >= count
-    )
+    steps = (each * 10**power for power in range(12) for each in (1, 2, 5))
+    step = next(each for each in steps if each * _MOST_STOPS >= count)
     return np.r_[np.arange(0, count, step), count]
 
 
@@ -93,9 +92,8 @@ class Budgets:
     @cached_property
     def audit_chances(self) -> list[float]:
         candidates = int(self.pictures.proposal.design.open_lots.sum())
-        return [
-            audit_chance(*each, candidates) for each in zip(self.audited.tolist(), self.ranks.tolist(), strict=True)
-        ]
+        stops = zip(self.audited.tolist(), self.ranks.tolist(), strict=True)
+        return [audit_chance(*each, candidates) for each in stops]
 
     def stamps(self) -> tuple[list[str], list[list[tuple[int, str]]]]:
         """Each stop is a plan of its own. These are its stamps' head, and each row's tails by their first stops."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from asknext.report.drawing import Axis, PageFigure, across_ticks, dot, names_at, path, plot
+from asknext.report.drawing import Axis, PageFigure, across_ticks, names_at, path, plot
 from asknext.report.markup import Stepped, element
 from asknext.support.arrays import Floats, Ints
 from asknext.support.display import amount
@@ -107,8 +107,3 @@ def histogram(title: str, note: str, values: pd.Series, across: Axis) -> PageFig
         for edge, top in zip(edges, up(counts), strict=False)
     ]
     return plot(title, note, across, up, marks, size="height:11rem")
-
-
-def markers(across: Axis, up: Axis, x: Floats, y: Floats, radii: Floats, names: Sequence[object]) -> list[Markup]:
-    placed = zip(across(x), up(y), radii.round(1), names, strict=True)
-    return [dot(left, top, radius, "first faint", str(name)) for left, top, radius, name in placed]

@@ -11,7 +11,6 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from asknext.contracts.capabilities import Scene
-from asknext.report.charts import markers
 from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, dot, path, plot
 from asknext.report.markup import element
 from asknext.support.arrays import Floats, Ints, Mask, spread_over
@@ -61,9 +60,8 @@ class Map:
             parts += [element("text", str(ranks[row]), dy=4, class_="rank", **place)] * numbered
             if numbered and (again := since[more][ranks[more] > ranks[row]]).size:
                 times = 1 + np.searchsorted(again, np.arange(since.max() + 1), "right")
-                parts.append(
-                    element("text", [f"×{n}" * int(n > 1) for n in times], dx=8, dy=-9, class_="label", **place)
-                )
+                labels = [f"×{n}" * int(n > 1) for n in times]
+                parts.append(element("text", labels, dx=8, dy=-9, class_="label", **place))
             marks.append(element("g", *parts, class_="picked", data_from=since[row]))
         return marks[::-1]
 
@@ -155,14 +153,16 @@ def workers(table: pd.DataFrame) -> PageFigure:
     ranked = table.bias if "bias" in table else table.accuracy
     top, bottom = (repr(name) for name in shortened([ranked.idxmax(), ranked.idxmin()], 40))
     if "bias" in table:
-        (x, y), labels = (busiest.noise, busiest.bias), ("Noise: how much their answers scatter", "Bias")
+        x, y, labels = busiest.noise, busiest.bias, ("Noise: how much their answers scatter", "Bias")
         note = f"Bias is how far above the truth they tend to answer: most for {top}, and least for {bottom}."
     else:
-        (x, y), labels = (busiest.answers, busiest.accuracy), ("Answers given", "Estimated accuracy")
+        x, y, labels = busiest.answers, busiest.accuracy, ("Answers given", "Estimated accuracy")
         note = f"Accuracy is highest for {top} ({ranked.max():.0%}), and lowest for {bottom} ({ranked.min():.0%})."
     across = Axis.over(x, labels[0], "g" if "bias" in table else "d", margin=0.06)
     up = Axis.over(y, labels[1], "g" if "bias" in table else "%", upward=True, margin=0.08)
     radii = 2 + 5 * np.sqrt(busiest.answers / busiest.answers.max()).to_numpy()
     count = f"{len(busiest):,} busiest of {len(table):,}" if len(busiest) < len(table) else f"{len(table):,}"
     note = f"A dot for each of the {count} workers, larger if they gave more answers. {note}"
-    return plot("The workers", note, across, up, markers(across, up, x, y, radii, list(busiest.index)))
+    placed = zip(across(x), up(y), radii.round(1), busiest.index, strict=True)
+    marks = [dot(left, top, radius, "first faint", str(name)) for left, top, radius, name in placed]
+    return plot("The workers", note, across, up, marks)

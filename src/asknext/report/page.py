@@ -78,16 +78,12 @@ NEXT, SURE = "What do I do next?", "How sure is that?"
 
 
 def render(page: Page, command: str, warnings: list[str], remarks: list[str], advice: str, next_command: str) -> str:
-    suggested = (
-        Answer(NEXT, capitalised(advice.removeprefix("to ")), "Run this:")
-        if advice
-        else Answer(NEXT, "Nothing is left to do")
-    )
+    suggested = (capitalised(advice.removeprefix("to ")), "Run this:") if advice else ("Nothing is left to do", "")
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "assets"), autoescape=True)
     return templates.get_template("page.html").render(
         page=page,
         element=element,
-        next_step=page.next_step or suggested,
+        next_step=page.next_step or Answer(NEXT, *suggested),
         next_command=page.next_command if page.next_step else next_command,
         warnings=list(map(_sentence, warnings)),
         remarks=list(map(_sentence, remarks)),

@@ -35,18 +35,11 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
     # A figure is judged by its margin, in the unit of its forecast.
     found = {name: rows.assign(error=rows.width / 2) if sampled else rows for name, rows in comparison.tables.items()}
     own = next(iter(found.values()))
-    findings = [
-        Answer(
-            "Did choosing help?",
-            [each.finding or "Nothing to compare" for each in verdicts],
-            [each.evidence for each in verdicts],
-        ),
-        Answer(
-            "What did it buy?",
-            [f"{words.noun.capitalize()}: {amount(each, words.form) or 'unknown'}" for each in own.error],
-            [each.record + f" {explained(words)}" * (not sampled) for each in verdicts],
-        ),
-    ]
+    headlines = [each.finding or "Nothing to compare" for each in verdicts]
+    errors = [f"{words.noun.capitalize()}: {amount(each, words.form) or 'unknown'}" for each in own.error]
+    records = [each.record + f" {explained(words)}" * (not sampled) for each in verdicts]
+    helped = Answer("Did choosing help?", headlines, [each.evidence for each in verdicts])
+    findings = [helped, Answer("What did it buy?", errors, records)]
     stops = [
         f"A cost of {amount(each, ',.6g')}" if comparison.by_cost else counted(round(each), "pick")
         for each in comparison.budgets

@@ -36,9 +36,8 @@ def of_estimates(
     elif len(rest) and not (isinstance(model, MeasuresFigure) or model.words.money):
         findings.append(Answer(_HOW_GOOD, _claim(model, terms), explained(model.words)))
     figures = [*_doubts(rest), *_others(model, terms, table)]
-    return Page(
-        "The estimates", findings, _sureness(model, rest, measured), figures, _table(model, terms, table), assumptions
-    )
+    sureness, listed = _sureness(model, rest, measured), _table(model, terms, table)
+    return Page("The estimates", findings, sureness, figures, listed, assumptions)
 
 
 def _sureness(model: Model, rest: pd.DataFrame, measured: str) -> Answer:

@@ -49,10 +49,8 @@ class Handover(NamedTuple):
 def of_plan(plan: Plan, handover: Handover, assumptions: str) -> Page:
     budgets, title = Budgets(plan), "Which true values to get"
     if not len(plan):
-        nothing, table = (
-            Answer("What do I get?", "Nothing", plan.summary()),
-            PageTable("The picks", "There are none.", []),
-        )
+        nothing = Answer("What do I get?", "Nothing", plan.summary())
+        table = PageTable("The picks", "There are none.", [])
         sureness, retry = Answer(SURE, "There is nothing to forecast"), "There is nothing to send"
         return Page(title, [nothing], sureness, [], table, assumptions, next_step=Answer(NEXT, retry, _NO_PICK))
     words, priced, rows = budgets.pictures.model.words, budgets.priced, plan.sheet(handover.show)

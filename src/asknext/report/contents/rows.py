@@ -36,9 +36,8 @@ def of_rows(chosen: RowSelection) -> Page:
         Answer("What do I get?", sizes, shares),
         Answer("What does it buy?", "A small table to work on", f"At the full budget: {chosen.summary()}"),
     ]
-    sureness = Answer(
-        SURE, "There is no forecast for rows", "To check, fit your model to these and to more, and compare."
-    )
+    check = "To check, fit your model to these and to more, and compare."
+    sureness = Answer(SURE, "There is no forecast for rows", check)
     own = list(table.iloc[:, 2:].items())
     columns = [
         Column("Pick", formatted(table["rank"]), "rank"),
@@ -47,13 +46,10 @@ def of_rows(chosen: RowSelection) -> Page:
     ]
     cut = f" Only {_OWN_COLUMNS} of the pool's {len(own):,} columns are shown." * (len(own) > _OWN_COLUMNS)
     counts = [f"{'All' if count == whole else f'The first {count:,} of'} {sizes[-1]}.{cut}" for count in stops]
-    complete = table.size <= _MOST_CELLS
-    saved = (
-        table.astype(object).apply(lambda cells: pd.Series(map(_cell, cells), dtype=object))
-        if complete
-        else table[["rank", "row"]]
-    )
-    holds = "The workbook has every column." if complete else "The workbook has their positions, and -o every column."
+    saved, holds = table[["rank", "row"]], "The workbook has their positions, and -o every column."
+    if table.size <= _MOST_CELLS:
+        saved = table.astype(object).apply(lambda cells: pd.Series(map(_cell, cells), dtype=object))
+        holds = "The workbook has every column."
     return Page(
         "The rows to keep",
         findings,

@@ -126,12 +126,8 @@ def _strips(
     for tick, label in zip(ticks, shortened([times[tick] for tick in ticks], 19), strict=True):
         look = "start" if tick == 0 else "end" if tick == ticks[-1] else "middle wide"
         # Two long times do not fit side by side on a phone.
-        place = {
-            "x": f"{100 * tick / max(ticks[-1], 1):.1f}%",
-            "y": "100%",
-            "dy": 32 if look == "end" and len(label) > 10 else 16,
-        }
-        marks.append(element("text", label, class_=f"tick {look}", **place))
+        x, dy = f"{100 * tick / max(ticks[-1], 1):.1f}%", 32 if look == "end" and len(label) > 10 else 16
+        marks.append(element("text", label, class_=f"tick {look}", x=x, y="100%", dy=dy))
     longest = max(map(cell_len, shortened(names, _NAME_WIDTHS[1])))
     style = f"--margin:min({longest + 1}ch,var(--names));height:{_ROW * rows}px;margin-bottom:2.4rem"
     return PageFigure(title, note, marks, style, shading.legend())
