@@ -51,12 +51,9 @@ def _with_decimal_points(typed: pd.Series, usual: str | None) -> pd.Series:
     point, comma = _matches(text, _written_with(".", ",")), _matches(text, _written_with(",", "."))
     reject(typed, ~point & ~comma, "is not a finite number")
     if point.all() and comma.all():
-        for mark in {".", ","} - {usual or "."}:
-            doubt = (
-                "could be a fraction or have a thousands separator; save the numbers without separators, or as .xlsx"
-            )
-            reject(typed, text.str.contains(mark, regex=False).to_numpy(bool), doubt)
-        decimal = usual or "."
+        decimal, other = (",", ".") if usual == "," else (".", ",")
+        doubt = "could be a fraction or have a thousands separator; save the numbers without separators, or as .xlsx"
+        reject(typed, text.str.contains(other, regex=False).to_numpy(bool), doubt)
     else:
         decimal, fits = (".", point) if point.sum() >= comma.sum() else (",", comma)
         reject(typed, ~fits, f"does not use the decimal mark {decimal!r} of the other numbers")

@@ -77,26 +77,20 @@ def read_crowds(
         raise InputError("give each file of answers once, and at least one")
     if wide and (named.worker or named.answer):
         raise FileError(paths[0], "a wide table has no worker or answer column; drop that option, or --wide")
-    stems = [path.stem if len({path.stem for path in paths}) == len(paths) else str(path) for path in paths]
-    authors = stems if len(paths) > 1 else [None]
-    crowds = [
-        Crowd(*read_wide(path, form, named.item, missing))
-        if wide
-        else _long(path, form, named, missing, remedy, author)
-        for path, author in zip(paths, authors, strict=True)
-    ]
+    several, distinct = len(paths) > 1, len({path.stem for path in paths}) == len(paths)
+    stems = {path: path.stem if distinct else str(path) for path in paths}
+    if wide:
+        crowds = [Crowd(*read_wide(path, form, named.item, missing)) for path in paths]
+    else:
+        crowds = [_long(path, form, named, missing, remedy, stem if several else None) for path, stem in stems.items()]
     frames = [crowd.answers.frame for crowd in crowds]
-    _check_same_items(paths, frames)
-    if len(paths) > 1 and pd.concat([frame.worker for frame in frames]).nunique() == 1:
+    if several:
+        _check_same_items(paths, frames)
+    if several and pd.concat([frame.worker for frame in frames]).nunique() == 1:
         note("every file names the same worker, so each is taken as a worker of its own")
-        own = (
-            frame.assign(worker=frame.worker.mask(frame.worker.notna(), stem))
-            for frame, stem in zip(frames, stems, strict=True)
-        )
-        return [
-            crowd._replace(answers=replace(crowd.answers, frame=frame))
-            for crowd, frame in zip(crowds, own, strict=True)
-        ]
+        for number, (crowd, frame) in enumerate(zip(crowds, frames, strict=True)):
+            signed = frame.assign(worker=frame.worker.mask(frame.worker.notna(), stems[crowd.answers.path]))
+            crowds[number] = crowd._replace(answers=replace(crowd.answers, frame=signed))
     return crowds
 
 
@@ -111,9 +105,7 @@ def _long(
             table, named = _of_one_worker(table, named, str(author))
         with table.blame():
             answers, used, golden = plain_answers(table.frame, named, form == "tags", remedy)
-        source = (
-            f"the columns {listing(used[::2])} of a file for each worker" if alone else f"the columns {listing(used)}"
-        )
+        source = "the columns " + (f"{listing(used[::2])} of a file for each worker" if alone else listing(used))
         table = replace(table, frame=answers)
         gold = None if golden is None else replace(table, frame=answers[["item"]].assign(value=golden.array))
     heading = table.frame.attrs[HEADING]
@@ -150,8 +142,6 @@ def _of_one_worker(table: Table, named: Columns, author: str) -> tuple[Table, Co
 
 def _check_same_items(paths: Sequence[Path], frames: list[pd.DataFrame]) -> None:
     """Separate projects number their tasks alike, whatever those hold."""
-    if len(frames) < 2:
-        return
     first, *others = (frame.drop_duplicates("item").set_index("item").iloc[:, 2:] for frame in frames)
     for path, other in zip(paths[1:], others, strict=True):
         shared = first.index.intersection(other.index)

@@ -20,6 +20,8 @@ from asknext.io.tables import read_table, under_header
 from asknext.support.errors import FileError, InputError, listing, note, warn
 
 _GROUPS = ("posterior", "posterior_predictive", "predictions", "sample_stats")
+_METHODS = ("sample", "laplace", "variational", "pathfinder", "generate_quantities")
+_IMPOSSIBLE = dict.fromkeys(["-inf", "-Inf"], "-1e300")
 
 
 def read_draws(paths: Sequence[Path]) -> Any:
@@ -47,30 +49,20 @@ def _one_file(path: Path) -> pd.DataFrame:
         table = without_margins(read_table(path).as_features())
     chain = table.find("chain")
     names = [name for name in table.columns if name and name != chain and not str(name).endswith("__")]
-    if wordy := [
-        name
-        for name in table.wordy_columns()
-        if name in names and not table.text(name).str.contains("(?i)^[-+]?inf$").any()
-    ]:
+    wordy = [name for name in table.wordy_columns() if name in names]
+    if wordy := [name for name in wordy if not table.text(name).str.contains("(?i)^[-+]?inf$").any()]:
         note(f"{path}: left out the columns {listing(wordy)}, which hold text")
         names = [name for name in names if name not in wordy]
-    impossible = {
-        name: dict.fromkeys(["-inf", "-Inf"], "-1e300") for name in names if plain(name).startswith("logweight")
-    }
-    table = replace(table, frame=table.frame.replace(impossible)) if impossible else table
+    if weights := [name for name in names if plain(name).startswith("logweight")]:
+        table = replace(table, frame=table.frame.replace(dict.fromkeys(weights, _IMPOSSIBLE)))
     if (broken := table.frame[names].isin(["nan", "NaN", "inf", "-inf", "+inf", "Inf", "-Inf"]).any()).any():
-        warn(
-            f"{path}: left out {int(broken.sum())} quantities with draws that are not finite, such as "
-            f"{broken.idxmax()!r}"
-        )
+        count, first = int(broken.sum()), broken.idxmax()
+        warn(f"{path}: left out {count} quantities with draws that are not finite, such as {first!r}")
         names = list(broken.index[~broken])
     if np.isnan(values := table.matrix(names)).any():
         row, column = np.argwhere(np.isnan(values))[0]
-        raise FileError(
-            path,
-            f"column {names[column]!r} is blank; was the file cut short?",
-            table.place(int(table.frame.index[row])),
-        )
+        place = table.place(int(table.frame.index[row]))
+        raise FileError(path, f"column {names[column]!r} is blank; was the file cut short?", place)
     return pd.DataFrame(values, columns=names).assign(chain="" if chain is None else table.text(chain).fillna("").array)
 
 
@@ -80,13 +72,7 @@ def _without_warm_up(path: Path, text: str) -> str:
     def setting(name: str, default: str) -> str:
         return found[1] if (found := re.search(rf"(?m)^#\s*{name}\s*=\s*(\S+)", text)) else default
 
-    if (method := setting("method", "sample")) not in (
-        "sample",
-        "laplace",
-        "variational",
-        "pathfinder",
-        "generate_quantities",
-    ):
+    if (method := setting("method", "sample")) not in _METHODS:
         raise FileError(path, f"this is the output of CmdStan's {method}, which holds no draws")
     # Variational output starts with the mean of its approximation.
     skipped = int(method == "variational")

@@ -8,7 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -107,13 +107,9 @@ def replacing(path: Path, *, keep: bool = False) -> Iterator[Path]:
             with scratch.open("r+b") as written:
                 os.fsync(written)
             if keep and target.exists() and not filecmp.cmp(scratch, target, shallow=False):
-                target.rename(kept := _free_name(target))
+                names = (target.with_stem(f"{target.stem}.old-{number}") for number in count(1))
+                target.rename(kept := next(filterfalse(os.path.lexists, names)))
                 warn(f"{path} may hold true values or other work, so the old file is kept as {kept.name}")
             scratch.replace(target)
     except OSError as error:
         raise FileError(path, f"could not be written, and was left as it was: {error.strerror or error}") from error
-
-
-def _free_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}.old-{number}") for number in count(1))
-    return next(name for name in names if not os.path.lexists(name))

@@ -13,7 +13,7 @@ from asknext.data.network import SOURCES, TARGETS, WEIGHTS, Network, as_network,
 from asknext.io.cells import looks_numeric
 from asknext.io.files import parsing, read_text
 from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
-from asknext.io.grids import TEXT, delimiter_of, text_grid
+from asknext.io.grids import delimiter_of, text_grid
 from asknext.io.matrices import MATRICES, from_table, read_matrix
 from asknext.io.tables import Table, read_json, read_table, under_header
 from asknext.support.errors import FileError, InputError, about, listing, note, warn
@@ -49,9 +49,8 @@ def _named(graph: Any) -> Network:
         given = {node: str(name) for node, name in graph.nodes(data=attribute) if name is not None}
         names = given if len(set(given.values())) == len(names) else names
     rows = [(names[a], names[b], data.get(find_column(data, WEIGHTS), 1.0)) for a, b, data in graph.edges(data=True)]
-    if spare := {key for *_, data in graph.edges(data=True) for key in data if key != find_column(data, WEIGHTS)} - {
-        "id"
-    }:
+    keys = {key for *_, data in graph.edges(data=True) for key in data if key != find_column(data, WEIGHTS)}
+    if spare := keys - {"id"}:
         note(f"left out the edges' {listing(sorted(map(str, spare)))}; only one named 'weight' is used")
     alone = [(name, None, 1.0) for name in names.values()]
     network = as_network(pd.DataFrame([*rows, *alone], columns=["source", "target", "weight"]))
@@ -94,11 +93,7 @@ def _as_matrix(table: Table) -> Any:
     except InputError:
         return None
     # A header that is not repeated down the side may be that of a short edge list.
-    labelled = (
-        isinstance(matrix, pd.DataFrame)
-        and columns == rows + 1
-        and not looks_numeric(pd.Series(table.columns[:1], dtype=TEXT))[0]
-    )
+    labelled = isinstance(matrix, pd.DataFrame) and columns == rows + 1 and not table.numeric_headings[0]
     return matrix if labelled or is_adjacency(np.asarray(matrix)) else None
 
 
@@ -113,9 +108,8 @@ def _edges(table: Table) -> tuple[Table, str]:
     source, target, weight = table.find(*SOURCES), table.find(*TARGETS), table.find(*WEIGHTS)
     if source is None or target is None:
         if not headed and table.header_row is not None and _starts_with_an_edge(table):
-            table = table.headless(
-                ["source", "target", "weight", *range(4, len(table.columns) + 1)][: len(table.columns)]
-            )
+            names = ["source", "target", "weight", *range(4, len(table.columns) + 1)]
+            table = table.headless(names[: len(table.columns)])
             if (weight := table.find("weight")) and (table.frame.weight.isna() & table.frame.target.notna()).any():
                 warn(
                     f"{table.path}: only some lines have a third cell, which is taken as a weight; if it is a second "
@@ -138,13 +132,8 @@ def _edges(table: Table) -> tuple[Table, str]:
 
 
 def _starts_with_an_edge(table: Table) -> bool:
-    first, ends = pd.Series(table.columns, dtype=TEXT), table.frame.iloc[:, :2]
-    numeric = looks_numeric(first)
-    if any(
-        not is_number and looks_numeric(table.frame.iloc[:50, c]).all()
-        for c, is_number in enumerate(numeric)
-        if len(ends)
-    ):
+    first, ends, numeric = table.columns, table.frame.iloc[:, :2], table.numeric_headings
+    if len(ends) and any(looks_numeric(cells).all() for _, cells in table.frame.iloc[:50, ~numeric].items()):
         return False
     if not numeric.any() and len(ends) and not ends.isin(first[:2].tolist()).any(axis=None):
         warn(f"{table.path}: took {listing(first[:2])} for an edge; if that line is a header, make it source,target")

@@ -106,9 +106,8 @@ def _runaway_quote(text: str, delimiter: str) -> tuple[int, bool] | None:
             if not well_formed():
                 return number, True
             # Prose with commas and indented code can look like rows by chance.
-            if (delimiter == "\t" or min(len(lines), width) > 2) and not any(
-                line[:1] == delimiter for line in lines[1:]
-            ):
+            indented = any(line[:1] == delimiter for line in lines[1:])
+            if (delimiter == "\t" or min(len(lines), width) > 2) and not indented:
                 return number, delimiter == "\t"
     return None
 

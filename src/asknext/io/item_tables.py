@@ -20,12 +20,8 @@ def read_items(path: Path) -> Table:
     """The columns that mean something, typed, and then the user's own."""
     table = read_table(path, (*ITEM_NAMES, *_AMOUNTS, *_WORDS))
     # An identifier stays under its own heading too, by which it is matched.
-    keys = (
-        []
-        if table.find(*ITEM_NAMES)
-        else [*keys_of(table.frame, table.labels), *table.columns.intersection([POSITION])]
-    )
-    own = keys[:1]
+    named = table.find(*ITEM_NAMES)
+    own = [] if named else [*keys_of(table.frame, table.labels), *table.columns.intersection([POSITION])][:1]
     used = [] if own else [table.require(*ITEM_NAMES)]
     columns = {"item": table.text([*own, *used][0])}
     for name in (*_AMOUNTS, *_WORDS):

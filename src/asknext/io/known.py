@@ -13,8 +13,7 @@ from asknext.data.items import Items
 from asknext.data.naming import ITEM_NAMES
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.data.tags import NO_TAG
-from asknext.io.cells import GAPS, looks_numeric
-from asknext.io.grids import TEXT
+from asknext.io.cells import GAPS
 from asknext.io.label_studio import Export, with_plain_values
 from asknext.io.tables import Table, read_table
 from asknext.problem.known import as_table
@@ -66,9 +65,10 @@ def _values(table: Table, column: Hashable, outcome: Outcome) -> pd.Series:
             empty = NO_TAG if outcome.question.form == "tags" else None
             cells = cells.map(lambda cell: empty if cell == () else joined_ticks(cell))
     table = replace(table, frame=cells.to_frame()).blanking([column], outcome.missing)
-    if not (untold := cannot_tell(text := table.text(column), outcome.classes)).any():
-        return table.typed(column, outcome.cell)
-    told = replace(table, frame=table.frame[~untold]).typed(column, outcome.cell)
+    untold = cannot_tell(text := table.text(column), outcome.classes)
+    told = replace(table, frame=table.frame[~untold]).numbers(column) if outcome.cell == "number" else text[~untold]
+    if not untold.any():
+        return told
     return pd.concat([told.astype(object), text[untold].astype(object)]).loc[text.index]
 
 
@@ -77,7 +77,7 @@ def _lacks_header(table: Table, items: Items, outcome: Outcome) -> bool:
     first, second = table.columns
     if not first or second.lower() in VALUE_NAMES or first.lower() in VALUE_NAMES:
         return False
-    is_number = bool(looks_numeric(pd.Series([second], dtype=TEXT))[0]) or second.lower() in GAPS
+    is_number = bool(table.numeric_headings[1]) or second.lower() in GAPS
     return (
         any(first in names.astype(str) for names in (items.names, *(items.naming.former if items.naming else ())))
         or (outcome.cell == "number" and is_number)

@@ -37,9 +37,8 @@ class Export:
         tasks = read_json(path)
         tasks = [tasks] if isinstance(tasks, dict) and "annotations" in tasks else tasks
         first = tasks[0] if isinstance(tasks, list) and tasks and isinstance(tasks[0], dict) else {}
-        return (
-            cls(path, tasks) if tasks == [] or "annotations" in first or isinstance(first.get("data"), dict) else None
-        )
+        is_export = tasks == [] or "annotations" in first or isinstance(first.get("data"), dict)
+        return cls(path, tasks) if is_export else None
 
     def crowd(self, named: Columns) -> tuple[Table, Table | None, str]:
         """The answers to one question, those marked as ground truth, and what was read. Several ticks are a tuple."""

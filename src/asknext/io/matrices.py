@@ -11,10 +11,8 @@ import pandas as pd
 import scipy.io
 import scipy.sparse as sp
 
-from asknext.io.cells import looks_numeric
 from asknext.io.files import parsing, read_bytes
 from asknext.io.formats import form_of
-from asknext.io.grids import TEXT
 from asknext.io.tables import Table, read_table
 from asknext.support.errors import FileError, InputError, listing
 from asknext.support.runtime import require_memory
@@ -55,11 +53,9 @@ def _matrix_market(path: Path, patterns: bool) -> Any:
     if (at := data.index(stray, start) if stray else start + shapes.find(b"0-") + 1) > start:
         line = data.count(b"\n", 0, at) + 1
         raise FileError(path, f"{chr(data[at])!r} has no place in a number", f"line {line}")
-    data, start = (head := re.sub(rb"(?i)\binteger\b", b"real", data[:start], count=1)) + data[start:], len(head)
+    head = re.sub(rb"(?i)\binteger\b", b"real", data[:start], count=1)
     # Fortran writes D for E.
-    return scipy.io.mmread(
-        io.BytesIO(data[:start] + data[start:].translate(bytes.maketrans(b"dD", b"ee"))), spmatrix=False
-    )
+    return scipy.io.mmread(io.BytesIO(head + data[start:].translate(bytes.maketrans(b"dD", b"ee"))), spmatrix=False)
 
 
 def require_room(rows: int, entries: int) -> None:
@@ -85,10 +81,9 @@ def _archive(path: Path) -> Any:
 def from_table(table: Table) -> Any:
     """The shape tells the layout, since names can look like numbers."""
     rows, columns = table.frame.shape
-    numeric_header = looks_numeric(pd.Series(table.columns, dtype=TEXT))
-    if table.header_row is not None and columns == rows + 1 and numeric_header.all():
+    if table.header_row is not None and columns == rows + 1 and table.numeric_headings.all():
         return table.headless(range(columns)).matrix(range(columns))
-    if table.header_row is not None and columns == rows + 2 and numeric_header[1:].all():
+    if table.header_row is not None and columns == rows + 2 and table.numeric_headings[1:].all():
         table = table.headless(range(columns))
         return pd.DataFrame(table.matrix(range(1, columns)), names := table.text(0).to_list(), names)
     if columns not in (rows, rows + 1):
@@ -98,8 +93,6 @@ def from_table(table: Table) -> Any:
     table.distinct_columns()
     names = table.columns[-rows:]
     index = names if columns == rows else pd.Index(table.text(table.columns[0]).to_list())
-    if set(index) != set(names):
-        raise FileError(
-            table.path, f"the rows and the columns have different names: {listing(set(index) ^ set(names), 4)}"
-        )
+    if odd := set(index) ^ set(names):
+        raise FileError(table.path, f"the rows and the columns have different names: {listing(odd, 4)}")
     return pd.DataFrame(table.matrix(names), index, names)

@@ -79,9 +79,8 @@ def number_lists(cells: pd.Series) -> pd.Series | None:
         return None
     if cells.dtype == object:
         return cells if isinstance(first := given.iloc[0], np.ndarray) and first.dtype.kind in "iuf" else None
-    if isinstance(cells.dtype, pd.StringDtype) and all(
-        each.str.fullmatch(_LIST).all() for each in (given[:100], given)
-    ):
+    written = isinstance(cells.dtype, pd.StringDtype)
+    if written and all(each.str.fullmatch(_LIST).all() for each in (given[:100], given)):
         return cells.astype(object).map(lambda text: np.array(text[1:-1].replace(",", " ").split(), float), "ignore")
     return None
 

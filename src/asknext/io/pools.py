@@ -11,7 +11,7 @@ from asknext.data.chunks import CHUNK_ROWS, Part
 from asknext.data.features import as_frame
 from asknext.io import parquet
 from asknext.io.files import parsing, stream
-from asknext.io.formats import PARQUET, form_of
+from asknext.io.formats import COMPRESSIONS, PARQUET, form_of
 from asknext.io.grids import TEXT, CellGrid, delimiter_of, text_grid, tidied
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
@@ -31,6 +31,7 @@ def file_parts(paths: Iterable[Path]) -> list[Part]:
 
 def _chunks(path: Path, root: Path, home: Path) -> Iterator[Table]:
     path, root = (path, root) if Path.cwd() == home else (home / path, home / root)
+    packed = path.suffix.lower() in COMPRESSIONS
     if form_of(path) in PARQUET:
         start = 0
         for frame, labels in parquet.in_batches(path, root, CHUNK_ROWS):
@@ -38,10 +39,7 @@ def _chunks(path: Path, root: Path, home: Path) -> Iterator[Table]:
             yield Table(path, frame.set_axis(rows), lambda row: f"row {row + 1}", labels=labels)
     elif form_of(path) in MATRICES:
         yield Table(path, as_frame(read_matrix(path)).rename(columns=str), lambda row: f"row {row + 1}")
-    elif (
-        form_of(path) in _DELIMITED
-        and path.stat().st_size * (1 if path.suffix.lower() in _DELIMITED else 8) > _WHOLE_BYTES
-    ):
+    elif form_of(path) in _DELIMITED and path.stat().st_size * (8 if packed else 1) > _WHOLE_BYTES:
         yield from map(without_margins, _delimited_chunks(path))
     else:
         yield without_margins(read_table(path).as_features())
@@ -58,11 +56,8 @@ def _delimited_chunks(path: Path) -> Iterator[Table]:
         grid = text_grid(path, head, delimiter := delimiter_of(head))
         first, width = under_header(path, grid, ()).as_features(), grid.cells.shape[1]
         options = {"dtype": TEXT, "na_filter": False, "skip_blank_lines": False, "encoding": "utf-8-sig"}
-        header = (
-            grid.cells.loc[[first.header_row]]
-            if first.header_row is not None
-            else pd.DataFrame([first.columns], [-1], dtype=TEXT)
-        )
+        numbered = pd.DataFrame([first.columns], [-1], dtype=TEXT)
+        header = numbered if first.header_row is None else grid.cells.loc[[first.header_row]]
         with (
             stream(path) as file,
             pd.read_csv(file, sep=delimiter, names=range(width), chunksize=CHUNK_ROWS, **options) as chunks,

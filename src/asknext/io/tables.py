@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,10 @@ class Table:
     def columns(self) -> pd.Index:
         return self.frame.columns
 
+    @property
+    def numeric_headings(self) -> np.ndarray:
+        return looks_numeric(pd.Series(self.columns, dtype=TEXT))
+
     @contextmanager
     def blame(self, rows_only: bool = False) -> Iterator[None]:
         """Turn an error about a row of this table into one that names the file and the line."""
@@ -89,9 +93,6 @@ class Table:
         """Those columns alone, with gaps for the codes. It comes before parsing, since a code need not be a number."""
         return replace(self, frame=blanked(self.frame[list(columns)], codes))
 
-    def typed(self, column: Hashable, cell: Literal["number", "text"]) -> pd.Series:
-        return self.numbers(column) if cell == "number" else self.text(column)
-
     def matrix(self, columns: Sequence[Hashable]) -> Floats:
         """Numeric columns, with NaN for gaps. They share one decimal mark."""
         cells = self.frame[list(columns)]
@@ -101,16 +102,14 @@ class Table:
                 return number_matrix(cells)
             values = np.empty(cells.shape)
             values[:, native] = number_matrix(cells.loc[:, native])
-        if not native.all():
-            typed = cells.loc[:, ~native].astype(TEXT)
-            try:
-                values[:, ~native] = (
-                    parse_numbers(flattened(typed).rename("\0"), self.decimal).reshape(typed.shape[::-1]).T
-                )
-            except InputError as error:
-                column, row = divmod(int(str(error.row)), len(typed))
-                cause = str(error).replace(repr("\0"), repr(str(typed.columns[column])), 1)
-                raise FileError(self.path, cause, self.place(int(typed.index[row]))) from error
+        typed = cells.loc[:, ~native].astype(TEXT)
+        try:
+            numbers = parse_numbers(flattened(typed).rename("\0"), self.decimal)
+        except InputError as error:
+            column, row = divmod(int(str(error.row)), len(typed))
+            cause = str(error).replace(repr("\0"), repr(str(typed.columns[column])), 1)
+            raise FileError(self.path, cause, self.place(int(typed.index[row]))) from error
+        values[:, ~native] = numbers.reshape(typed.shape[::-1]).T
         return values
 
     def headless(self, names: Sequence[Hashable]) -> "Table":
@@ -149,10 +148,9 @@ class Table:
     def as_features(self) -> "Table":
         """A first row of numbers is data, unless it counts the columns."""
         names, count = list(self.columns), len(self.columns)
-        counting = any(names[1:] == [str(start + n) for n in range(count - 1)] for start in (0, 1)) and (
-            count > 1 or names == ["0"]
-        )
-        numeric = looks_numeric(pd.Series(names, dtype=TEXT))[np.isin(names, np.array(self.numeric_columns(), str))]
+        counting = any(names[1:] == [str(start + n) for n in range(count - 1)] for start in (0, 1))
+        counting &= count > 1 or names == ["0"]
+        numeric = self.numeric_headings[np.isin(names, np.array(self.numeric_columns(), str))]
         if self.header_row is not None and numeric.size and numeric.all() and not counting:
             return self.headless([str(position) for position in range(count)])
         self.distinct_columns()
@@ -170,9 +168,7 @@ def _mostly_numbers(cells: pd.Series, columns: int) -> tuple[np.ndarray, np.ndar
     given = (cells.notna() & ~cells.str.lower().isin(GAPS)).to_numpy(bool)
     # Leading zeros mark a code, such as a postcode.
     codes = cells.str.fullmatch(r"0\d+").fillna(False).to_numpy(bool)
-    given, numbers, codes = (
-        np.reshape(each, (columns, -1)).sum(axis=1) for each in (given, looks_numeric(cells), codes)
-    )
+    given, numbers, codes = np.reshape([given, looks_numeric(cells), codes], (3, columns, -1)).sum(axis=2)
     return (numbers > given / 2) & (codes == 0), given
 
 

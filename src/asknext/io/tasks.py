@@ -50,9 +50,8 @@ def config(sheet: pd.DataFrame, question: Prompt) -> str:
         control("Number", VALUE, step="any")
         control("Choices", INSTEAD, CANNOT_TELL)
     else:
-        control(
-            "Choices", VALUE, *question.choices, CANNOT_TELL, choice="multiple" if question.form == "tags" else "single"
-        )
+        choice = "multiple" if question.form == "tags" else "single"
+        control("Choices", VALUE, *question.choices, CANNOT_TELL, choice=choice)
         if not question.closed:
             control("TextArea", INSTEAD, placeholder="Or type another class", rows="1", maxSubmissions="1")
     xml.indent(view)

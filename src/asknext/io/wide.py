@@ -69,9 +69,8 @@ def _items_column(table: Table, form: str) -> Hashable | None:
         return table.columns[0] if key is None else key
     first, rest = (_spelt(table.frame.iloc[:, part]).dropna() for part in (slice(1), slice(1, 50)))
     repeats = first.nunique() <= len(table.frame) / 2 and first.isin(rest).sum() > 0.9 * len(first)
-    fractions = form == "number" and all(
-        each.str.fullmatch(r"-?\d+[.,]\d+").sum() > len(each) / 2 for each in (first, rest)
-    )
+    fractional = (each.str.fullmatch(r"-?\d+[.,]\d+").sum() > len(each) / 2 for each in (first, rest))
+    fractions = form == "number" and all(fractional)
     if (repeats or fractions) and table.columns[0] and not table.labels:
         warn(f"{table.path}: {str(table.columns[0])!r} holds answers and not names, so the items are counted from 0")
         return None

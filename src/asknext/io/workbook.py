@@ -101,10 +101,8 @@ def _lines(text: str, width: float) -> int:
 
 def _style(column: tuple[Any, ...]) -> None:
     wrapped, rule = Alignment(wrap_text=True, vertical="top"), Border(bottom=Side("thin", color="D9D9D9"))
-    column[0].font, column[0].fill = (
-        Font("Calibri", 11, bold=True, color="FFFFFF"),
-        PatternFill("solid", fgColor="1F3A5F"),
-    )
+    column[0].font = Font("Calibri", 11, bold=True, color="FFFFFF")
+    column[0].fill = PatternFill("solid", fgColor="1F3A5F")
     for cell in column[1:]:
         cell.alignment, cell.border = wrapped, rule
         if isinstance(cell.value, str) and _LINK.fullmatch(cell.value):
