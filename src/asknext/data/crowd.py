@@ -60,17 +60,14 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
         warn(f"skipped {counted(skipped, 'row')} with no answer")
     (item_codes, items), (worker_codes, workers) = encode(item, "item"), encode(worker[given], "worker")
     if len(unanswered := np.setdiff1d(item_codes[~given], item_codes[given])):
-        warn(
-            f"nobody answered {listing(items[unanswered], 3)}, so only the prior speaks for "
-            f"{'it' if len(unanswered) == 1 else 'them'}"
-        )
+        them = "it" if len(unanswered) == 1 else "them"
+        warn(f"nobody answered {listing(items[unanswered], 3)}, so only the prior speaks for {them}")
     heading = table.attrs.get(HEADING, item.name) if item.name == "item" else item.name
     catalogue = _catalogue(items, heading, table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
     catalogue = replace(catalogue, arrival=first_rows(item_codes, np.arange(len(table)), len(items)))
     if isinstance(catalogue.names, pd.RangeIndex):
-        catalogue = catalogue.known_by_matrix(
-            _first_answers(item_codes[given], worker[given], answer[given], len(items))
-        )
+        first = _first_answers(item_codes[given], worker[given], answer[given], len(items))
+        catalogue = catalogue.known_by_matrix(first)
     return Answers(item_codes[given], worker_codes, answer[given], catalogue, workers)
 
 

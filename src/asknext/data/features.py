@@ -73,14 +73,12 @@ class FeatureTable(NamedTuple):
 
     def unsuited(self) -> dict[Hashable, str]:
         """Columns that are no features unless the user says so, and why."""
-        found = {}
+        found, several = {}, self.plain.shape[1] + len(self.embeddings) > 1
         for name, cells in self.plain.items():
             if plain(name) in ("value", "truth"):
                 found[name] = "true values"
                 warn(f"column {str(name)!r} looks like the true values, so it is no feature; give those as known")
-            elif is_identifier(cells, MOSTLY_DISTINCT) or (
-                counts_rows(cells) and self.plain.shape[1] + len(self.embeddings) > 1
-            ):
+            elif is_identifier(cells, MOSTLY_DISTINCT) or (several and counts_rows(cells)):
                 found[name] = "identifier"
         return found
 
@@ -107,12 +105,8 @@ class FeatureTable(NamedTuple):
     def catalogue(self, hidden: Iterable[Hashable]) -> Items:
         shown = self.plain.drop(columns=list(hidden))
         # The matrix that stands in for a sparse one depends on all its rows.
-        ends = {
-            f"{name} {n}": np.tile(each[:, n], self.copies)
-            for name, each in self.embeddings.items()
-            for n in (0, -1)
-            if name != _CONDENSED
-        }
+        stable = {name: each for name, each in self.embeddings.items() if name != _CONDENSED}
+        ends = {f"{name} {n}": np.tile(each[:, n], self.copies) for name, each in stable.items() for n in (0, -1)}
         items = Items(self.items, copies=self.copies, naming=self.naming).known_by(self.plain.assign(**ends))
         return items.described_by(shown, np.arange(len(self.items)))
 
@@ -121,12 +115,10 @@ class FeatureTable(NamedTuple):
         if not (isinstance(times, int | np.integer) and times >= 1):
             raise InputError(f"replicates must be a whole number of 1 or more, not {times!r}")
         copies = [f"{name} #{number}" for number in range(2, times + 1) for name in self.items]
-        items = unique_names([*self.items, *copies], times * len(self.items)) if copies else self.items
-        return self._replace(
-            items=items.rename(self.items.name) if copies else items,
-            plain=pd.concat([self.plain] * times),
-            copies=times,
-        )
+        if not copies:
+            return self
+        items = unique_names([*self.items, *copies], times * len(self.items)).rename(self.items.name)
+        return self._replace(items=items, plain=pd.concat([self.plain] * times), copies=times)
 
 
 def _glimpse(cell: Any) -> Any:
@@ -165,11 +157,8 @@ def stacked(cells: pd.Series) -> np.ndarray:
     """A blank cell is a row of gaps."""
     given = cells.notna().to_numpy()
     sizes = cells[given].map(np.size).to_numpy()
-    reject(
-        cells[given].map(lambda cell: f"a list of {np.size(cell)}"),
-        sizes != sizes[0],
-        f"is not {sizes[0]} long; name the columns to use",
-    )
+    lengths = cells[given].map(lambda cell: f"a list of {np.size(cell)}")
+    reject(lengths, sizes != sizes[0], f"is not {sizes[0]} long; name the columns to use")
     values = np.full((len(cells), sizes[0]), np.nan, np.float32)
     try:
         values[given] = np.stack(cells[given].to_list())

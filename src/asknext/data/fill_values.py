@@ -52,8 +52,6 @@ def without_fill_values(table: pd.DataFrame) -> pd.DataFrame:
     if not (found := fill_values(values) & ((values < 0) | (values >= _HUGE))).any():
         return table
     codes = ", ".join(f"{code:g}" for code in np.unique(values[found])[:4])
-    warn(
-        f"took {codes} for a gap, {counted(int(found.sum()), 'time')}, "
-        f"in {listing(table.columns[found.any(axis=0)], 4)}"
-    )
+    columns = listing(table.columns[found.any(axis=0)], 4)
+    warn(f"took {codes} for a gap, {counted(int(found.sum()), 'time')}, in {columns}")
     return table.mask(found)

@@ -47,6 +47,7 @@ _QUANTITIES = (
 VALUES = ("value", "reading", "measurement", "concentration", "result", "arithmetic mean")
 FLAGS = re.compile(r"flag|^q[ac]|q[ac]$|quality|valid|verif|status|attributes|aqi|^poc$|count$|code$|complete$")
 TIMES = (*_STAMPS, *_TIME_PARTS)
+_COORDINATES = dict.fromkeys(LONGITUDES, "lon") | dict.fromkeys(LATITUDES, "lat") | {"x": "x", "y": "y", "z": "z"}
 
 
 class Recording(NamedTuple):
@@ -118,9 +119,8 @@ def _site_column(table: pd.DataFrame, time: list[Hashable], numeric: Callable[[]
     if (site := find_column(table.columns, _SITES)) is not None:
         when, cells = table[time or [name for name in table.columns if name != site][:1]], table[site].dropna()
         codes = cells.nunique() == 1 and (table.shape[1] <= 4 or any(map(_is_coordinate, table.columns)))
-        codes |= when.duplicated().mean() > 0.25 and (
-            cells.nunique() <= len(cells) / 2 or len(when.drop_duplicates()) == 1
-        )
+        recurs = cells.nunique() <= len(cells) / 2 or len(when.drop_duplicates()) == 1
+        codes |= when.duplicated().mean() > 0.25 and recurs
         whole = cells.astype(str).str.fullmatch(r"\d+(\.0)?").all()
         is_key = site not in numeric() or (codes and whole) or find_column(table.columns, VALUES) is not None
         # The first column of a wide table may be called anything.
@@ -146,14 +146,11 @@ def _first_pairs(table: pd.DataFrame) -> list[tuple[list[Hashable], list[Hashabl
 
 
 def _is_coordinate(name: Hashable) -> bool:
-    return _coordinate(name) in ("lon", "lat", "x", "y", "z")
+    return _coordinate(name) in _COORDINATES
 
 
 def _coordinate(name: Hashable) -> Hashable:
-    short = re.sub(r"^(site|station)", "", plain(name))
-    return (
-        "lon" if short in LONGITUDES else "lat" if short in LATITUDES else short if short in ("x", "y", "z") else name
-    )
+    return _COORDINATES.get(re.sub(r"^(site|station)", "", plain(name)), name)
 
 
 def pivoted(
@@ -178,9 +175,8 @@ def pivoted(
     readings = _means(cell[given], values[given], shape[0] * shape[1]).reshape(shape)
     listed = np.bincount(cell[wanted] % shape[1], minlength=shape[1]) > 0
     columns = pd.MultiIndex.from_product([sites, kinds], names=["site", "quantity"])
-    return Recording(
-        pd.DataFrame(readings[:, listed], times, columns[listed]), _described(table, layout, numbers, site, sites)
-    )
+    described = _described(table, layout, numbers, site, sites)
+    return Recording(pd.DataFrame(readings[:, listed], times, columns[listed]), described)
 
 
 def _check_units(table: pd.DataFrame, kind: Ints, wanted: np.ndarray) -> None:

@@ -107,10 +107,8 @@ def named(
     key = found[0] if found and (not indexed or plain(found[0]) in ("item", "id")) else None
     names = index if key is None else _names(table[key], stored is not None)
     if not names.is_unique or (key is None and index.nlevels == 1 and index.hasnans):
-        raise InputError(
-            f"the name {str(index[index.duplicated() | pd.isna(index.to_flat_index())][0])!r} is blank "
-            "or used twice in the index; give each item its own"
-        )
+        wrong = str(index[index.duplicated() | pd.isna(index.to_flat_index())][0])
+        raise InputError(f"the name {wrong!r} is blank or used twice in the index; give each item its own")
     columns = table.loc[:, _may_identify(table, key)].reset_index(drop=True)
     repeated, level = _repeated(table, [name for name in columns if name not in found and not wanted(name)])
     if repeated is not None:
@@ -150,9 +148,8 @@ def is_distinct(cells: pd.Series) -> bool:
 
 
 def _holds_lists(cells: pd.Series) -> bool:
-    return cells.dtype == object and any(
-        is_list_like(cell) and not isinstance(cell, tuple) for cell in cells.iloc[:_HEAD]
-    )
+    head = cells.iloc[:_HEAD]
+    return cells.dtype == object and any(is_list_like(cell) and not isinstance(cell, tuple) for cell in head)
 
 
 def _is_heading(name: Hashable) -> bool:
@@ -181,9 +178,8 @@ def _index(index: pd.Index) -> pd.Index:
 
 def _names(cells: pd.Series, as_text: bool) -> pd.Index:
     cells = cells.astype(str) if as_text else cells
-    return pd.Index(
-        np.asarray(cells) if cells.dtype == "category" else cells.array, name=cells.name, tupleize_cols=False
-    )
+    values = np.asarray(cells) if cells.dtype == "category" else cells.array
+    return pd.Index(values, name=cells.name, tupleize_cols=False)
 
 
 def _may_identify(table: pd.DataFrame, key: Hashable | None) -> np.ndarray:

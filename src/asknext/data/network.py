@@ -48,9 +48,8 @@ def as_network(graph: Any, names: Iterable[Any] | None = None, *, signed: bool =
         edges = pd.DataFrame(rows, columns=["source", "target", "weight"], dtype=object)
         return as_network(edges, names, signed=signed).described_by(graph.nodes)
     if isinstance(graph, pd.DataFrame) and _is_labelled_matrix(graph):
-        return as_network(
-            np.nan_to_num(number_matrix(graph[graph.index])), graph.index if names is None else names, signed=signed
-        )
+        weights = np.nan_to_num(number_matrix(graph[graph.index]))
+        return as_network(weights, graph.index if names is None else names, signed=signed)
     if isinstance(graph, pd.DataFrame):
         if names is not None:
             raise InputError("an edge list names its own nodes; items is for a matrix")
@@ -105,7 +104,6 @@ def _simple(one: Ints, other: Ints, weight: Floats, size: int) -> sp.csr_array:
     last = np.diff(pair, append=-1) != 0
     if (weight[:-1] != weight[1:])[~last[:-1]].any():
         warn("some edges are given more than once with different weights; each keeps its largest")
-    upper = sp.csr_array(
-        (weight[last], tuple(end.astype(np.int32) for end in np.divmod(pair[last], size))), (size, size)
-    )
+    ends = tuple(end.astype(np.int32) for end in np.divmod(pair[last], size))
+    upper = sp.csr_array((weight[last], ends), (size, size))
     return (upper + upper.T).tocsr()

@@ -62,12 +62,8 @@ def with_turk_questions(table: pd.DataFrame, tags: bool, wanted: str | None) -> 
             flags.append(name)
     lone = {name: table[f"{name}.{next(iter(each))}"] for name, each in groups.items() if len(each) == 1}
     if len(boxes := {name[7:]: each["on"] for name, each in groups.items() if list(each) == ["on"]}) > 1:
-        apart = wanted in {f"Answer.{name}" for name in boxes}
-        groups = (
-            groups
-            if apart
-            else {TICKED: boxes} | {name: each for name, each in groups.items() if name[7:] not in boxes}
-        )
+        if wanted not in {f"Answer.{name}" for name in boxes}:
+            groups = {TICKED: boxes} | {name: each for name, each in groups.items() if name[7:] not in boxes}
         lone = {name: cells for name, cells in lone.items() if name in groups}
     questions = {name: _ticks(each, tags) for name, each in groups.items() if name not in lone}
     table = table.drop(columns=flags).assign(**{name: _words(cells) for name, cells in lone.items()})
@@ -92,9 +88,8 @@ def _with_json_unpacked(table: pd.DataFrame) -> pd.DataFrame:
         except (ValueError, TypeError):
             raise InputError("Answer.taskAnswers is not the JSON of one form", row=row) from None
     answers = pd.json_normalize(records).astype(object).map(str, na_action="ignore").astype("string")
-    return pd.concat(
-        [table.drop(columns="Answer.taskAnswers"), answers.add_prefix("Answer.").set_axis(table.index)], axis=1
-    )
+    answers = answers.add_prefix("Answer.").set_axis(table.index)
+    return pd.concat([table.drop(columns="Answer.taskAnswers"), answers], axis=1)
 
 
 def is_short_export(table: pd.DataFrame) -> bool:

@@ -60,11 +60,8 @@ def _time_dimension(data: Any, named: LayoutHints) -> Hashable:
 def _quantities(data: Any, time: Hashable, named: LayoutHints) -> tuple[list[Hashable], list[Hashable]]:
     """The variables, and their other dimensions."""
     bounds = {each.attrs.get("bounds") for each in data.variables.values()}
-    timed = [
-        name
-        for name, each in data.data_vars.items()
-        if time in each.dims and each.ndim > 1 and each.dtype.kind in "iuf" and name not in bounds
-    ]
+    numeric = {name: each for name, each in data.data_vars.items() if each.dtype.kind in "iuf" and name not in bounds}
+    timed = [name for name, each in numeric.items() if time in each.dims and each.ndim > 1]
     timed = [name for name in timed if not {"flag_values", "flag_masks"} & set(data[name].attrs)]
     timed = [name for name in timed if not FLAGS.search(plain(name)) or name in named.quantities] or timed
     asked = [*named.quantities, *named.value]
