@@ -72,14 +72,13 @@ class Design:
         if (clash := np.isin(lot, lot[~allowed]) & required & ~settled).any():
             item = int(clash.argmax())
             culprit = "not allowed" if not allowed[item] else "in a group with an item that is not allowed"
-            raise InputError(f"item {str(items.names[item])!r} is required but {culprit}", row=columns.row_of(item))
+            row = columns.table.index[np.argmax(columns.positions == item)]
+            raise InputError(f"item {str(items.names[item])!r} is required but {culprit}", row=row)
         weight = columns.amounts("weight", 1)
         if not weight.any():
             raise InputError("every weight is 0, so no error matters; give some item a positive weight")
-        cost, noise = (
-            columns.amounts("cost", 1 / np.bincount(items.family)[items.family]),
-            columns.amounts("noise", 0) ** 2,
-        )
+        cost = columns.amounts("cost", 1 / np.bincount(items.family)[items.family])
+        noise = columns.amounts("noise", 0) ** 2
         allowed, required = allowed & ~settled, required & ~settled
         terms = cost, weight, noise, allowed, required, lot
         return cls(*terms, revealed, known.pending, items.originals, known.picks.next_round)
@@ -163,7 +162,9 @@ def described(catalogue: Items, table: pd.DataFrame | None) -> Items:
     if table is None:
         return catalogue
     listed = ItemTable(catalogue, table)
-    return catalogue.described_by(listed.own_columns(), listed.positions)
+    key = find_column(listed.table.columns, ITEM_NAMES)
+    own = [name != key and not is_term(name) for name in listed.table.columns]
+    return catalogue.described_by(listed.table.loc[:, own], listed.positions)
 
 
 class ItemTable:
@@ -176,14 +177,6 @@ class ItemTable:
         self.table, self.size, self.positions = table, len(items.names), locate(items.names, names)
         reject(names, pd.Index(self.positions).duplicated(), "is listed twice")
         self.sources = items.sources(self.positions)
-
-    def own_columns(self) -> pd.DataFrame:
-        """Those that are neither the key nor a term."""
-        key = find_column(self.table.columns, ITEM_NAMES)
-        return self.table.loc[:, [name != key and not is_term(name) for name in self.table.columns]]
-
-    def row_of(self, item: int) -> object:
-        return self.table.index[np.argmax(self.positions == item)]
 
     def column(self, name: str) -> pd.Series | None:
         found = find_column(self.table.columns, [name])

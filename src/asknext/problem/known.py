@@ -46,9 +46,8 @@ def bare(table: pd.DataFrame) -> pd.DataFrame:
 def noise_variances(items: Items, noise: Noise) -> Floats:
     """Each item's measurement variance, from one standard deviation or one for each noisy item."""
     if isinstance(noise, Mapping | pd.Series):
-        table = items.by_item(
-            pd.Series(noise, name="noise").set_axis(pd.Index(names_by_label(noise, items))).to_frame()
-        )
+        named = pd.Series(noise, name="noise").set_axis(pd.Index(names_by_label(noise, items)))
+        table = items.by_item(named.to_frame())
         given, positions = table["noise"], locate(items.names, names_of(table))
     else:
         given, positions = pd.Series([noise], name="noise"), np.arange(len(items.names))

@@ -40,9 +40,8 @@ def value_column(columns: pd.Index, items: Items) -> Hashable | None:
 
 def names_in_table(table: pd.DataFrame, items: Items) -> pd.Series:
     """The item of each row, from a table's columns other than its values."""
-    if (item := find_column(table.columns, ITEM_NAMES)) is not None and (
-        plain(item) == "item" or not _shared(table[[item]], items)
-    ):
+    item = find_column(table.columns, ITEM_NAMES)
+    if item is not None and (plain(item) == "item" or not _shared(table[[item]], items)):
         return _beside_item(_pointers(table, items), table[item], table, items)
     if table.index.name is not None and table.index.name not in table.columns:
         table = table.copy(deep=False)
@@ -210,9 +209,8 @@ def _without_item(whole: pd.DataFrame, items: Items) -> pd.Series:
     headed = [name for name in own if _is_strong(name, items) or plain(name) in map(plain, USUAL_NAMES["item"])]
     # Any column of small numbers would fit items that are numbered.
     wordy = [name for name in own if pd.to_numeric(spelt(own[name]), errors="coerce").isna().all()]
-    fits = [
-        name for name in dict.fromkeys(headed + wordy) if np.mean(positions_among(items.names, own[name]) >= 0) > 0.5
-    ]
+    offered = dict.fromkeys(headed + wordy)
+    fits = [name for name in offered if np.mean(positions_among(items.names, own[name]) >= 0) > 0.5]
     if fits and all(spelt(own[name]).equals(spelt(own[fits[0]])) for name in fits):
         note(f"the values are matched to the items by their column {str(fits[0])!r}")
         return _unshared(own[fits[0]], items)

@@ -43,12 +43,9 @@ class ColumnComparison(NamedTuple):
 
 def compared(items: Items, sheet: pd.DataFrame, positions: Ints) -> ColumnComparison | None:
     """The shared column that tells the rows apart best. Others, such as a status, are free to change."""
-    ours = {
-        name: column for table in (items.cells, items.columns) if table is not None for name, column in table.items()
-    }
-    names = [
-        name for name in sheet.columns[~sheet.columns.duplicated(keep=False)] if name in ours and name not in _OURS
-    ]
+    tables = (table for table in (items.cells, items.columns) if table is not None)
+    ours = {name: column for table in tables for name, column in table.items() if name not in _OURS}
+    names = [name for name in sheet.columns[~sheet.columns.duplicated(keep=False)] if name in ours]
     found = [_comparison(name, ours[name], sheet[name], positions) for name in names]
     return max(found, key=lambda each: (each.distinct, each.words, each.differs.sum()), default=None)
 

@@ -29,16 +29,14 @@ def cannot_tell(values: pd.Series, classes: pd.Index) -> Mask:
 
 def refuse_lists(values: pd.Series) -> None:
     if values.dtype == object:
-        reject(
-            values, values.map(is_list_like).to_numpy(bool), "holds several values; only Labels with multi takes tags"
-        )
+        lists = values.map(is_list_like).to_numpy(bool)
+        reject(values, lists, "holds several values; only Labels with multi takes tags")
 
 
 def codes_for_no_answer(answers: pd.Series, declared: pd.Index, missing: tuple[object, ...]) -> tuple[object, ...]:
     """The user's codes, and the usual ones that occur among a crowd's answers."""
-    said = pd.Series(
-        answers[~answers.map(is_list_like)].unique() if answers.dtype == object else answers.unique()
-    ).dropna()
+    single = answers[~answers.map(is_list_like)] if answers.dtype == object else answers
+    said = pd.Series(single.unique()).dropna()
     said = said[class_codes(pd.Index([*declared, *missing], dtype=object), said) < 0]
     usual = said[cannot_tell(said, declared) | (class_codes(pd.Index(_GAPS), said) >= 0)]
     if len(usual):

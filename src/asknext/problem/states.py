@@ -84,10 +84,8 @@ class NamedStates(States):
 
     @classmethod
     def of(cls, names: Sequence[Sequence[str]]) -> Self:
-        counts, (flat, classes) = (
-            np.array(list(map(len, names))),
-            pd.factorize(pd.Index(np.concatenate(names), dtype=object)),
-        )
+        counts = np.array(list(map(len, names)))
+        flat, classes = pd.factorize(pd.Index(np.concatenate(names), dtype=object))
         codes = np.full((len(names), counts.max()), -1)
         codes[np.arange(counts.max()) < counts[:, None]] = flat
         return cls(classes, counts=counts, codes=codes)
@@ -101,21 +99,14 @@ class NamedStates(States):
         for row in np.flatnonzero(given.notna()):
             names, value = self.names_of(picks.item[row]), given.iloc[[row]]
             states[row] = names.get_loc(value.iloc[0]) if value.iloc[0] in names else class_codes(names, value)[0]
-            reject(
-                value,
-                states[[row]] < 0,
-                f"is not a state of {str(table['item'].iloc[row])!r}, which has {listing(names)}",
-            )
+            item = str(table["item"].iloc[row])
+            reject(value, states[[row]] < 0, f"is not a state of {item!r}, which has {listing(names)}")
         return self, known.updated(table, picks, states, variances, untold)
 
     def table(self, items: pd.Index, probabilities: Floats, known: Known) -> pd.DataFrame:
         """A column for each name of a state, which is blank for the variables that lack it."""
         chances, (variable, state) = np.full((len(items), len(self.classes)), np.nan), np.nonzero(self.codes >= 0)
         chances[variable, self.codes[variable, state]] = probabilities[variable, state]
-        best = self.codes[np.arange(len(items)), probabilities.argmax(axis=1)]
-        columns = {
-            "estimate": self.classes[best],
-            "probability": probabilities.max(axis=1),
-            "known": known.mask(len(items)),
-        }
+        best = self.classes[self.codes[np.arange(len(items)), probabilities.argmax(axis=1)]]
+        columns = {"estimate": best, "probability": probabilities.max(axis=1), "known": known.mask(len(items))}
         return pd.DataFrame(columns | dict(zip("p_" + self.classes, chances.T, strict=True)), items.rename("item"))

@@ -32,13 +32,9 @@ class Tags(UnlimitedClasses):
     def screened(self, values: pd.Series) -> tuple[pd.Series, Mask]:
         def spelt(value: object) -> object:
             ticks = pd.Series(split_tags(value, self.tags), dtype=object)
-            return (
-                CANNOT_TELL
-                if cannot_tell(ticks, self.tags).any()
-                else value
-                if np.isscalar(value)
-                else joined_tags(ticks)
-            )
+            if cannot_tell(ticks, self.tags).any():
+                return CANNOT_TELL
+            return value if np.isscalar(value) else joined_tags(ticks)
 
         return super().screened(values.map(spelt, na_action="ignore"))
 
@@ -64,9 +60,8 @@ class Tags(UnlimitedClasses):
 
     def ticks(self, names: pd.Series) -> Mask:
         """By value and tag."""
-        return np.array([self.tags.isin(split_tags(name, self.tags)) for name in names], bool).reshape(
-            -1, len(self.tags)
-        )
+        rows = [self.tags.isin(split_tags(name, self.tags)) for name in names]
+        return np.array(rows, bool).reshape(-1, len(self.tags))
 
     def delivered(self, items: pd.Index, chances: Floats, right: Floats, known: Known) -> pd.DataFrame:
         """Each tag's chance, the likeliest set, and the chance that it is `right` as a whole."""
@@ -79,8 +74,5 @@ class Tags(UnlimitedClasses):
         each = {f"p_{self.tags[column]}": chances[:, column] for column in self.tags.argsort()}
         return pd.DataFrame({"estimate": estimate, "probability": right, "known": told} | each, items.rename("item"))
 
-    def _name(self, value: object) -> str:
-        return joined_tags(split_tags(value, self.tags))
-
     def _names(self, values: pd.Series) -> pd.Series:
-        return values.map(self._name, na_action="ignore")
+        return values.map(lambda value: joined_tags(split_tags(value, self.tags)), na_action="ignore")
