@@ -25,7 +25,7 @@ KINDS = {
     "precision": "gaussian",
     "covariance": "gaussian",
     "draws": "draws",
-    "clusters": "clusters",
+    "clusters": "features",
     "predictions": "predictions",
 }
 

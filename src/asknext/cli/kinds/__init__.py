@@ -1,1 +1,1 @@
-"""One module for each kind: its options, and how they become a model."""
+"""Each kind's options, and how they become a model. Kinds that read alike share a module."""

@@ -1,21 +1,23 @@
+"""The kinds `features` and `clusters`, which both read a row for each item."""
+
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import asknext
-from asknext.cli.job import Job
-from asknext.cli.mixture_options import classes_in, names_in
+from asknext.cli.job import Classes, Job
+from asknext.cli.mixture_options import Columns, Components, CovarianceForm, classes_in, counts_in, names_in
 from asknext.cli.options import INPUT, TABLE
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.support.errors import counted, listing
+from asknext.support.errors import about, counted, listing
 
 _MATTERS = 5
 
 
-def load(
+def load_features(
     job: Job,
     /,
     file: Annotated[Path, Argument(help="A table with a row for each item, or a .npy, .npz or .mtx matrix."), INPUT],
@@ -85,8 +87,39 @@ def predict(
     predicting.predict(job, lambda: model, show)
 
 
-ASSUMPTIONS = (
+def load_clusters(
+    job: Job,
+    /,
+    file: Annotated[
+        Path, Argument(help="A table of features. An identifier names the rows; else they count from 0."), INPUT
+    ],
+    columns: Columns = None,
+    components: Components = None,
+    covariance: CovarianceForm = None,
+    classes: Classes = None,
+) -> "asknext.Clusters":
+    """Which rows of a table to label, so that all of it is classified best."""
+    import pandas as pd
+
+    from asknext.io.features import read_features
+
+    counts = counts_in(components)
+    with about(file):
+        found = read_features(file, names_in(columns))
+        say(f"Read {found.summary}.")
+        table = found.named(pd.concat([found.numbers, found.others], axis=1))
+        return asknext.Clusters(
+            table, components=counts, covariance=covariance, classes=names_in(classes), missing=job.codes, rng=job.seed
+        )
+
+
+_OF_FEATURES = (
     "Rows with similar features have similar values, or with a formula the formula is right. How far that holds, and "
     "for which columns, is learnt from the true values. Only classes that have been seen can be predicted."
 )
-FEATURES = Kind(load, ("Features",), "table.csv", ASSUMPTIONS, {"predict": predict})
+FEATURES = Kind(load_features, ("Features",), "table.csv", _OF_FEATURES, {"predict": predict})
+_OF_CLUSTERS = (
+    "The rows form bell-shaped clusters, and most of a cluster shares one class. Only classes that have been seen "
+    "can be predicted."
+)
+CLUSTERS = Kind(load_clusters, ("Clusters",), "table.csv", _OF_CLUSTERS)
