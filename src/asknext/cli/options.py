@@ -4,6 +4,7 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -89,11 +90,13 @@ def arguments_for(function: Function, given: Mapping[str, Any]) -> dict[str, Any
     return own | {name: bundle(**arguments_for(bundle, given)) for name, bundle in _bundles(function).items()}
 
 
+@cache
 def _own(function: Function) -> list[inspect.Parameter]:
     parameters = inspect.signature(function).parameters.values()
     return [each for each in parameters if get_origin(each.annotation) is Annotated]
 
 
+@cache
 def _bundles(function: Function) -> dict[str, Any]:
     """Parameters that are dataclasses of further options. Positional-only ones are the caller's to give."""
     named = (each for each in inspect.signature(function).parameters.values() if each.kind != each.POSITIONAL_ONLY)
