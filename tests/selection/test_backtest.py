@@ -9,7 +9,7 @@ import pytest
 from oracles import random_covariance, sensor_field
 
 from asknext import GaussianField, Predictions, Sensors, backtest, criteria, select
-from asknext.criteria.trace import BestLinear
+from asknext.criteria.trace import BEST_LINEAR, Trace
 from asknext.problem.classes import Classes
 from asknext.problem.design import Design
 from asknext.selection import verdict
@@ -44,12 +44,12 @@ def test_no_true_value_reaches_a_criterion(monkeypatch):
     seen = []
 
     @dataclass(frozen=True)
-    class Spy(BestLinear):
+    class Spy(Trace):
         def start(self, model, design, rng):
             seen.append((len(model.known), objective := super().start(model, design, rng)))
             return objective
 
-    monkeypatch.setitem(criteria.CRITERIA, "spy", Spy())
+    monkeypatch.setitem(criteria.CRITERIA, "spy", Spy(BEST_LINEAR.needs, BEST_LINEAR.belief))
     for truth in TRUTH, 100 - 7 * TRUTH[::-1].set_axis(range(30)):
         backtest(GaussianField.from_covariance(SIGMA), truth, 5, criteria="spy", repeats=2)
     assert [known for known, _ in seen] == [0, 0]

@@ -98,11 +98,12 @@ class Exchangeable(Objective, Protocol):
 class Criterion(Protocol):
     """Frozen settings that order the items of any model with the capability that they need."""
 
-    needs: ClassVar[tuple[type, ...]]
-    """The model must offer one of these, if any is listed."""
-
     honours: ClassVar[frozenset[str]]
     """The terms of a design that it takes into account."""
+
+    @property
+    def needs(self) -> tuple[type, ...]:
+        """The model must offer one of these, if any is listed."""
 
     def start(self, model: Any, design: Design, rng: np.random.Generator) -> Objective: ...
 

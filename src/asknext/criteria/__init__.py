@@ -1,30 +1,29 @@
 """The rules that order the items. The table here is the source of every list of criteria."""
 
 from asknext.contracts.criteria import Criterion
+from asknext.criteria import trace
 from asknext.criteria.baselines import MaxVariance, Random
 from asknext.criteria.bayes_optimal import BayesOptimal
 from asknext.criteria.contest import BestModel
 from asknext.criteria.coverage import Coverage
-from asknext.criteria.discrete import DiscreteBound, GaussianRelaxation, ResidualBound
 from asknext.criteria.information import Entropy, MutualInformation
 from asknext.criteria.sigma_optimal import SigmaOptimal
 from asknext.criteria.smooth import SmoothRegression
 from asknext.criteria.stratified import Stratified
-from asknext.criteria.trace import BestLinear, CramerRao, Laplace
 from asknext.support.errors import InputError, listing
 
 CRITERIA: dict[str, Criterion] = {
-    "best-linear": BestLinear(),
+    "best-linear": trace.BEST_LINEAR,
     "smooth-regression": SmoothRegression(),
-    "cramer-rao": CramerRao(),
-    "laplace": Laplace(),
-    "discrete-bound": DiscreteBound(),
-    "residual-bound": ResidualBound(),
+    "cramer-rao": trace.CRAMER_RAO,
+    "laplace": trace.LAPLACE,
+    "discrete-bound": trace.DISCRETE_BOUND,
+    "residual-bound": trace.RESIDUAL_BOUND,
     "sigma-optimal": SigmaOptimal(),
     "coverage": Coverage(),
     "entropy": Entropy(),
     "mutual-information": MutualInformation(),
-    "gaussian-relaxation": GaussianRelaxation(),
+    "gaussian-relaxation": trace.GAUSSIAN_RELAXATION,
     "bayes-optimal": BayesOptimal(),
     "stratified": Stratified(),
     "best-model": BestModel(),
