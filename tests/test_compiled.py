@@ -45,11 +45,12 @@ def test_a_read_only_install_with_no_home_compiles_and_draws(tmp_path):
         module.with_name("__pycache__").touch()
     (home := tmp_path / "home").touch()
     code = """
-import logging, asknext, pandas
+import logging, asknext, asknext.mixtures, pandas
 logging.basicConfig(level="INFO")
 answers = [(item, worker, item + (item * worker) % 3) for item in range(9) for worker in range(3)]
 plan = asknext.select(asknext.Ratings(pandas.DataFrame(answers, columns=["item", "worker", "answer"])), 2)
 plan.plot().figure.savefig("plan.png")
+asknext.mixtures.find_rivals(answers, [2], sweeps=10)
 """
     assert "NUMBA_CACHE_DIR" in python(tmp_path, "-c", code, HOME=str(home), MPLBACKEND="agg").stderr
     assert (tmp_path / "plan.png").stat().st_size

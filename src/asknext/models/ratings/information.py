@@ -53,7 +53,8 @@ def mode(posterior: RatingPosterior, weight: Floats) -> tuple[Floats, Floats, Fl
     variance, bias = (count := layout.by_worker()) / layout.by_worker(weight), None
     for _ in progress(range(int(np.clip(_MODE_WORK / len(weight), 20, 200))), "Finding the mode"):
         theta, bias = posterior.joint(weight).mean(bias)
-        t_weight, squares = layout.student_weights(theta, bias, posterior.freedom * variance, 1 + 1 / posterior.freedom)
+        squared = layout.residuals(theta, bias) ** 2
+        t_weight, squares = layout.student_weights(squared, posterior.freedom * variance, 1 + 1 / posterior.freedom)
         before, variance = variance, (priors.scale + squares / 2) / (priors.shape + count / 2 + 1)
         weight = t_weight / variance[layout.worker]
         if np.allclose(variance, before, rtol=1e-5, atol=0):

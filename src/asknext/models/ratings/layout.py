@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator, cg
 
-from asknext.models.ratings import passes
 from asknext.support.arrays import Floats, Ints, ratio
 
 # Of a solve, in the biases' own standard deviations.
@@ -31,26 +30,16 @@ class Layout:
     def by_worker(self, amounts: Floats | None = None) -> Floats:
         return np.bincount(self.worker, amounts, self.workers).astype(float, copy=False)
 
-    def by_both(self, amounts: Floats) -> tuple[Floats, Floats]:
-        totals = np.zeros(self.items), np.zeros(self.workers)
-        passes.total(*self.pattern, amounts, *totals)
-        return totals
-
     def matrix(self, amounts: Floats) -> sp.csr_array:
-        return sp.csr_array((amounts, *self.pattern[::-1]), shape=(self.items, self.workers))
+        return sp.csr_array((amounts, *self._pattern), shape=(self.items, self.workers))
 
     def residuals(self, theta: Floats, bias: Floats) -> Floats:
         return self.x - theta[self.item] - bias[self.worker]
 
-    def student_weights(
-        self, theta: Floats, bias: Floats, reach: Floats, top: Floats | float, doubt: tuple[Any, Any] = (0, 0)
-    ) -> tuple[Floats, Floats]:
+    def student_weights(self, squared: Floats, reach: Floats, top: Floats | float) -> tuple[Floats, Floats]:
         """Each answer's Student-t weight, top / (1 + r²/reach), and each worker's sum of r² under those weights."""
-        weights, squares = np.full(len(self.x), top), np.zeros(self.workers)
-        items = np.column_stack(np.broadcast_arrays(theta, doubt[0]))
-        workers = np.column_stack(np.broadcast_arrays(bias, doubt[1], 1 / reach))
-        passes.student_weights(*self.pattern, self.x, items, workers, weights, squares)
-        return weights, squares
+        weights = top / (1 + squared / reach[self.worker])
+        return weights, self.by_worker(weights * squared)
 
     def tiled(self, copies: int) -> Self:
         """Unconnected copies side by side. One sweep of these is a sweep of as many chains."""
@@ -59,9 +48,9 @@ class Layout:
         return type(self)(item, worker, np.tile(self.x, copies), self.items * copies, self.workers * copies)
 
     @cached_property
-    def pattern(self) -> tuple[Ints, Ints]:
-        """Where each item's answers start, and their workers."""
-        return np.r_[0, np.cumsum(self.by_item())].astype(np.int32), self.worker.astype(np.int32)
+    def _pattern(self) -> tuple[Ints, Ints]:
+        """The answers' workers, and where each item's answers start."""
+        return self.worker.astype(np.int32), np.r_[0, np.cumsum(self.by_item())].astype(np.int32)
 
 
 class ItemPrior(NamedTuple):
@@ -85,6 +74,8 @@ class Joint:
 
     Attributes
     ----------
+    links
+        The answers' precisions, by item and worker.
     own_variance
         Of each item, were the biases known.
     bias_precision
@@ -93,14 +84,11 @@ class Joint:
 
     def __init__(self, layout: Layout, weight: Floats, prior: ItemPrior, bias_variance: float) -> None:
         self.layout, self.weight, self.prior, self.bias_variance = layout, weight, prior, bias_variance
-        self._of_items, of_workers = layout.by_both(weight)
+        self.links = layout.matrix(weight)
+        self._of_items, of_workers = _totals(self.links)
         self._prior_share = 1 / (1 + prior.variance * self._of_items)
         self.own_variance = prior.variance * self._prior_share
         self.bias_precision = of_workers + 1 / bias_variance
-
-    @cached_property
-    def links(self) -> sp.csr_array:
-        return self.layout.matrix(self.weight)
 
     def mean(self, start: Floats | None = None) -> tuple[Floats, Floats]:
         bias = np.zeros(self.layout.workers) if start is None else start
@@ -119,15 +107,17 @@ class Joint:
 
         A shift of all the biases can pass to the items, so it would converge last, and has a step of its own.
         """
+        links, own, back = self.links, self.own_variance, self.links.T
+        of_items, of_workers = _totals(self.layout.matrix(self.weight * x))
+        unbiased = self._prior_share * items + own * of_items
+        pull = of_workers + biases / self.bias_variance - back @ unbiased
         square, shift = (len(bias),) * 2, self._of_items @ self._prior_share + len(bias) / self.bias_variance
-        schur = LinearOperator(square, lambda b: -self._settled(np.empty(0), 0 * items, b, 0.0)[1], dtype=float)
+        schur = LinearOperator(square, lambda b: self.bias_precision * b - back @ (own * (links @ b)), dtype=float)
         jacobi = LinearOperator(square, lambda pull: pull / self.bias_precision + pull.sum() / shift, dtype=float)
-        tolerance = _TOLERANCE * np.sqrt(self.bias_precision.sum())
-        bias = bias + cg(schur, self._settled(x, items, bias, biases)[1], rtol=0, atol=tolerance, M=jacobi)[0]
-        return self._settled(x, items, bias, biases)[0], bias
+        bias = cg(schur, pull, bias, rtol=0, atol=_TOLERANCE * np.sqrt(self.bias_precision.sum()), M=jacobi)[0]
+        return unbiased - own * (links @ bias), bias
 
-    def _settled(self, x: Floats, items: Floats, bias: Floats, biases: Floats | float) -> tuple[Floats, Floats]:
-        """The items' means given their prior means and `bias`, and the slope in b of the log density there."""
-        theta, pull = self._prior_share * items, (biases - bias) / self.bias_variance
-        passes.settle(*self.layout.pattern, self.weight, x, self.own_variance, bias, theta, pull)
-        return theta, pull
+
+def _totals(matrix: sp.csr_array) -> tuple[Floats, Floats]:
+    """By row and by column. Products take half the time of `bincount`, and let other chains' threads run."""
+    return matrix @ np.ones(matrix.shape[1]), np.ones(matrix.shape[0]) @ matrix

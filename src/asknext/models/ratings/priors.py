@@ -55,8 +55,8 @@ def estimate_priors(layout: Layout, freedom: float) -> tuple[RatingPriors, Float
     for _ in range(_ROUNDS):
         joint = Joint(layout, precision[layout.worker] * t_weight, item_prior(priors, layout.items), priors.bias_sd**2)
         theta, bias = joint.mean(bias)
-        doubt = joint.own_variance, 1 / joint.bias_precision
-        t_weight, squares = layout.student_weights(theta, bias, freedom / precision, top, doubt)
+        doubt = joint.own_variance[layout.item] + 1 / joint.bias_precision[layout.worker]
+        t_weight, squares = layout.student_weights(layout.residuals(theta, bias) ** 2 + doubt, freedom / precision, top)
         precision = shape / (priors.scale + squares / 2)
         # One imaginary item at the first guess keeps a handful of items from collapsing the prior.
         item_variance = (answered.sum() * theta[answered].var() + joint.own_variance[answered].sum() + spread**2) / (

@@ -43,6 +43,7 @@ class Sweep(NamedTuple):
     bias_mean: Floats
     theta: Floats
     bias: Floats
+    residuals: Floats
     shape: Floats  # v is Inv-Gamma(shape, scale) given the rest
     scale: Floats
     t_weight: Floats
@@ -68,11 +69,12 @@ def sweeps(posterior: RatingPosterior, weight: Floats, rng: np.random.Generator)
         theta, bias = joint.deviation(rng)
         theta, bias = theta + theta_mean, bias + bias_mean
         top = rng.gamma((freedom + 1) / 2, 2 / freedom, len(weight)) if np.isfinite(freedom) else 1.0
-        t_weight, squares = layout.student_weights(theta, bias, freedom * variance, top)
+        residuals = layout.residuals(theta, bias)
+        t_weight, squares = layout.student_weights(residuals**2, freedom * variance, top)
         scale = priors.scale + squares / 2
         variance = scale / rng.standard_gamma(shape)
         weight = t_weight / variance[layout.worker]
-        yield Sweep(joint, theta_mean, bias_mean, theta, bias, shape, scale, t_weight, variance)
+        yield Sweep(joint, theta_mean, bias_mean, theta, bias, residuals, shape, scale, t_weight, variance)
 
 
 class Averages(NamedTuple):
@@ -103,7 +105,7 @@ def _statistics(sweep: Sweep) -> Averages:
         sweep.bias_mean**2 + (sweep.bias - sweep.bias_mean) ** 2,
         np.sqrt(sweep.variance),
         sweep.t_weight * precision[worker],
-        sweep.t_weight * joint.layout.residuals(sweep.theta, sweep.bias) * squared_precision[worker],
+        sweep.t_weight * sweep.residuals * squared_precision[worker],
         squared_precision * (sweep.shape + 3),
     )
 
