@@ -75,7 +75,7 @@ def test_missing_cells_are_integrated_out(form):
     assert np.abs(prepared.polish(true, 1e-6).scores(rows).mean(axis=0)[2:]).max() < 1e-3
 
 
-def test_compiled_step_equals_the_plain_formulas():
+def test_a_full_step_equals_the_plain_formulas():
     rng = np.random.default_rng(3)
     roots, rows = rng.normal(size=(3, 5, 7)), rng.normal(size=(37, 5))
     model = FullMixture(np.array([0.2, 0.3, 0.5]), rng.normal(size=(3, 5)), roots @ roots.swapaxes(1, 2))

@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import gammaln
 
-from asknext.inference.mixture.products import squared_distances, weighted_moments
 from asknext.support.arrays import Floats
 
 # The prior ranges of a mean and of a log standard deviation, on standardised columns.
@@ -222,9 +221,9 @@ class FullMixture(Mixture):
     def log_joint(self, prepared: list[tuple[Any, Any, Floats]]) -> Floats:
         joint = np.empty((len(self.weights), sum(cells.shape[1] for *_, cells in prepared)))
         for at, seen, cells, root in self._marginals(prepared):
-            shifts = -(root @ self.means[:, seen, None])[:, :, 0]
+            z = np.dstack([-root @ self.means[:, seen, None], root]) @ cells
             offset = np.log(self.weights) + np.log(np.diagonal(root, 0, 1, 2)).sum(axis=1) - seen.sum() * _LOG_2PI / 2
-            joint[:, at] = offset[:, None] - squared_distances(shifts, root, cells[1:]) / 2
+            joint[:, at] = offset[:, None] - np.einsum("kin,kin->kn", z, z) / 2
         return joint
 
     def statistics(self, prepared: list[tuple[Any, Any, Floats]], shares: Floats) -> Floats:
@@ -236,7 +235,7 @@ class FullMixture(Mixture):
             fill = np.zeros((count, columns + 1, len(cells)))
             fill[:, 0, 0], fill[:, 1:, 1:] = 1, slope
             fill[:, 1:, :1] = self.means[:, :, None] - slope @ self.means[:, seen, None]
-            own = weighted_moments(np.ascontiguousarray(shares[:, at]), cells)
+            own = np.array([cells * share @ cells.T for share in shares[:, at]])
             moments += fill @ own @ fill.swapaxes(1, 2)
             moments[:, 1:, 1:] += own[:, :1, :1] * (self.covariances - slope @ self.covariances[:, seen])
         return moments.reshape(count, -1)
