@@ -101,7 +101,7 @@ def _eliminate(
         pivot = as_int(buckets[least])
         _unlink(nodes, buckets, pivot)
         if end + nodes[pivot].degree + 1 >= len(pool):
-            end = _compact(nodes, pool)
+            pool = np.concatenate((pool, pool))
         end = _form_element(nodes, pool, buckets, pivot, end)
         _weigh_outsides(nodes, pool, pivot, clock)
         _prune_lists(nodes, pool, hashes, pivot, clock)
@@ -155,28 +155,6 @@ def _unlink(nodes: np.ndarray, buckets: Ints, i: int) -> None:
         nodes[node.previous].next = node.next
     else:
         buckets[node.rank] = node.next
-
-
-@helper
-def _compact(nodes: np.ndarray, pool: Ints) -> int:
-    """Slide the live lists to the front of the pool. Each is found by a tag put in place of its first entry."""
-    last = 0
-    for i in range(len(nodes)):
-        node = nodes[i]
-        if node.state <= _ELEMENT and node.length > 0:
-            last = max(last, node.start)
-            node.hash, pool[node.start] = pool[node.start], -1 - i
-    source = end = 0
-    while source <= last:
-        if pool[source] >= 0:
-            source += 1
-            continue
-        node = nodes[-1 - pool[source]]
-        pool[source], node.start = node.hash, end
-        for _ in range(node.length):
-            pool[end] = pool[source]
-            source, end = source + 1, end + 1
-    return end
 
 
 @helper
