@@ -1,6 +1,5 @@
 """From an ordering to the shape of the factor: its fronts, their rows, and which thread works on each."""
 
-import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -81,6 +80,9 @@ def analyse(pattern: sp.csr_array, elimination: Elimination, threads: int) -> St
     while (used := _collect_rows(indptr, indices, order, place, fronts, rows := np.empty(room, np.int32))) < 0:
         room *= 2
 
+    # Sorted rows keep a child's lower triangle inside its parent's.
+    rows = sp.csr_array((np.ones(used, bool), rows[:used], np.r_[fronts["rows"], used])).sorted_indices().indices
+
     panels = fronts["width"] * fronts["height"]
     fronts["panel"] = _starts(panels)
     lane_of = _share_out(fronts, panels + 50.0, threads if panels.sum() > _THREADED_ENTRIES else 1)
@@ -88,7 +90,7 @@ def analyse(pattern: sp.csr_array, elimination: Elimination, threads: int) -> St
     workspace = 0
     for lane in [*lanes, trunk]:
         workspace = _stack_slots(fronts, lane, lane_of, workspace)
-    return Structure(order, place, fronts, rows[:used].copy(), lanes, trunk, int(panels.sum()), workspace)
+    return Structure(order, place, fronts, rows.astype(np.int32), lanes, trunk, int(panels.sum()), workspace)
 
 
 def _starts(sizes: Ints) -> Ints:
@@ -163,31 +165,7 @@ def _collect_rows(indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts:
                     seen[row], rows[end] = s + 1, row
                     end += 1
         front.height = end - front.rows
-    # Sorted rows keep a child's lower triangle inside its parent's.
-    _sort_rows(fronts, rows, end, len(order))
     return end
-
-
-@kernel
-def _sort_rows(fronts: np.ndarray, rows: Ints, used: int, size: int) -> None:
-    """Sort every front's rows in linear time, by listing the fronts of each row and reading that back."""
-    ends, holders = np.zeros(size + 1, np.int64), np.zeros(used, np.int64)
-    for position in range(used):
-        ends[rows[position] + 1] += 1
-    for row in range(size):
-        ends[row + 1] += ends[row]
-    cursor = np.zeros(len(fronts), np.int64)
-    for s in range(len(fronts)):
-        cursor[s] = fronts[s].rows
-        for position in range(fronts[s].rows, fronts[s].rows + fronts[s].height):
-            holders[ends[rows[position]]] = s
-            ends[rows[position]] += 1
-    row = 0
-    for position in range(used):
-        while position >= ends[row]:
-            row += 1
-        rows[cursor[holders[position]]] = row
-        cursor[holders[position]] += 1
 
 
 def _share_out(fronts: np.ndarray, work: Floats, threads: int) -> Ints:
@@ -205,11 +183,10 @@ def _share_out(fronts: np.ndarray, work: Floats, threads: int) -> Ints:
     subtree = before[1:] - before[start]
     light = subtree <= before[-1] / (8 * threads)
     roots = np.flatnonzero(light & ((fronts["parent"] < 0) | ~light[fronts["parent"]]))
-    loads = [(0.0, lane) for lane in range(threads)]
+    loads = np.zeros(threads)
     for root in roots[np.argsort(-subtree[roots])]:
-        load, lane = loads[0]
-        lane_of[start[root] : root + 1] = lane
-        heapq.heapreplace(loads, (load + subtree[root], lane))
+        lane_of[start[root] : root + 1] = lane = loads.argmin()
+        loads[lane] += subtree[root]
     return lane_of
 
 
