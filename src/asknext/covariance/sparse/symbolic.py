@@ -73,15 +73,10 @@ def analyse(pattern: sp.csr_array, elimination: Elimination, threads: int) -> St
     fronts["parent"] = fronts["child"] = fronts["sibling"] = -1
     joins = (elimination.parent >= 0) & (number[elimination.parent] != number)
     fronts["parent"][number[joins]] = number[elimination.parent[joins]]
-    _link_children(fronts)
     indptr, indices = pattern.indptr.astype(np.int64), pattern.indices.astype(np.int32, copy=False)
-    # The ordering's counts leave the hubs out, so they can fall short.
-    room = 2 * size + int(elimination.below.sum())
-    while (used := _collect_rows(indptr, indices, order, place, fronts, rows := np.empty(room, np.int32))) < 0:
-        room *= 2
-
+    rows = _collect_rows(indptr, indices, order, place, fronts, np.empty(2 * size + elimination.below.sum(), np.int32))
     # Sorted rows keep a child's lower triangle inside its parent's.
-    rows = sp.csr_array((np.ones(used, bool), rows[:used], np.r_[fronts["rows"], used])).sorted_indices().indices
+    rows = sp.csr_array((np.ones(len(rows), bool), rows, np.r_[fronts["rows"], len(rows)])).sorted_indices().indices
 
     panels = fronts["width"] * fronts["height"]
     fronts["panel"] = _starts(panels)
@@ -95,14 +90,6 @@ def analyse(pattern: sp.csr_array, elimination: Elimination, threads: int) -> St
 
 def _starts(sizes: Ints) -> Ints:
     return np.cumsum(sizes) - sizes
-
-
-def _link_children(fronts: np.ndarray) -> None:
-    children = np.argsort(fronts["parent"], kind="stable")[np.count_nonzero(fronts["parent"] < 0) :]
-    parents = fronts["parent"][children]
-    same = parents[1:] == parents[:-1]
-    fronts["sibling"][children[1:][same]] = children[:-1][same]
-    np.maximum.at(fronts["child"], parents, children)
 
 
 @kernel
@@ -138,14 +125,15 @@ def _amalgamate(parent: Ints, width: Ints, below: Ints) -> tuple[Ints, int]:
 
 
 @kernel
-def _collect_rows(indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts: np.ndarray, rows: Ints) -> int:
-    """A front's rows are its pivots, their later neighbours and its children's later rows. Gives -1 if out of room."""
+def _collect_rows(indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts: np.ndarray, rows: Ints) -> Ints:
+    """A front's rows are its pivots, their later neighbours and its children's later rows. Also links the children."""
     seen, end = np.zeros(len(order), np.int64), 0
     for s in range(len(fronts)):
         front = fronts[s]
         after = front.first + front.width
+        # The ordering's counts leave the hubs out, so they can fall short.
         if end + len(order) - front.first > len(rows):
-            return -1
+            rows = np.concatenate((rows, rows))
         front.rows = end
         for pivot in range(front.first, after):
             rows[end] = pivot
@@ -165,7 +153,9 @@ def _collect_rows(indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts:
                     seen[row], rows[end] = s + 1, row
                     end += 1
         front.height = end - front.rows
-    return end
+        if front.parent >= 0:
+            front.sibling, fronts[front.parent].child = fronts[front.parent].child, s
+    return rows[:end]
 
 
 def _share_out(fronts: np.ndarray, work: Floats, threads: int) -> Ints:
