@@ -42,7 +42,9 @@ class Factor:
         lower = sp.csc_array((entries.data[kept], (rows[kept], columns[kept])), shape=matrix.shape)
         del entries, rows, columns, kept
         diagonal = 1 + 1j * self.step * weights[structure.order]
-        run = self._sweeper(kernels.factor, *_pattern(lower), lower.data, diagonal, SINGULAR_PIVOT * self.size)
+        # Indices have fixed types, so that each kernel is compiled once.
+        pattern = lower.indptr.astype(np.int64), lower.indices.astype(np.int32, copy=False)
+        run = self._sweeper(kernels.factor, *pattern, lower.data, diagonal, SINGULAR_PIVOT * self.size)
         # The trunk reads what the lanes leave, so it must not start after one has failed.
         if (pivot := min(in_parallel(run, structure.lanes), default=np.inf)) < np.inf:
             raise definiteness_error(pivot)
@@ -81,9 +83,8 @@ class Factor:
         return idle
 
     def _solve(self, sweep: Callable[..., None], lane: Ints, x: Complexes, *more: object) -> None:
-        sweep(
-            lane, self.structure.fronts, self.structure.rows, self._panels, x, np.empty(self._tallest, complex), *more
-        )
+        work = np.empty(self._tallest, complex)
+        sweep(lane, self.structure.fronts, self.structure.rows, self._panels, x, work, *more)
 
     def _sweeper(self, sweep: Callable[..., Any], *arguments: object) -> Callable[[Ints], Any]:
         """A function that runs a pass on one lane. All lanes share the slots, and each has its own scratch space."""
@@ -94,8 +95,3 @@ class Factor:
             return sweep(lane, structure.fronts, structure.rows, local, work, slots, self._panels, *arguments)
 
         return run
-
-
-def _pattern(matrix: sp.csc_array) -> tuple[Ints, Ints]:
-    """Index arrays of fixed types, so that each kernel is compiled once."""
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)

@@ -6,20 +6,8 @@ a solve is then one product with P, and its step in the inversion is two.
 
 import numpy as np
 
-from asknext.covariance.sparse.blas import (
-    LEFT,
-    LOWER,
-    PLAIN,
-    RIGHT,
-    TRANSPOSED,
-    gemm,
-    gemv,
-    symm,
-    syrk,
-    trmm,
-    trsm,
-    trtri,
-)
+from asknext.covariance.sparse import blas
+from asknext.covariance.sparse.blas import LEFT, LOWER, PLAIN, RIGHT, TRANSPOSED
 from asknext.support.arrays import Complexes, Floats, Ints, Mask
 from asknext.support.compiled import at, helper, kernel
 
@@ -99,29 +87,16 @@ def _eliminate(work: Complexes, width: int, height: int, least: float) -> float:
             scale = complex(1, -0.5 * pivot.imag / pivot.real) * (1 / np.sqrt(pivot.real))
             for i in range(j, stop):
                 work[column + i] *= scale
-        corner, strip, rest = start * height + start, start * height + stop, height - stop
-        trsm(RIGHT, LOWER, TRANSPOSED, PLAIN, rest, stop - start, 1, (work, corner), height, (work, strip), height)
+        corner, strip = (work, start * height + start), (work, start * height + stop)
+        rest, done = height - stop, stop - start
+        blas.trsm(RIGHT, LOWER, TRANSPOSED, PLAIN, rest, done, 1, corner, height, strip, height)
         if stop < width:
-            strips, later = (work, strip), (work, stop * height + stop)
-            gemm(
-                PLAIN,
-                TRANSPOSED,
-                rest,
-                width - stop,
-                stop - start,
-                -1,
-                strips,
-                height,
-                strips,
-                height,
-                1,
-                later,
-                height,
-            )
+            later = work, stop * height + stop
+            blas.gemm(PLAIN, TRANSPOSED, rest, width - stop, done, -1, strip, height, strip, height, 1, later, height)
     below = height - width
-    syrk(LOWER, PLAIN, below, width, -1, (work, width), height, 1, (work, width * height + width), height)
-    trtri(LOWER, PLAIN, width, (work, 0), height, 0)
-    trmm(RIGHT, LOWER, PLAIN, PLAIN, below, width, -1, (work, 0), height, (work, width), height)
+    blas.syrk(LOWER, PLAIN, below, width, -1, (work, width), height, 1, (work, width * height + width), height)
+    blas.trtri(LOWER, PLAIN, width, (work, 0), height, 0)
+    blas.trmm(RIGHT, LOWER, PLAIN, PLAIN, below, width, -1, (work, 0), height, (work, width), height)
     for j in range(width):
         for i in range(j):
             work[j * height + i] = 0
@@ -152,9 +127,10 @@ def invert(
                 work[at(target + i)] = slots[at(source + i)]
         # Σ₂₁ = Σ₂₂P₂, and Σ₁₁ = P₁ᵀP₁ + P₂ᵀΣ₂₁.
         top, bottom, cross = (panels, front.panel), (panels, front.panel + width), (work, width)
-        symm(LEFT, LOWER, below, width, 1, (work, width * height + width), height, bottom, height, 0, cross, height)
-        gemm(TRANSPOSED, PLAIN, width, width, below, 1, bottom, height, cross, height, 0, (work, 0), height)
-        syrk(LOWER, TRANSPOSED, width, width, 1, top, height, 1, (work, 0), height)
+        later = work, width * height + width
+        blas.symm(LEFT, LOWER, below, width, 1, later, height, bottom, height, 0, cross, height)
+        blas.gemm(TRANSPOSED, PLAIN, width, width, below, 1, bottom, height, cross, height, 0, (work, 0), height)
+        blas.syrk(LOWER, TRANSPOSED, width, width, 1, top, height, 1, (work, 0), height)
 
         for j in range(height):
             local[rows[front.rows + j]] = j
@@ -176,19 +152,8 @@ def forward(lane: Ints, fronts: np.ndarray, rows: Ints, panels: Complexes, x: Co
     """Apply L⁻¹ in place. For a unit vector, only the fronts from its own up to the root matter."""
     for s in lane:
         front = fronts[s]
-        gemv(
-            PLAIN,
-            front.height,
-            front.width,
-            1,
-            (panels, front.panel),
-            front.height,
-            (x, front.first),
-            1,
-            0,
-            (work, 0),
-            1,
-        )
+        panel, pivots = (panels, front.panel), (x, front.first)
+        blas.gemv(PLAIN, front.height, front.width, 1, panel, front.height, pivots, 1, 0, (work, 0), 1)
         for i in range(front.width):
             x[front.first + i] = work[i]
         for i in range(front.width, front.height):
@@ -223,7 +188,7 @@ def backward(
             for i in range(front.height):
                 work[at(i)] = _flushed(x[at(rows[at(front.rows + i)])])
             panel, pivots = (panels, front.panel), (x, front.first)
-            gemv(TRANSPOSED, front.height, front.width, 1, panel, front.height, (work, 0), 1, 0, pivots, 1)
+            blas.gemv(TRANSPOSED, front.height, front.width, 1, panel, front.height, (work, 0), 1, 0, pivots, 1)
 
 
 @kernel
