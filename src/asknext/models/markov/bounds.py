@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from scipy.sparse.linalg import eigsh
 
 from asknext.contracts.covariances import Belief
+from asknext.covariance.blocks import contrasts
 from asknext.covariance.choice import SMALL, Precision, choose
 from asknext.inference.discrete.posterior import DiscretePosterior
 from asknext.models.markov.coding import Coding
@@ -35,7 +36,8 @@ def scores(coding: Coding) -> Statistic:
     most = coding.states.max()
     if coding.values is None and most > 2:
         raise InputError("discrete-bound treats states as numbers; make the model numeric, or use residual-bound")
-    values, factors = contrast_values() if coding.values is None else coding.values, np.zeros((most + 1, most))
+    # Two classes are numbers whose squared error is the Brier score.
+    values, factors = contrasts(2)[:, 0] if coding.values is None else coding.values, np.zeros((most + 1, most))
     for size in np.unique(coding.states[coding.states > 1]):
         factors[size, :size] = 1 / (size * (values[:size] - anchor(values[:size])))
 
@@ -44,11 +46,6 @@ def scores(coding: Coding) -> Statistic:
         return ratio(factors[coding.states, states], own)
 
     return statistic
-
-
-def contrast_values() -> Floats:
-    """Two classes as numbers whose squared error is the Brier score."""
-    return np.array([1, -1]) / np.sqrt(2)
 
 
 def residuals(coding: Coding) -> Statistic:

@@ -16,14 +16,20 @@ def bracketed(
     posterior: DiscretePosterior, coding: Coding, residual: Belief, linear: Belief | None, proposal: Proposal
 ) -> Forecast:
     """With no `linear` belief, the ceiling is that the picks teach nothing, and the error follows the floor's fall."""
+    marginals, numeric = posterior.marginals, coding.values is not None
     floor = linear_forecast(residual, proposal, "estimate")
-    between = _of_classes if coding.values is None else _of_numbers
-    found = between(posterior, coding, residual, linear, proposal, floor)
-    assert found.low is not None and found.high is not None
-    low = np.minimum(found.low, found.high)
-    return Forecast(
-        found.gain, found.own_gain, np.clip(found.error, low, found.high), found.type, found.solver, low, found.high
-    )
+    if linear:
+        found = linear_forecast(linear, proposal, "bound" if numeric and posterior.draws.complete else "estimate")
+        high = found.error
+        error = high if numeric else share_wrong(linear.covariance, posterior.draws, coding, marginals, proposal)
+    else:
+        risks = coding.risks(marginals)
+        found = class_forecast(residual, proposal, risks if numeric else 1 - marginals.max(axis=1), floor)
+        high, error = np.sqrt(open_means(risks, proposal)), np.sqrt(found.error) if numeric else found.error
+    # An item's chance of being wrong lies between half its Brier risk and the whole.
+    low, high = (floor.error, high) if numeric else (floor.error**2 / 2, np.minimum(high**2, 1))
+    low = np.minimum(low, high)
+    return Forecast(found.gain, found.own_gain, np.clip(error, low, high), found.type, found.solver, low, high)
 
 
 def within_bounds(exact: Forecast, bounds: Forecast) -> Forecast:
@@ -31,38 +37,3 @@ def within_bounds(exact: Forecast, bounds: Forecast) -> Forecast:
     assert bounds.low is not None and bounds.high is not None
     low, high = np.minimum(bounds.low, exact.error), np.maximum(bounds.high, exact.error)
     return replace(exact, solver=bounds.solver, low=low, high=high)
-
-
-def _of_numbers(
-    posterior: DiscretePosterior,
-    coding: Coding,
-    residual: Belief,
-    linear: Belief | None,
-    proposal: Proposal,
-    floor: Forecast,
-) -> Forecast:
-    if linear:
-        found = linear_forecast(linear, proposal, "bound" if posterior.draws.complete else "estimate")
-        return replace(found, low=floor.error, high=found.error)
-    found = class_forecast(residual, proposal, risks := coding.risks(posterior.marginals), floor)
-    return replace(found, error=np.sqrt(found.error), low=floor.error, high=np.sqrt(open_means(risks, proposal)))
-
-
-def _of_classes(
-    posterior: DiscretePosterior,
-    coding: Coding,
-    residual: Belief,
-    linear: Belief | None,
-    proposal: Proposal,
-    floor: Forecast,
-) -> Forecast:
-    """An item's chance of being wrong lies between half its Brier risk and the whole."""
-    marginals = posterior.marginals
-    if linear:
-        found = linear_forecast(linear, proposal, "estimate")
-        ceiling = found.error**2
-        found = replace(found, error=share_wrong(linear.covariance, posterior.draws, coding, marginals, proposal))
-    else:
-        found = class_forecast(residual, proposal, 1 - marginals.max(axis=1), floor)
-        ceiling = open_means(coding.risks(marginals), proposal)
-    return replace(found, low=floor.error**2 / 2, high=np.minimum(ceiling, 1))
