@@ -1,7 +1,6 @@
 """Score herding: rows whose scores sum to what the pool's would, so that a fit to them is the pool's fit."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -20,22 +19,18 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 def polished_on_pool(mixture: Mixture, pool: Pool, scaling: Scaling) -> Mixture:
     """A few EM steps. Herding aims at the pool's mean score, so the fit need only be near its optimum."""
+
+    def statistics(values: Floats) -> Floats:
+        return Rows(scaling.apply(values), scaling.floor, type(mixture)).expect(mixture)[0]
+
     for _ in range(_POOL_STEPS):
-        statistics = pool.total(partial(_statistics, mixture, scaling), "Fitting the pool")
-        mixture = replace(type(mixture).maximise(statistics, scaling.floor), length=mixture.length)
+        total = pool.total(statistics, "Fitting the pool")
+        mixture = replace(mixture.maximise(total, scaling.floor), length=mixture.length)
     return mixture
 
 
 def mean_score(mixture: Mixture, pool: Pool, scaling: Scaling, rows: int) -> Floats:
-    return pool.total(partial(_score_sum, mixture, scaling), "Scoring the pool") / rows
-
-
-def _statistics(mixture: Mixture, scaling: Scaling, values: Floats) -> Floats:
-    return Rows(scaling.apply(values), scaling.floor, type(mixture)).expect(mixture)[0]
-
-
-def _score_sum(mixture: Mixture, scaling: Scaling, values: Floats) -> Floats:
-    return mixture.scores(scaling.apply(values)).sum(axis=0)
+    return pool.total(lambda values: mixture.scores(scaling.apply(values)).sum(axis=0), "Scoring the pool") / rows
 
 
 def whitened_scores(mixture: Mixture, rows: Floats, target: Floats | None) -> np.ndarray:
