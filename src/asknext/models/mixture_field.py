@@ -64,19 +64,13 @@ class MixtureField(BaseModel[Numbers, _MixturePrior]):
         rng: Seed = 0,
     ) -> None:
         matrices = np.array([symmetric(each, "covariance") for each in covariances])
-        parts = _Components(np.array(weights, float), np.array(means, float), matrices)
-        if (
-            parts.means.shape != matrices.shape[:2]
-            or parts.shares.shape != (len(matrices),)
-            or not (parts.shares > 0).all()
-        ):
+        shares, centres = np.array(weights, float), np.array(means, float)
+        if centres.shape != matrices.shape[:2] or shares.shape != (len(matrices),) or not (shares > 0).all():
             raise InputError("give a positive weight, a mean and a covariance for each component")
         if min(np.linalg.eigvalsh(each)[0] for each in matrices) <= 0:
             raise InputError("each component's covariance must be positive definite")
-        catalogue = Items(unique_names(items, matrices.shape[1])).known_by_matrix(
-            matrices[0].diagonal(), parts.means[0]
-        )
-        super().__init__(catalogue, Numbers(), _MixturePrior(parts, fixed_seed(rng)))
+        catalogue = Items(unique_names(items, matrices.shape[1])).known_by_matrix(matrices[0].diagonal(), centres[0])
+        super().__init__(catalogue, Numbers(), _MixturePrior(_Components(shares, centres, matrices), fixed_seed(rng)))
 
     def predict(self) -> pd.DataFrame:
         """The exact means and standard deviations, with normal intervals."""
@@ -105,12 +99,8 @@ class MixtureField(BaseModel[Numbers, _MixturePrior]):
         for x in means:
             for _ in range(50):
                 belonging = softmax(self._log_joint(x[None])[0][:, 0])
-                x, before = (
-                    np.linalg.solve(
-                        np.tensordot(belonging, precisions, 1), np.einsum("k,kij,kj->i", belonging, precisions, means)
-                    ),
-                    x,
-                )
+                pull = np.einsum("k,kij,kj->i", belonging, precisions, means)
+                before, x = x, np.linalg.solve(np.tensordot(belonging, precisions, 1), pull)
                 if np.allclose(x, before):
                     break
             modes.append(self._mean_hessian(x[None]))
@@ -136,10 +126,8 @@ class MixtureField(BaseModel[Numbers, _MixturePrior]):
         return average - spread.T @ spread / len(x), float(np.logaddexp.reduce(joint).mean())
 
     def _inverse(self, information: Floats) -> Belief:
-        inverse = np.zeros((len(self.items),) * 2)
-        inverse[np.ix_(self._free, self._free)] = choose(Precision(information), "dense").multiply(
-            np.eye(len(information))
-        )
+        inverse, of_free = np.zeros((len(self.items),) * 2), choose(Precision(information), "dense")
+        inverse[np.ix_(self._free, self._free)] = of_free.multiply(np.eye(of_free.size))
         return Belief.over_items(choose(inverse))
 
     @property
@@ -157,10 +145,8 @@ class MixtureField(BaseModel[Numbers, _MixturePrior]):
         known, logs, means, covariances = self.known, [], [], []
         for share, mean, covariance in zip(*self._prior.parts, strict=True):
             posterior, shift = Dense(covariance).condition(known.index, known.noise)
-            among, surprise = (
-                covariance[np.ix_(known.index, known.index)] + np.diag(known.noise),
-                known.value - mean[known.index],
-            )
+            among = covariance[np.ix_(known.index, known.index)] + np.diag(known.noise)
+            surprise = known.value - mean[known.index]
             logs.append(np.log(share) + (multivariate_normal.logpdf(surprise, cov=among) if len(known) else 0))
             means.append(mean + shift(surprise))
             covariances.append(posterior.matrix)  # type: ignore[attr-defined]
