@@ -96,15 +96,11 @@ class SpreadAudit:
 
     def picks(self, lots: list[int]) -> Picks:
         """Of any prefix of the order."""
-        picks, drawn = (
-            self._design.chosen(lots),
-            [lot for lot in lots if self._chosen_at.get(lot, len(lots)) >= len(lots)],
-        )
+        picks = self._design.chosen(lots)
+        drawn = [lot for lot in lots if self._chosen_at.get(lot, len(lots)) >= len(lots)]
         sampled = np.isin(self._design.lot[picks.item], drawn)
-        chance = audit_chance(len(drawn), len(lots), len(self._open))
-        return replace(
-            picks, reason=np.where(sampled, Reason.AUDIT, picks.reason), chance=np.where(sampled, chance, np.nan)
-        )
+        chance = np.where(sampled, audit_chance(len(drawn), len(lots), len(self._open)), np.nan)
+        return replace(picks, reason=np.where(sampled, Reason.AUDIT, picks.reason), chance=chance)
 
     def until(self, picks: Picks) -> Floats:
         """A lot that was drawn is part of the audit until the greedy loop reaches it."""

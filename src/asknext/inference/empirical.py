@@ -40,9 +40,8 @@ class Extension(NamedTuple):
         return np.block([[old, cross.T], [cross, cross @ self.weights.T + self.root @ self.root.T]])
 
     def of_deviations(self, rows: Floats, rng: np.random.Generator) -> Floats:
-        return np.hstack(
-            [rows, rows @ self.weights.T + rng.standard_normal((len(rows), self.root.shape[1])) @ self.root.T]
-        )
+        noise = rng.standard_normal((len(rows), self.root.shape[1])) @ self.root.T
+        return np.hstack([rows, rows @ self.weights.T + noise])
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,12 +148,8 @@ class Empirical:
 
     def _deviations(self, rows: Mask, spectrum: Spectrum) -> Floats:
         """Errors are linear in these, so scaling a row weights its squared error."""
-        deviations = self.rows[rows] - spectrum.mean
-        return (
-            deviations
-            if self.weights is None
-            else deviations * np.sqrt(self.weights[rows] / self.weights[rows].mean())[:, None]
-        )
+        scale = 1 if self.weights is None else np.sqrt(self.weights[rows] / self.weights[rows].mean())[:, None]
+        return (self.rows[rows] - spectrum.mean) * scale
 
     def _covariance(self, spectrum: Spectrum) -> Covariance:
         shrunk = spectrum.shrunk(self.shrinkage)

@@ -26,8 +26,6 @@ def graph_scene(adjacency: sp.csr_array) -> Scene:
     if size <= _SPRING_NODES:
         import networkx
 
-        graph = networkx.from_scipy_sparse_array(adjacency)
-        points = np.array(
-            list(networkx.spring_layout(graph, pos=dict(enumerate(points / 7)), weight=None, seed=0).values())
-        )
+        graph, start = networkx.from_scipy_sparse_array(adjacency), dict(enumerate(points / 7))
+        points = np.array(list(networkx.spring_layout(graph, pos=start, weight=None, seed=0).values()))
     return Scene(points, edges)

@@ -29,10 +29,8 @@ class Reservoir(NamedTuple):
         """`other` follows these rows in the pool."""
         keys = np.r_[self.keys, other.keys]
         kept = np.argsort(keys, kind="stable")[:size]
-        positions, values = (
-            np.r_[self.positions, other.positions + self.pool_rows],
-            np.vstack([self.values, other.values]),
-        )
+        positions = np.r_[self.positions, other.positions + self.pool_rows]
+        values = np.vstack([self.values, other.values])
         frame = pd.concat([part for part in (self.frame, other.frame) if len(part)] or [other.frame], ignore_index=True)
         return Reservoir(keys[kept], positions[kept], values[kept], frame.iloc[kept], self.pool_rows + other.pool_rows)
 

@@ -192,7 +192,6 @@ def _of_samples(table: pd.DataFrame, by_cost: bool, words: Words, repeats: int) 
 def _worth(errors: pd.Series, random: pd.DataFrame) -> Floats | float:
     """How many random picks reach each error."""
     # Made to fall, so that each error has one first number of random picks that reaches it.
-    falling = (
-        random.dropna(subset="error").assign(error=lambda table: table.error.cummin()).drop_duplicates("error")[::-1]
-    )
+    falling = random.dropna(subset="error")
+    falling = falling.assign(error=falling.error.cummin()).drop_duplicates("error")[::-1]
     return np.interp(errors, falling.error, falling.picks, left=random.picks.iloc[-1]) if len(falling) else np.nan

@@ -36,7 +36,7 @@ class Judge(NamedTuple):
 def judge_for(model: Model, design: Design, truth: Values, noise: Floats, rng: np.random.Generator) -> Judge:
     """`noise` is the variance of each item's measurement, in the user's units."""
     if isinstance(model, Reconstructs) and (later := model.later_readings(truth)) is not None:
-        return _of_readings(model, model.reconstruct, design, later, noise, rng)
+        return _of_readings(model, design, later, noise, rng)
     if isinstance(model, HasContest):
         return _of_contest(model, design, as_table(truth, model.catalogue))
     return _of_values(model, design, as_table(truth, model.catalogue), noise, rng)
@@ -89,14 +89,7 @@ def _of_values(model: Model, design: Design, table: pd.DataFrame, noise: Floats,
     return Judge(covered, score)
 
 
-def _of_readings(
-    model: Model,
-    reconstruct: Callable[..., pd.DataFrame],
-    design: Design,
-    readings: Floats,
-    noise: Floats,
-    rng: np.random.Generator,
-) -> Judge:
+def _of_readings(model: Any, design: Design, readings: Floats, noise: Floats, rng: np.random.Generator) -> Judge:
     """A known site has a sensor, which goes on reporting."""
     (time, site), outcome = np.nonzero(~np.isnan(readings)), model.outcome
     truth = pd.Series(readings[time, site], model.items[site])
@@ -108,7 +101,7 @@ def _of_readings(
         sd = pd.Series(np.sqrt(noise[sensors]), model.items[sensors])
         cells = pd.Series(readings[:, sensors].ravel()), pd.Series(np.tile(sd, len(readings)))
         measured = outcome.measured(*cells, rng).to_numpy().reshape(len(readings), -1)
-        estimates = reconstruct(pd.DataFrame(measured, columns=sd.index), sd).to_numpy()[time, site]
+        estimates = model.reconstruct(pd.DataFrame(measured, columns=sd.index), sd).to_numpy()[time, site]
         return _score(model, design, picks, site, outcome.losses(pd.Series(estimates, truth.index), truth))
 
     return Judge(covered, score)

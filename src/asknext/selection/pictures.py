@@ -36,9 +36,8 @@ def pictures_of(model: Model) -> list[str]:
 
 def places_for(model: Model, terms: pd.DataFrame | None) -> Places | None:
     """The coordinates in the table of items, unless the model's own place more of them."""
-    listed = (
-        None if terms is None else places_of(with_names(model.catalogue.by_item(terms), model.catalogue), model.items)
-    )
+    named = None if terms is None else with_names(model.catalogue.by_item(terms), model.catalogue)
+    listed = None if named is None else places_of(named, model.items)
     found = filter(None, [listed, model.places() if isinstance(model, HasPlaces) else None])
     return max((each for each in found if each.points.shape[1] > 1), key=lambda each: each.located.sum(), default=None)
 
@@ -103,7 +102,5 @@ class Pictures:
         assert isinstance(self.model, HasCovariance)
         belief = self.model.covariance()
         seen, owned = np.flatnonzero(np.isin(belief.owner, measured)), belief.owner >= 0
-        left = belief.covariance.condition(
-            seen, self.proposal.design.noise[belief.owner[seen]] + belief.noise
-        ).covariance
+        left, _ = belief.covariance.condition(seen, self.proposal.design.noise[belief.owner[seen]] + belief.noise)
         return np.sqrt(self.proposal.design.unit * np.bincount(belief.owner[owned], left.variances()[owned]).clip(0))

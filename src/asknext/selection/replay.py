@@ -33,10 +33,8 @@ def replayed_samples(
         warn(f"only the {counted(int(covered.sum()), 'item')} with a true value are replayed")
     aided, unaided = model.among(covered), model.among(covered, unaided=True)
     items = None if items is None else with_names(items, model.catalogue)
-    values, terms = (
-        values.set_axis(aided.items),
-        None if items is None else items[covered[locate(model.items, names_of(items))]],
-    )
+    terms = None if items is None else items[covered[locate(model.items, names_of(items))]]
+    values = values.set_axis(aided.items)
     census = pd.DataFrame({"item": aided.items, "value": values.array, "reason": "audit"})
     real = aided.condition(census).estimate().iloc[0]
 

@@ -69,10 +69,8 @@ def of_picks(
     record = f"With {picked}, the {words.noun} {change} {end}{foreseen}."
     if row.criterion == "random" or not row.picks or np.isnan(random.error):
         return Verdict("", "", record)
-    evidence, behind = (
-        f"Random picks with the same budget left {usual}, give or take {spread}",
-        row.error > random.error,
-    )
+    evidence = f"Random picks with the same budget left {usual}, give or take {spread}"
+    behind = row.error > random.error
     place, plans = _places(row.error, rivals)[int(behind)], len(rivals) + 1
     if abs(row.forecast - random.forecast) < _ROUNDING * random.forecast:
         idle = "The model forecasts the same for both, so it had no ground to prefer these picks."

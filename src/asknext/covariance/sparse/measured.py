@@ -26,9 +26,7 @@ class Measured:
     def append(self, rows: Ints, entries: Complexes, gram_column: Complexes) -> None:
         start, end = self._starts[-1], self._starts[-1] + len(rows)
         if end > len(self._rows):
-            self._rows, self._entries = (
-                np.pad(each[:start], (0, end + len(rows))) for each in (self._rows, self._entries)
-            )
+            self._rows, self._entries = np.resize(self._rows, 2 * end), np.resize(self._entries, 2 * end)
         self._rows[start:end], self._entries[start:end] = rows, entries
         self._starts, self._gram_root = (
             np.append(self._starts, np.int32(end)),

@@ -107,10 +107,8 @@ class Chain:
         for batch in graph.factors:
             for scope, logs in zip(batch.scopes.tolist(), batch.logs, strict=True):
                 ranked = sorted(scope, key=lambda v: step.get(v, len(step)))
-                logs, given = (
-                    logs.transpose([scope.index(v) for v in ranked]),
-                    [fixed[v] for v in ranked if v not in step],
-                )
+                logs = logs.transpose([scope.index(v) for v in ranked])
+                given = [fixed[v] for v in ranked if v not in step]
                 file(ranked[: len(ranked) - len(given)], logs[(..., *(given or [None]))])
 
         conditionals = []
@@ -148,9 +146,8 @@ class Chain:
     def draws(self, count: int, rng: np.random.Generator) -> Ints:
         states = np.repeat(np.maximum(self.graph.evidence, 0).astype(np.uint8)[:, None], count, axis=1)
         for variables, table in reversed(self.conditionals):
-            below = np.cumsum(
-                table[(slice(None), *states[variables[1:]], 0)].reshape(len(table), -1), axis=0, dtype=float
-            )
+            chances = table[(slice(None), *states[variables[1:]], 0)].reshape(len(table), -1)
+            below = np.cumsum(chances, axis=0, dtype=float)
             states[variables[0]] = (below <= below[-1] * rng.random(count)).sum(axis=0)
         return np.ascontiguousarray(states.T)
 

@@ -39,14 +39,9 @@ class Flat(NamedTuple):
             tables.append(np.maximum(stored, stored.min(where=np.isfinite(stored), initial=0) - _FORBIDDEN).ravel())
             factors, cells = factors + count, cells + stored.size
         variable, factor, stride = map(np.concatenate, zip(*parts, strict=True))
-        order, starts = (
-            np.argsort(variable, kind="stable"),
-            np.r_[0, np.cumsum(np.bincount(variable, minlength=graph.size))],
-        )
-        factor, stride = (part[order].astype(np.int32) for part in (factor, stride))
-        return cls(
-            graph.states.astype(np.int64), starts, factor, stride, np.concatenate(origins), np.concatenate(tables)
-        )
+        starts = np.r_[0, np.cumsum(np.bincount(variable, minlength=graph.size))]
+        factor, stride = np.array([factor, stride], np.int32).take(np.argsort(variable, kind="stable"), axis=1)
+        return cls(graph.states.astype(np.int64), starts, factor, stride, *map(np.concatenate, (origins, tables)))
 
 
 @helper
@@ -128,9 +123,8 @@ def temperatures(graph: FactorGraph) -> Floats:
     """From 1 down to where chains mix, in steps that shrink as 1/√n so that neighbouring rungs still swap."""
     hottest = 1 / max(1, graph.coupling if graph.positive else max(graph.coupling, _FORBIDDEN))
     rungs = int(np.ceil(-np.log(hottest) * np.sqrt(len(graph.free)) / 2)) + 1
-    return (
-        np.geomspace(1, hottest, min(rungs, _MOST_RUNGS)) if hottest < 0.8 and rungs < 4 * _MOST_RUNGS else np.ones(1)
-    )
+    tempered = hottest < 0.8 and rungs < 4 * _MOST_RUNGS
+    return np.geomspace(1, hottest, min(rungs, _MOST_RUNGS) if tempered else 1)
 
 
 class Walker:
@@ -156,9 +150,7 @@ def sample(graph: FactorGraph, flat: Flat, draws: int, rng: np.random.Generator)
     """At least `draws` draws from chains with random starts, the Rao-Blackwellised marginals, and their mixing."""
     betas, free, each = temperatures(graph), graph.free, -(-draws // (CHAINS * _STAGES))
     starts = np.where(graph.evidence < 0, rng.integers(graph.states, size=(CHAINS, graph.size)), graph.evidence)
-    walkers = [
-        Walker(flat, free, start, betas, stream) for start, stream in zip(starts, rng.spawn(CHAINS), strict=True)
-    ]
+    walkers = [Walker(flat, free, start, betas, own) for start, own in zip(starts, rng.spawn(CHAINS), strict=True)]
     chains = np.empty((CHAINS, _STAGES * each, graph.size), np.uint8)
     for stage in progress(range(-3, _STAGES), "Sampling"):
         latest = in_parallel(lambda walker: walker.advance(each), walkers)

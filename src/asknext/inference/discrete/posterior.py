@@ -63,9 +63,8 @@ class DiscretePosterior(Recomputed):
             warn(
                 "belief propagation is only an approximation on loops, and with couplings this strong it can be far off"
             )
-        marginals = Propagation(graph, tolerance=1e-8 if graph.size < 10_000 else 1e-4).cavities(graph.evidence[None])[
-            :, :, 0
-        ]
+        propagation = Propagation(graph, tolerance=1e-8 if graph.size < 10_000 else 1e-4)
+        marginals = propagation.cavities(graph.evidence[None])[:, :, 0]
         marginals[graph.evidence >= 0] = np.eye(marginals.shape[1])[graph.evidence[graph.evidence >= 0]]
         return marginals
 

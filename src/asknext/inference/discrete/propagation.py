@@ -32,9 +32,8 @@ class Propagation:
         exists = state < self._graph.states[:, None, None]
         permitted = exists & ((evidence.T[:, None] < 0) | (evidence.T[:, None] == state))
         for _ in range(_MOST_ROUNDS):
-            if (
-                change := self._update(np.where(permitted, self._incoming(permitted.shape), -np.inf))
-            ) < self._tolerance:
+            change = self._update(np.where(permitted, self._incoming(permitted.shape), -np.inf))
+            if change < self._tolerance:
                 break
         else:
             warn(
@@ -46,9 +45,8 @@ class Propagation:
         total = np.zeros(shape)
         for gathers, messages in zip(self._gather, self._messages, strict=True):
             for gather, message in zip(gathers, messages, strict=True):
-                total[:, : message.shape[1]] += (gather @ np.log(message).reshape(len(message), -1)).reshape(
-                    -1, *message.shape[1:]
-                )
+                logs = gather @ np.log(message).reshape(len(message), -1)
+                total[:, : message.shape[1]] += logs.reshape(-1, *message.shape[1:])
         return total
 
     def _update(self, log_beliefs: Floats) -> float:

@@ -247,11 +247,8 @@ class FullMixture(Mixture):
         means = moments[:, 1:, :1] / sizes
         scatter = moments[:, 1:, 1:] - sizes * means * means.swapaxes(1, 2) + _PSEUDO_ROWS * np.eye(len(floor))
         values, axes = np.linalg.eigh(scatter / (sizes + _PSEUDO_ROWS) / scale)
-        return cls(
-            _weights(sizes[:, 0, 0]),
-            means[:, :, 0],
-            axes * np.maximum(values, 1)[:, None] @ axes.swapaxes(1, 2) * scale,
-        )
+        covariances = axes * np.maximum(values, 1)[:, None] @ axes.swapaxes(1, 2) * scale
+        return cls(_weights(sizes[:, 0, 0]), means[:, :, 0], covariances)
 
     def _component_scores(self, rows: Floats) -> Floats:
         count, columns = self.means.shape

@@ -42,9 +42,8 @@ class BasisRegression:
         return cls(weights, probe, residuals, residuals @ probe, np.ones((len(y), 1)), (mean[None],))
 
     def adding(self, item: int, x: Floats, *, curves: bool = True) -> Self:
-        fit = replace(self, inputs={**self.inputs, item: shapes(x, self.weights)}).with_term(
-            ((item, LINE),), tested=False
-        )
+        fit = replace(self, inputs={**self.inputs, item: shapes(x, self.weights)})
+        fit = fit.with_term(((item, LINE),), tested=False)
         admitted = list(fit.terms)
         with serial_blas():
             for term in offers(item, list(self.inputs), admitted) if curves else ():
@@ -89,10 +88,8 @@ class BasisRegression:
     def _orthonormal(self, new: Floats) -> Floats:
         """What those columns add to the basis."""
         weighted = new * self.weights[:, None]
-        scale, new = (
-            ratio(1, np.sqrt(np.einsum("nc,nc->c", weighted, new))),
-            new - self.basis @ (self.basis.T @ weighted),
-        )
+        scale = ratio(1, np.sqrt(np.einsum("nc,nc->c", weighted, new)))
+        new = new - self.basis @ (self.basis.T @ weighted)
         values, vectors = np.linalg.eigh((new * self.weights[:, None]).T @ new * np.outer(scale, scale))
         # A direction that the rows barely reach would swing wildly at a new point.
         kept = values > (1e-10 if len(values) == 1 else 1e-5)

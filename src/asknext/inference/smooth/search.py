@@ -49,10 +49,8 @@ class Search:
         two = np.argsort(np.where(affordable, -gains / self._price, np.inf))[:2]
         best, first = gains[two].sum() / self._price[two].sum(), None
         for pair in self._pairs(affordable):
-            if (
-                cost[pair].sum() <= money
-                and (rate := self._gain(pair.tolist()) / self._price[pair].sum()) > 1.05 * best
-            ):
+            rate = self._gain(pair.tolist()) / self._price[pair].sum() if cost[pair].sum() <= money else -np.inf
+            if rate > 1.05 * best:
                 best, first = rate, pair[gains[pair].argmax()]
         if first is not None:
             gains[first] = (best + max(gains[two[0]], 0) / self._price[two[0]]) * self._price[first]

@@ -49,9 +49,7 @@ def offers(item: int, earlier: Sequence[int], admitted: Sequence[Term]) -> Itera
         yield (other, BEND), (item, BEND)
         if ((other, BEND), (item, BEND)) in admitted:
             yield (other, WAVE), (item, WAVE)
-    products = [
-        term for term in admitted if len(term) > 1 and all(each[1] == LINE and each[0] != item for each in term)
-    ]
+    products = [term for term in admitted if len(term) > 1 and all(level == LINE and at != item for at, level in term)]
     pairs = [((a, LINE), (b, LINE)) for a, b in combinations(earlier[:_MOST_IN_TRIPLES], 2)]
     yield from ((*term, (item, LINE)) for term in dict.fromkeys([*products[:20], *pairs]))
     # With less noise left, an earlier input's curve may now show.

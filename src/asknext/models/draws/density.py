@@ -1,6 +1,7 @@
 """A user's log density and its derivatives, as functions of a plain vector."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -44,8 +45,7 @@ def _on_vectors(function: Function, table: DrawTable) -> Function:
     ends = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
 
     def wrapped(x: Floats) -> Any:
-        return function(
-            {name: x[ends[i] : ends[i + 1]].reshape(shape) for i, (name, shape) in enumerate(shapes.items())}
-        )
+        spans = zip(shapes.items(), pairwise(ends), strict=True)
+        return function({name: x[start:end].reshape(shape) for (name, shape), (start, end) in spans})
 
     return wrapped

@@ -53,9 +53,8 @@ class LogDensity(Draws):
             raise InputError("a log density needs finite draws of all its parameters, and of nothing else")
         wanted = ~matching(sample.table.names, nuisance or ())
         density = Density.of(sample.table, log_density, gradient, hessian)
-        self._hold(
-            replace(sample, measurable=sample.measurable & wanted, targeted=sample.targeted & wanted, density=density)
-        )
+        measurable, targeted = sample.measurable & wanted, sample.targeted & wanted
+        self._hold(replace(sample, measurable=measurable, targeted=targeted, density=density))
 
     @property
     def default_criterion(self) -> str:
@@ -85,9 +84,8 @@ class LogDensity(Draws):
         if curvature:
             return self._inverse(-np.asarray(curvature(mode), float))
         assert slope
-        return self._inverse(
-            np.array([np.subtract(slope(mode - h), slope(mode + h)) / (2 * h.sum()) for h in np.diag(1e-4 * scale)])
-        )
+        differences = [np.subtract(slope(mode - h), slope(mode + h)) / (2 * h.sum()) for h in np.diag(1e-4 * scale)]
+        return self._inverse(np.array(differences))
 
     @property
     def _density(self) -> Density:

@@ -128,12 +128,8 @@ class Draws(BaseModel[Numbers, ScaledDraws]):
             return replace(study, y=study.y[:, design.weight > 0], importance=design.weight[design.weight > 0])
         # What the options share cannot sway the choice, and would only be noise.
         benefits = study.y[:, self._prior.targeted]
-        return replace(
-            study,
-            y=benefits - benefits.mean(axis=1, keepdims=True),
-            importance=np.ones(benefits.shape[1]),
-            options=True,
-        )
+        relative = benefits - benefits.mean(axis=1, keepdims=True)
+        return replace(study, y=relative, importance=np.ones(benefits.shape[1]), options=True)
 
     def _summary(self) -> pd.DataFrame:
         values, weights = self._given_known.y * self._prior.unit, self._given_known.weights

@@ -34,11 +34,8 @@ class DrawTable(NamedTuple):
 
     @property
     def shares(self) -> Floats:
-        return (
-            np.full(len(self.values), 1 / len(self.values))
-            if self.weights is None
-            else self.weights / self.weights.sum()
-        )
+        weights = np.ones(len(self.values)) if self.weights is None else self.weights
+        return weights / weights.sum()
 
     @property
     def predicted(self) -> Mask:
@@ -126,9 +123,7 @@ def as_draw_table(draws: Any, by_chain: bool, named: list[str]) -> DrawTable:
 
 
 def _from_arrays(arrays: Mapping[str, Any], by_chain: bool, labels: Mapping[str, list[Any]]) -> DrawTable:
-    values = {
-        name: np.asarray(array, float) if by_chain else np.asarray(array, float)[None] for name, array in arrays.items()
-    }
+    values = {name: np.asarray(array if by_chain else [array], float) for name, array in arrays.items()}
     if len(leading := {array.shape[:2] for array in values.values()}) != 1 or min(map(len, leading)) < 2:
         raise InputError("every variable needs the same number of chains and draws")
     (chains, length), names = leading.pop(), []

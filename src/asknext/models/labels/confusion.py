@@ -50,9 +50,8 @@ def fit(votes: Votes, known: Known) -> Fit:
     for true, own in enumerate(counted.T):
         own = own[votes.item]
         cell, row = posterior[votes.worker, true, votes.label], posterior[:, true].sum(axis=1)[votes.worker]
-        logits[:, true] += np.bincount(
-            votes.item, votes.weight * np.log((cell - own * votes.weight) / (row - own)), votes.items
-        )
+        left_out = np.log((cell - own * votes.weight) / (row - own))
+        logits[:, true] += np.bincount(votes.item, votes.weight * left_out, votes.items)
     return Fit(posterior, shares, logits)
 
 

@@ -47,10 +47,8 @@ def fit(votes: Votes) -> np.ndarray:
 
 def log_odds(belonging: np.ndarray, known: Known, classes: int) -> Floats:
     """Only known labels can tell that a whole subtype is misread. Each is left out of its own item's odds."""
-    states, own = (
-        belonging.reshape(len(belonging), -1),
-        np.repeat(np.eye(belonging.shape[1], classes), belonging.shape[2], axis=0),
-    )
+    states = belonging.reshape(len(belonging), -1)
+    own = np.repeat(np.eye(belonging.shape[1], classes), belonging.shape[2], axis=0)
     seen, labels = states[known.index].astype(float), np.eye(classes)[known.value.astype(int)]
     counts = constants.PSEUDO_COUNT * classes * own + seen.T @ labels
     sizes = counts.sum(axis=1)

@@ -49,12 +49,8 @@ def tag_ballots(table: Answers, declared: pd.Index, seed: int) -> tuple[TagBallo
     ticked[codes, said.index] = True
     pairs, pair = np.unique(table.item * len(table.workers) + table.worker, return_inverse=True)
     (item, worker), sizes = np.divmod(pairs, len(table.workers)), (len(table.items), len(table.workers), 2)
-    ballots = [
-        Ballot(
-            Votes(item, worker, np.sign(np.bincount(pair, row[which])).astype(int), np.ones(len(item)), *sizes), seed
-        )
-        for row in ticked
-    ]
+    labels = (np.sign(np.bincount(pair, row[which])).astype(int) for row in ticked)
+    ballots = [Ballot(Votes(item, worker, label, np.ones(len(item)), *sizes), seed) for label in labels]
     return TagBallots(ballots), Tags(tags=tags, declared=None if names.empty else tags)
 
 
@@ -95,9 +91,8 @@ class TagFit:
 
     @cached_property
     def wrong(self) -> Floats:
-        return np.maximum(
-            self.calibration.chances(self.doubts), np.minimum(self._chances, 1 - self._chances).max(axis=1)
-        )
+        of_worst_tag = np.minimum(self._chances, 1 - self._chances).max(axis=1)
+        return np.maximum(self.calibration.chances(self.doubts), of_worst_tag)
 
     @cached_property
     def belief(self) -> Belief:

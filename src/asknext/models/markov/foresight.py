@@ -25,9 +25,8 @@ def exact_forecast(outcomes: Outcomes, coding: Coding, proposal: Proposal) -> Fo
         losses.append(weights @ _losses(outcomes, coding))
     gain, own_gain = np.reshape(gains, (-1, 2))[len(design.pending) :].T
     mean = np.maximum(ratio(losses[len(design.pending) :], open_weight(proposal)), 0)
-    return Forecast(
-        gain, own_gain, mean if coding.values is None else np.sqrt(mean), "exact" if outcomes.complete else "estimate"
-    )
+    error = mean if coding.values is None else np.sqrt(mean)
+    return Forecast(gain, own_gain, error, "exact" if outcomes.complete else "estimate")
 
 
 def _losses(outcomes: Outcomes, coding: Coding) -> Floats:
@@ -54,13 +53,9 @@ class TargetRisk:
         risks = self._weight * (outcomes.weights @ self._coding.risks(outcomes.marginals))
         for target in np.flatnonzero(risks > 0):
             finer, chances = outcomes.revealing(int(target), whole=True), outcomes.marginals[:, target]
-            surprise = self._coding.features(
-                np.eye(chances.shape[1])[finer.cases.states[:, -1]] - chances[finer.parent]
-            )
-            joint, firsts = (
-                finer.weights[:, None, None] * finer.marginals,
-                np.unique(finer.parent, return_index=True)[1],
-            )
+            surprise = self._coding.features(np.eye(len(chances.T))[finer.cases.states[:, -1]] - chances[finer.parent])
+            joint = finer.weights[:, None, None] * finer.marginals
+            firsts = np.unique(finer.parent, return_index=True)[1]
             pulls = (np.add.reduceat(joint * each[:, None, None], firsts) ** 2 for each in surprise.T if each.any())
             gains += self._weight[target] * ratio(sum(pulls), np.add.reduceat(joint, firsts)).sum(axis=(0, 2))
         return float(risks.sum()), gains

@@ -77,11 +77,8 @@ def relaxation(graph: FactorGraph, coding: Coding, solver: str | None) -> Belief
     for batch, _, _ in graph.links():
         if batch.scopes.shape[1] > 2 or not np.isfinite(batch.logs).all():
             raise InputError("gaussian-relaxation needs pairwise factors without zeros; use best-linear")
-        rows, columns = batch.logs.shape[1:]
-        if coding.values is None:
-            pattern = np.eye(rows, columns)
-        else:
-            pattern = np.outer(coding.values[:rows], coding.values[:columns])
+        (rows, columns), values = batch.logs.shape[1:], coding.values
+        pattern = np.eye(rows, columns) if values is None else np.outer(values[:rows], values[:columns])
         pattern = pattern - pattern.mean(axis=0)
         pattern -= pattern.mean(axis=1, keepdims=True)
         # The least-squares coefficient of θᵢθⱼ, with θ scaled to unit variance.

@@ -102,9 +102,8 @@ class MarkovField(BaseModel[States, _MarkovPrior]):
         variables = unique_names(items, graph.size)
         measurable, targeted = (matching(variables, each, "variable") for each in (measure, target))
         measurable &= ~targeted | (target is None)
-        prior = _MarkovPrior(
-            DiscretePosterior(graph, inference, draws, fixed_seed(rng)), coding, solver, measurable, targeted
-        )
+        distribution = DiscretePosterior(graph, inference, draws, fixed_seed(rng))
+        prior = _MarkovPrior(distribution, coding, solver, measurable, targeted)
         catalogue = Items(variables) if items is not None else Items(variables).known_by_matrix(graph.log_totals())
         super().__init__(catalogue, (Levels if numeric else States)(names, counts=graph.states), prior)
 
@@ -134,9 +133,8 @@ class MarkovField(BaseModel[States, _MarkovPrior]):
             As for `MarkovField`.
         """
         nodes, adjacency, _ = as_network(couplings, options.pop("items", None), signed=True)
-        h = np.broadcast_to(
-            fields.reindex(nodes, fill_value=0) if isinstance(fields, pd.Series) else fields, len(nodes)
-        )
+        fields = fields.reindex(nodes, fill_value=0) if isinstance(fields, pd.Series) else fields
+        h = np.broadcast_to(fields, len(nodes))
         graph = builders.pairwise(adjacency, np.array([[1.0, -1], [-1, 1]]), np.outer(h, [-1, 1]))
         return cls(graph, items=nodes, classes=[-1, 1], **options)
 
@@ -198,9 +196,8 @@ class MarkovField(BaseModel[States, _MarkovPrior]):
 
     def forecast(self, proposal: Proposal) -> Forecast:
         coding, outcomes = self._prior.coding, self._posterior.outcomes
-        exact = (
-            outcomes and outcomes.work(proposal.sequence) <= _MOST_WORK and exact_forecast(outcomes, coding, proposal)
-        )
+        affordable = outcomes and outcomes.work(proposal.sequence) <= _MOST_WORK
+        exact = exact_forecast(outcomes, coding, proposal) if outcomes and affordable else None
         # The bounds cost far more than the exact figure, and say little of a few targets.
         if exact and not self._prior.targeted.all():
             return exact

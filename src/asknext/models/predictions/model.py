@@ -96,11 +96,8 @@ class Predictions(BaseModel[Outcome, Inquiry]):
             raise InputError("a mean is of numbers, which have no classes; leave them out")
         codes, declared = codes_of(missing), None if classes is None else Declared.listed(classes)
         catalogue, inquiry = inquiry_of(table, figure, of, positive, probability, by, columns, codes)
-        outcome = (
-            Numbers()
-            if figure == "mean"
-            else UnlimitedClasses(seen := inquiry.judges.classes, len(seen), declared=declared)
-        )
+        seen = inquiry.judges.classes
+        outcome = Numbers() if figure == "mean" else UnlimitedClasses(seen, len(seen), declared=declared)
         super().__init__(catalogue, replace(outcome, missing=codes), inquiry)
 
     @property

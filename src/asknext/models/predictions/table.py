@@ -163,9 +163,8 @@ def sorted_columns(
             raise InputError(f"column {str(name)!r} is empty, so there is nothing to score")
         if gaps:
             warn(f"column {str(name)!r} has no prediction for {counted(gaps, 'item')}, which counts as a miss")
-    return judges, Items(items, naming=naming).described_by(
-        table.drop(columns=[*usable, *leaks]), np.arange(len(items))
-    )
+    for_people = table.drop(columns=[*usable, *leaks])
+    return judges, Items(items, naming=naming).described_by(for_people, np.arange(len(items)))
 
 
 def _counts_rows(column: _Column) -> bool:
@@ -179,18 +178,13 @@ def _voters(columns: dict[Hashable, _Column], of: list[Hashable], positive: list
             raise InputError(f"column {str(name)!r} holds fractions, not classes; give it as the probability")
     discrete = {name: each for name, each in columns.items() if name in of or not each.has_fractions}
     classes = with_classes_of(pd.Index([]), pd.Series(positive, dtype=object))
-    anchors = (
-        of
-        or sorted(
-            (
-                name
-                for name, each in discrete.items()
-                if len(each.coded[1]) <= MOST_CLASSES
-                and (not positive or (class_codes(classes, each.coded[1]) >= 0).any())
-            ),
-            key=lambda name: (-len(_alike(discrete, _classes_of(discrete, [name]))), len(discrete[name].coded[1])),
-        )[:1]
-    )
+    few = [name for name, each in discrete.items() if len(each.coded[1]) <= MOST_CLASSES]
+    likely = [name for name in few if not positive or (class_codes(classes, discrete[name].coded[1]) >= 0).any()]
+
+    def rank(name: Hashable) -> tuple[int, int]:
+        return -len(_alike(discrete, _classes_of(discrete, [name]))), len(discrete[name].coded[1])
+
+    anchors = of or sorted(likely, key=rank)[:1]
     alike = _alike(discrete, with_classes_of(_classes_of(discrete, anchors), classes.to_series()))
     return [name for name in columns if name in of or name in alike]
 

@@ -59,12 +59,10 @@ def estimate_priors(layout: Layout, freedom: float) -> tuple[RatingPriors, Float
         t_weight, squares = layout.student_weights(layout.residuals(theta, bias) ** 2 + doubt, freedom / precision, top)
         precision = shape / (priors.scale + squares / 2)
         # One imaginary item at the first guess keeps a handful of items from collapsing the prior.
-        item_variance = (answered.sum() * theta[answered].var() + joint.own_variance[answered].sum() + spread**2) / (
-            answered.sum() + 1
-        )
+        squares_of_items = answered.sum() * theta[answered].var() + joint.own_variance[answered].sum() + spread**2
         priors = RatingPriors(
             mean=float(theta[answered].mean()),
-            item_sd=float(np.sqrt(item_variance)),
+            item_sd=float(np.sqrt(squares_of_items / (answered.sum() + 1))),
             bias_sd=float(np.sqrt(np.mean(bias**2 + 1 / joint.bias_precision) + least)),
             shape=_SHAPE,
             scale=float(_SHAPE * (1 / precision.mean() + least)),

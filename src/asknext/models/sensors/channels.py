@@ -32,10 +32,8 @@ def as_recording(data: Any, missing: tuple[object, ...], expected: Sequence[Hash
 
 def _may_be_long(table: pd.DataFrame) -> bool:
     """Counts can form a grid by chance. A wide frame keeps its times in the index, so it holds only numbers."""
-    return (
-        any(dtype.kind not in "iufb" for dtype in set(table.dtypes))
-        or find_column(table.columns, ["value"]) is not None
-    )
+    has_text = any(dtype.kind not in "iufb" for dtype in set(table.dtypes))
+    return has_text or find_column(table.columns, ["value"]) is not None
 
 
 class Channels(NamedTuple):
@@ -51,10 +49,8 @@ class Channels(NamedTuple):
         if columns.nlevels == 1:
             names = unique_names(columns, len(columns))
             return cls(names, names, np.zeros(len(names), int), pd.Index([]))
-        site, (quantity, quantities) = (
-            columns.get_level_values(0).rename(None),
-            pd.factorize(columns.get_level_values(1)),
-        )
+        site = columns.get_level_values(0).rename(None)
+        quantity, quantities = pd.factorize(columns.get_level_values(1))
         return cls(unique_names(_paired(columns) if quantity.any() else site, len(site)), site, quantity, quantities)
 
 
@@ -63,11 +59,8 @@ def by_item(readings: pd.DataFrame, quantities: pd.Index) -> pd.DataFrame:
     if readings.columns.nlevels == 1:
         return readings
     if len(quantities) > 1:
-        return (
-            readings.dropna(axis=1, how="all")
-            .rename(columns=str)
-            .pipe(lambda t: t.set_axis(_paired(t.columns), axis=1))
-        )
+        readings = readings.dropna(axis=1, how="all")
+        return readings.set_axis(_paired(readings.columns), axis=1)
     given = readings.columns.unique(1)
     unnamed = not len(quantities) or any(plain(name) in VALUES for name in (*given, *quantities))
     own = find_column(given, list(map(str, quantities))) or (given[0] if len(given) == 1 and unnamed else None)

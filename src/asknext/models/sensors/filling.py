@@ -16,9 +16,8 @@ def completed(readings: Floats, rng: np.random.Generator) -> Floats:
     """Overwrites `readings`. A site with none reads like a randomly chosen other one at each time."""
     if (blank := (gaps := np.isnan(readings)).all(axis=0)).any():
         readings[:, ~blank] = others = completed(readings[:, ~blank], rng)
-        readings[:, blank] = np.take_along_axis(
-            others, rng.integers(others.shape[1], size=(len(others), blank.sum())), 1
-        )
+        donors = rng.integers(others.shape[1], size=(len(others), blank.sum()))
+        readings[:, blank] = np.take_along_axis(others, donors, 1)
     elif gaps.any():
         for predictor in rounds(readings, gaps, 6 if readings.size < SLAB else 3):
             predictor.fill(readings, gaps, rng)
@@ -74,6 +73,5 @@ class Predictor:
         system = LinearOperator(
             (scale.size,) * 2, lambda x: (scale * self.pull(scale * x.reshape(scale.shape))).ravel(), dtype=float
         )
-        return scale * cg(system, -(scale * self.pull(deviations)).ravel(), rtol=1e-4, maxiter=60)[0].reshape(
-            scale.shape
-        )
+        solution = cg(system, -(scale * self.pull(deviations)).ravel(), rtol=1e-4, maxiter=60)[0]
+        return scale * solution.reshape(scale.shape)

@@ -139,9 +139,8 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
             parts[name][:, index] = np.where(exact & ~np.isnan(values), recorded, parts[name][:, index])
         table = pd.DataFrame(parts["estimate"], given.index, self.items)
         more = ["sd", *(["low", "high"] if intake.floor is not None else [])] if sd else []
-        return pd.concat(
-            [table, *(pd.DataFrame(parts[n], given.index, self.items).add_suffix(f"_{n}") for n in more)], axis=1
-        )
+        beside = (pd.DataFrame(parts[name], given.index, self.items).add_suffix(f"_{name}") for name in more)
+        return pd.concat([table, *beside], axis=1)
 
     def site_errors(self, keep: Iterable[Any] | None = None, *, items: pd.DataFrame | None = None) -> pd.DataFrame:
         """Each site's own error when it is rebuilt from the other sites that are kept, the costliest loss first.
@@ -162,9 +161,8 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
         kept = source.reporting
         if keep is not None:
             named = self.catalogue.by_item(pd.DataFrame({"item": list(keep)}, dtype=object))["item"]
-            kept = np.isin(
-                np.arange(len(kept)), [*locate(self.items, named, "site"), *self.known.index, *design.pending]
-            )
+            positions = [*locate(self.items, named, "site"), *self.known.index, *design.pending]
+            kept = np.isin(np.arange(len(kept)), positions)
         squared, spread = source.site_errors(kept, design.noise, self.catalogue.family)
         unit = self._prior.intake.unit
         columns = {"error": np.sqrt(squared) * unit, "spread": np.sqrt(spread) * unit, "kept": kept}
