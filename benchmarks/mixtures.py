@@ -30,8 +30,8 @@ def timed(work):
 def speed(_):
     rng = np.random.default_rng(0)
     rows = GENERATOR.sample(200_000, rng)
-    gibbs.explore(rows[:900], GENERATOR, 10, 1, rng)
-    print(f"10,000 sweeps: {timed(lambda: gibbs.explore(rows[:900], GENERATOR, 10_000, 10, rng))[1]:.2f} s")
+    next(gibbs.chain(rows[:900], GENERATOR, 10, 1, rng))
+    print(f"10,000 sweeps: {timed(lambda: list(gibbs.chain(rows[:900], GENERATOR, 1000, 10, rng)))[1]:.2f} s")
     for form, peer_form in ("diagonal", "diag"), ("full", "full"):
         fitters = {"asknext": partial(mixtures.fit_mixture, components=6, covariance=form)}
         for tolerance in 1e-3, 1e-4:

@@ -116,12 +116,13 @@ def gaussian_disagreement(means: Any, sds: Any, probability: float = 0.5) -> Flo
 
 def explanations(rows: Rows, counts: Sequence[int], sweeps: int, modes: int, rng: np.random.Generator) -> Rivals:
     """Up to `modes` distinct modes for each number of classes: a Gibbs chain finds them and EM polishes them."""
-    from asknext.inference.mixture.gibbs import explore
+    from asknext.inference.mixture.gibbs import chain
 
     def search(task: tuple[int, np.random.Generator]) -> list[Mixture]:
         count, stream = task
         start: DiagonalMixture = seeded(rows.rows, count, stream)
-        draws = explore(rows.rows, start, sweeps, _SEGMENTS, stream) if count > 1 else [start]
+        segments = chain(rows.rows, start, max(1, sweeps // _SEGMENTS), _SEGMENTS, stream)
+        draws = [draw for draw, _ in segments] if count > 1 else [start]
         kept: list[Mixture] = []
         for fit in sorted((rows.polish(in_form(draw, rows.form), 0.05) for draw in draws), key=lambda fit: fit.length):
             if all(matched_divergence(fit, other) > _SAME_MODE * count for other in kept):

@@ -3,6 +3,8 @@
 The prior is conjugate: weights ~ Dirichlet(1), σ² ~ Inv-Gamma(SHAPE, SCALE) and μ ~ N(0, σ²/STRENGTH).
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from asknext.inference.mixture.families import DiagonalMixture
@@ -13,26 +15,15 @@ SHAPE, SCALE, STRENGTH = 1.5, 0.3, 0.1
 _F = np.float32
 
 
-def explore(
-    rows: Floats, start: DiagonalMixture, sweeps: int, segments: int, rng: np.random.Generator
-) -> list[DiagonalMixture]:
-    """The likeliest draw of each segment of one chain."""
-    return [draw for draw, _ in chain(rows, start, max(1, sweeps // segments), segments, rng)]
-
-
 def chain(
     rows: Floats, start: DiagonalMixture, sweeps: int, segments: int, rng: np.random.Generator
-) -> list[tuple[DiagonalMixture, Ints]]:
-    """For each segment, its likeliest draw and its last assignment of the rows."""
+) -> Iterator[tuple[DiagonalMixture, Ints]]:
+    """For each segment of that many `sweeps`, its likeliest draw and its last assignment of the rows."""
     seen, x = np.ascontiguousarray(~np.isnan(rows.T), _F), np.ascontiguousarray(np.nan_to_num(rows.T), _F)
     state = np.stack([np.broadcast_to(start.weights[:, None], start.means.shape), start.means, start.covariances])
-    found: list[tuple[DiagonalMixture, Ints]] = []
     for _ in range(segments):
-        best, label = state.copy(), np.zeros(len(rows), np.int32)
-        work = np.empty((len(start.weights) + 3, len(rows)), _F)
-        _run(x, seen, state, best, np.empty_like(state), label, work, sweeps, rng)
-        found.append((DiagonalMixture(best[0, :, 0], best[1], best[2]), label))
-    return found
+        best, label = _run(x, seen, state, sweeps, rng)
+        yield DiagonalMixture(best[0, :, 0], best[1], best[2]), label
 
 
 @helper
@@ -83,25 +74,15 @@ def _assign(
 
 
 @kernel
-def _run(
-    x: np.ndarray,
-    seen: np.ndarray,
-    state: Floats,
-    best: Floats,
-    sums: Floats,
-    label: Ints,
-    work: np.ndarray,
-    sweeps: int,
-    rng: np.random.Generator,
-) -> None:
+def _run(x: np.ndarray, seen: np.ndarray, state: Floats, sweeps: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """`state` stacks the weights, means and variances, and `sums` the counts, sums and sums of squares."""
     count, columns, record = state.shape[1], state.shape[2], -np.inf
-    now, kept, tallies, sizes = state.ravel(), best.ravel(), sums.ravel(), np.zeros(count)
+    best, label, work = state.copy(), np.zeros(x.shape[1], np.int32), np.empty((count + 3, x.shape[1]), _F)
     for _ in range(sweeps):
         likelihood = _assign(x, seen, state, label, work, rng)
-        for cell in range(len(now)):
-            kept[cell], tallies[cell] = now[cell] if likelihood > record else kept[cell], 0
-        record = max(record, likelihood)
+        if likelihood > record:
+            best, record = state.copy(), likelihood
+        sums, sizes = np.zeros(state.shape), np.zeros(count)
         for i in range(len(label)):
             k = at(label[i])
             sizes[k] += 1
@@ -111,7 +92,7 @@ def _run(
                 sums[2, k, j] += x[j, i] * x[j, i]
         total = 0.0
         for k in range(count):
-            state[0, k, 0], sizes[k] = rng.standard_gamma(1 + sizes[k]), 0
+            state[0, k, 0] = rng.standard_gamma(1 + sizes[k])
             total += state[0, k, 0]
             for j in range(columns):
                 strength = STRENGTH + sums[0, k, j]
@@ -121,3 +102,4 @@ def _run(
                 state[1, k, j] = centre + np.sqrt(state[2, k, j] / strength) * rng.standard_normal()
         for k in range(count):
             state[0, k, 0] /= total
+    return best, label
