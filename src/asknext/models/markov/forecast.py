@@ -1,4 +1,4 @@
-"""The residual bound gives a forecast its floor, and the best linear predictor its ceiling."""
+"""Exact inference on every outcome of the picks; or a floor from the residual bound and a linear ceiling."""
 
 from dataclasses import replace
 
@@ -6,10 +6,35 @@ import numpy as np
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
-from asknext.engine.forecast import class_forecast, linear_forecast, open_means
+from asknext.engine.forecast import class_forecast, linear_forecast, open_means, open_weight
+from asknext.inference.discrete.outcomes import Outcomes
 from asknext.inference.discrete.posterior import DiscretePosterior
 from asknext.models.markov.coding import Coding
 from asknext.models.markov.linear import share_wrong
+from asknext.support.arrays import Floats, ratio
+from asknext.support.runtime import progress
+
+
+def exact_forecast(outcomes: Outcomes, coding: Coding, proposal: Proposal) -> Forecast:
+    """The share wrong or the RMSE of the Bayes estimates. A gain is the mean squared move of those estimates."""
+    design, gains = proposal.design, []
+    weights = np.where(design.revealed, 0, design.weight)
+    losses = [weights @ _losses(outcomes, coding)]
+    for item in progress(proposal.sequence, "Forecasting"):
+        before, outcomes, weights[item] = outcomes, outcomes.revealing(item), 0
+        moves = coding.features(outcomes.marginals - before.marginals[outcomes.parent])
+        falls = design.weight * np.einsum("r,rvf,rvf->v", outcomes.weights, moves, moves)
+        gains.append((falls.sum(), falls[item]))
+        losses.append(weights @ _losses(outcomes, coding))
+    gain, own_gain = np.reshape(gains, (-1, 2))[len(design.pending) :].T
+    mean = np.maximum(ratio(losses[len(design.pending) :], open_weight(proposal)), 0)
+    error = mean if coding.values is None else np.sqrt(mean)
+    return Forecast(gain, own_gain, error, "exact" if outcomes.complete else "estimate")
+
+
+def _losses(outcomes: Outcomes, coding: Coding) -> Floats:
+    marginals = outcomes.marginals
+    return outcomes.weights @ (1 - marginals.max(axis=2) if coding.values is None else coding.risks(marginals))
 
 
 def bracketed(

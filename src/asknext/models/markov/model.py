@@ -22,9 +22,8 @@ from asknext.inference.layout import graph_scene
 from asknext.models.base import BaseModel
 from asknext.models.markov import bounds, builders, linear
 from asknext.models.markov.coding import Coding
-from asknext.models.markov.forecast import bracketed, within_bounds
-from asknext.models.markov.foresight import TargetRisk, exact_forecast
-from asknext.models.markov.nested import EnumeratedRisk, NestedRisk
+from asknext.models.markov.forecast import bracketed, exact_forecast, within_bounds
+from asknext.models.markov.nested import EnumeratedRisk, NestedRisk, TargetRisk
 from asknext.problem.design import Design
 from asknext.problem.outcomes import Words
 from asknext.problem.states import Levels, NamedStates, OpenStates, States

@@ -1,8 +1,11 @@
 """The Bayes risk of revealing a set of variables."""
 
+from functools import lru_cache
+
 import numpy as np
 import scipy.sparse as sp
 
+from asknext.inference.discrete.outcomes import Outcomes
 from asknext.inference.discrete.posterior import DiscretePosterior, WeightedStates
 from asknext.models.markov.coding import Coding
 from asknext.support.arrays import Floats, ratio
@@ -25,6 +28,33 @@ class EnumeratedRisk:
             cell = np.unique(cell * 256 + states[:, item], return_inverse=True)[1]
         cells = sp.csr_array((weights, (cell, np.arange(len(cell)))))
         return float(self._total - (((cells @ self._features) ** 2).sum(axis=1) / cells.sum(axis=1)).sum())
+
+
+class TargetRisk:
+    """For a few targets. Revealing a target as well gives its joint table with every candidate in one pass."""
+
+    def __init__(self, start: Outcomes, coding: Coding, weight: Floats) -> None:
+        self._start, self._coding, self._weight = start, coding, weight
+        self._after, self._priced = lru_cache(3)(self._revealed), lru_cache(2)(self._risk_and_gains)
+
+    def __call__(self, items: list[int]) -> float:
+        risk, gains = self._priced(tuple(items[:-1]))
+        return float(risk - gains[items[-1:]].sum())
+
+    def _revealed(self, items: tuple[int, ...]) -> Outcomes:
+        return self._after(items[:-1]).revealing(items[-1]) if items else self._start
+
+    def _risk_and_gains(self, items: tuple[int, ...]) -> tuple[float, Floats]:
+        outcomes, gains = self._after(items), np.zeros(len(self._weight))
+        risks = self._weight * (outcomes.weights @ self._coding.risks(outcomes.marginals))
+        for target in np.flatnonzero(risks > 0):
+            finer, chances = outcomes.revealing(int(target), whole=True), outcomes.marginals[:, target]
+            surprise = self._coding.features(np.eye(len(chances.T))[finer.cases.states[:, -1]] - chances[finer.parent])
+            joint = finer.weights[:, None, None] * finer.marginals
+            firsts = np.unique(finer.parent, return_index=True)[1]
+            pulls = (np.add.reduceat(joint * each[:, None, None], firsts) ** 2 for each in surprise.T if each.any())
+            gains += self._weight[target] * ratio(sum(pulls), np.add.reduceat(joint, firsts)).sum(axis=(0, 2))
+        return float(risks.sum()), gains
 
 
 class NestedRisk:
