@@ -119,11 +119,6 @@ class Allocation(NamedTuple):
     rule: int = 0
     spread: int = 0
 
-    @staticmethod
-    def priced(size: Floats, cost: Floats | None) -> Floats:
-        """For a given total cost, the variance is least when chances fall as the root of the cost."""
-        return size if cost is None else size / np.sqrt(np.maximum(cost, 1e-9))
-
 
 @runtime_checkable
 class Sampler(Protocol):

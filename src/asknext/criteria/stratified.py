@@ -24,7 +24,8 @@ class Stratified:
     reason: ClassVar[Reason] = Reason.SAMPLED
 
     def sizes(self, wanted: Allocation, design: Design) -> Floats:
-        return Allocation.priced(design.per_lot(wanted.size), design.price)
+        """For a given total cost, the variance is least when chances fall as the root of the cost."""
+        return design.per_lot(wanted.size) / (1 if design.price is None else np.sqrt(np.maximum(design.price, 1e-9)))
 
     def draw(self, wanted: Allocation, design: Design, chances: Floats, rng: Generator) -> Ints:
         line = rng.permutation(len(chances))

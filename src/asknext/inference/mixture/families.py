@@ -58,7 +58,8 @@ class Mixture(ABC):
         count, sizes = len(self.weights), rows * self.weights[:, None]
         structure = count * np.log(2) - gammaln(count + 1) - gammaln(count)
         shares = (count - 1) / 2 * (np.log(rows / 12) + 1) - np.log(self.weights).sum() / 2
-        means = np.log1p(sizes * MEAN_RANGE**2 / (12 * self._principal_variances)) / 2
+        principal = self.covariances if self.covariances.ndim == 2 else np.linalg.eigvalsh(self.covariances)
+        means = np.log1p(sizes * MEAN_RANGE**2 / (12 * principal)) / 2
         return float(structure + shares + (means + np.log1p(sizes * LOG_SD_RANGE**2 / 6) / 2 + 1).sum())
 
     def in_units(self, centre: Floats, scale: Floats) -> Self:
@@ -68,10 +69,6 @@ class Mixture(ABC):
     @property
     @abstractmethod
     def matrices(self) -> Floats: ...
-
-    @property
-    @abstractmethod
-    def _principal_variances(self) -> Floats: ...
 
     @staticmethod
     @abstractmethod
@@ -139,10 +136,6 @@ class DiagonalMixture(Mixture):
     def matrices(self) -> Floats:
         return self.covariances[:, :, None] * np.eye(self.means.shape[1])
 
-    @property
-    def _principal_variances(self) -> Floats:
-        return self.covariances
-
     @staticmethod
     def prepare(rows: Floats) -> Floats:
         gaps = np.isnan(rows.T)
@@ -193,10 +186,6 @@ class FullMixture(Mixture):
     @property
     def matrices(self) -> Floats:
         return self.covariances
-
-    @property
-    def _principal_variances(self) -> Floats:
-        return np.linalg.eigvalsh(self.covariances).astype(float)
 
     def model_length(self, rows: float) -> float:
         """Each correlation has range 2, and information 1 for each row."""

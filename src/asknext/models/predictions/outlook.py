@@ -74,7 +74,8 @@ class FigureOutlook:
         variance = size * (middle + self._scale * np.sum(self._doubt * self._slope**2)) / self._denominator**2
         if self._domain:
             variance = np.float64(max(self._domain.variance_of_one(self._figure), 0)) or variance
-        worth = np.maximum(counts * size / len(self.design.lots.sizes) + self._worth, 1e-9)
+        so_far = np.nan_to_num(self._found.worth) if self._found else 0
+        worth = np.maximum(counts * size / len(self.design.lots.sizes) + so_far, 1e-9)
         widths = ndtri((1 + LEVEL) / 2) * np.sqrt(variance * np.maximum(1 / worth - 1 / size, 0))
         return np.minimum(widths, self._so_far[0])
 
@@ -149,10 +150,6 @@ class FigureOutlook:
             return self._widest, Noise(0, np.zeros(2))
         found, noise = self._found, self._domain.noise(self.evidence.plausible, self._figure)
         return float(np.nan_to_num((found.high - found.low) / 2, nan=self._widest)), noise
-
-    @cached_property
-    def _worth(self) -> float:
-        return float(np.nan_to_num(self._found.worth)) if self._found else 0
 
     @cached_property
     def _scale(self) -> float:

@@ -3,8 +3,6 @@
 Left alone, the timid ones agree with each other and earn weights that they do not deserve.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from asknext.models.ratings import constants
@@ -43,7 +41,3 @@ def worker_stretches(layout: Layout, priors: RatingPriors, weight: Floats) -> Fl
         theta = doubt * (answers @ (before * stretch) - ones @ (before * stretch * bias))
     # The answers cannot tell the crowd's stretch as a whole. That is learnt from true values.
     return np.maximum(ratio(stretch, np.average(stretch, weights=count)), _LEAST_STRETCH)
-
-
-def unstretched(layout: Layout, stretch: Floats, centre: float) -> Layout:
-    return replace(layout, x=centre + (layout.x - centre) / stretch[layout.worker])

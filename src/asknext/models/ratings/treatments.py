@@ -16,7 +16,7 @@ from asknext.models.ratings.layout import Layout
 from asknext.models.ratings.priors import RatingPriors, estimate_priors, item_prior
 from asknext.models.ratings.sampler import RatingPosterior
 from asknext.models.ratings.shared import SharedErrors
-from asknext.models.ratings.stretch import unstretched, worker_stretches
+from asknext.models.ratings.stretch import worker_stretches
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.support.arrays import Floats, ratio
@@ -89,7 +89,7 @@ class SharedCrowd:
     def __init__(self, layout: Layout, priors: RatingPriors | None, draws: int, seed: int) -> None:
         rough, weight = estimate_priors(layout, constants.FREEDOM)
         self.layout, self.centre, self.stretch = layout, rough.mean, worker_stretches(layout, rough, weight)
-        level = unstretched(layout, self.stretch, self.centre)
+        level = replace(layout, x=self.centre + (layout.x - self.centre) / self.stretch[layout.worker])
         self.consensus = _consensus(level, priors, constants.FREEDOM, draws, seed)
 
     @cached_property
