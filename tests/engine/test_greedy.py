@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from asknext.engine.fixed import FixedScores
-from asknext.engine.greedy import Limits, greedy, most_gain
+from asknext.engine.greedy import FixedScores, Limits, greedy, most_gain
 from asknext.engine.sampler import random_plan
 from asknext.problem.design import Design
 from asknext.problem.known import Known

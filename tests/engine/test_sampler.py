@@ -10,8 +10,7 @@ from oracles import label_crowd
 from scipy import stats
 
 from asknext import Labels, select
-from asknext.engine.fixed import FixedScores
-from asknext.engine.greedy import Limits
+from asknext.engine.greedy import FixedScores, Limits
 from asknext.engine.sampler import SpreadAudit
 from asknext.problem.design import Design
 from asknext.problem.known import Known

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from asknext.contracts.capabilities import HasCovariance
 from asknext.contracts.criteria import Allocation, Objective
 from asknext.contracts.models import Model
-from asknext.engine.fixed import FixedScores
+from asknext.engine.greedy import FixedScores
 from asknext.problem.design import TERMS, Design
 from asknext.problem.picks import Reason
 from asknext.support.arrays import Floats, Ints, ratio

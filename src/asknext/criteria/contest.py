@@ -9,7 +9,7 @@ from scipy.special import softmax, xlogy
 
 from asknext.contracts.capabilities import Contest, HasContest
 from asknext.contracts.criteria import Objective
-from asknext.engine.fixed import FixedScores
+from asknext.engine.greedy import FixedScores
 from asknext.problem.design import Design
 from asknext.support.arrays import Floats
 

@@ -1,6 +1,7 @@
 """The greedy loop (Wang et al., Algorithm 1). It owns the limits, the candidates and the ties."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,19 @@ class Limits(NamedTuple):
     def spendable(self) -> float:
         """The budget with room for rounding, so that 0.1 and 0.2 fit into 0.3."""
         return self.budget * (1 + 1e-12)
+
+
+@dataclass(frozen=True, eq=False)
+class FixedScores:
+    """The objective of criteria that rank once and never look again."""
+
+    scores: Floats
+
+    def gains(self) -> Floats:
+        return self.scores
+
+    def add(self, item: int) -> None:
+        """Nothing that is added changes a score."""
 
 
 def greedy(

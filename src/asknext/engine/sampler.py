@@ -8,8 +8,7 @@ from math import ceil
 import numpy as np
 
 from asknext.contracts.criteria import Objective
-from asknext.engine.fixed import FixedScores
-from asknext.engine.greedy import Limits, greedy
+from asknext.engine.greedy import FixedScores, Limits, greedy
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.picks import Picks, Reason

@@ -8,8 +8,7 @@ import numpy as np
 from asknext.contracts.capabilities import Allocation, MeasuresFigure, Outlook
 from asknext.contracts.criteria import Sampler
 from asknext.contracts.models import Forecast, Proposal
-from asknext.engine.fixed import FixedScores
-from asknext.engine.greedy import Limits, greedy
+from asknext.engine.greedy import FixedScores, Limits, greedy
 from asknext.engine.pivotal import Sizes
 from asknext.problem.design import Design
 from asknext.problem.picks import Picks
