@@ -49,25 +49,25 @@ class ClassProcess:
         return design
 
     def guide(self, design: Design, rng: np.random.Generator) -> ProcessGuide:
-        """Later labels are fitted with the leading rival's posterior as their prior."""
-        leader, names = self._blend, self.outcome.classes[self._seen]
-        departures, prior = leader.posterior.departures, leader.posterior.prior.variances()
+        """Later labels are fitted with the blend's posterior as their prior."""
+        blend, names = self._blend, self.outcome.classes[self._seen]
+        departures, prior = blend.posterior.departures, blend.posterior.prior.variances()
 
         def update(known: Known, outcome: Outcome, new: Ints, rows: Floats) -> Update:
             index, told = known.index[new], outcome.classes[known.value[new].astype(int)]
             label = (every := names.append(told).unique()).get_indexer(told)
             # A class that is new has so far lost every comparison.
-            extra = (0, 0), (0, max(len(every) - leader.classes, 0))
-            before, level = (np.pad(each, extra, "minimum") for each in (departures, leader.posterior.level.mean[None]))
+            extra = (0, 0), (0, max(len(every) - blend.classes, 0))
+            before, level = (np.pad(each, extra, "minimum") for each in (departures, blend.posterior.level.mean[None]))
             values, noise = Logistic.of(rows[:, index], label, before[index] + level).pseudo_observations()
             found = Update.of(index, rows, noise)
             after = before + found.effects.T @ (found.root @ (values - before[index] - level))
             left = variances - found.explained
-            emphasis = _emphasis(leader.calibrated(after, level, 1 - ratio(left, prior)), left)
+            emphasis = _emphasis(blend.calibrated(after, level, 1 - ratio(left, prior)), left)
             return found._replace(emphasis=emphasis, noise=1 / emphasis)
 
-        doubt = _emphasis(leader.probabilities, variances := leader.posterior.covariance.variances())
-        return ProcessGuide.of(leader.posterior.covariance, self.known, doubt * design.weight, update, rng)
+        doubt = _emphasis(blend.probabilities, variances := blend.posterior.covariance.variances())
+        return ProcessGuide.of(blend.posterior.covariance, self.known, doubt * design.weight, update, rng)
 
     def forecast(self, proposal: Proposal) -> Forecast:
         """Gains are in the unit in which the items' variances add up to their Brier risk."""
