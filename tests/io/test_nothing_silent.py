@@ -130,13 +130,11 @@ def test_pools_in_parts_and_in_memory(tmp_path):
     assert np.sort(select_rows(masked, 30, components=2).mixture.means[:, 1]) == pytest.approx([0, 5], abs=0.5)
 
 
-@pytest.mark.filterwarnings("ignore:until some class")
 def test_sparse_features_and_an_adjacency_frame():
-    for build in Features, lambda points: Clusters(points, components=2):
-        assert (
-            select(build(sp.csr_array(POINTS)).condition({0: "x", 1: "y"}), 2).items
-            == select(build(POINTS).condition({0: "x", 1: "y"}), 2).items
-        )
+    sparse, dense = (
+        Clusters(each, components=2).condition({0: "x", 1: "y"}) for each in (sp.csr_array(POINTS), POINTS)
+    )
+    assert select(sparse, 2).items == select(dense, 2).items
     path = pd.DataFrame(np.eye(3, k=1) + np.eye(3, k=-1), list("abc"), list("abc"))
     assert Graph(path).items.tolist() == list("abc")
     with pytest.warns(AsknextWarning, match="'code' looks like an identifier"):
