@@ -41,7 +41,7 @@ class LastAudit:
         if not self._count:
             return chosen
         rest = np.setdiff1d(np.flatnonzero(design.allowed), chosen.item)
-        drawn = np.random.default_rng([self._seed, 1]).permutation(rest)[: self._count].tolist()
+        drawn = np.random.default_rng([self._seed, 1, design.round - 1]).permutation(rest)[: self._count].tolist()
         return chosen + Picks.of(drawn, Reason.AUDIT, len(drawn) / max(len(rest), 1), design.round)
 
     def until(self, picks: Picks) -> Floats:
