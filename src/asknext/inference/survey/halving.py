@@ -9,7 +9,7 @@ from asknext.inference.survey.sample import Sample
 from asknext.support.arrays import Floats, ratio
 
 
-class Prospects(NamedTuple):
+class Shrinking(NamedTuple):
     """For each of the `counts` of further sampled values, the part of the variance that would be `left`.
 
     `multiple` is how many times larger the sample would be. The first count is 0.

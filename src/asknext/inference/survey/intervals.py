@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from asknext.inference.survey.gaps import share_left, worst_case
-from asknext.inference.survey.halving import Prospects
+from asknext.inference.survey.halving import Shrinking
 from asknext.inference.survey.noise import Lots, Noise, quantile
 from asknext.inference.survey.question import SQUARE, Question, Ratio
 from asknext.inference.survey.rare import room_of
@@ -76,8 +76,8 @@ class Evidence:
         return self.regression.fitted(self.sample.item, self.plausible).clip(*self.question.span)
 
     @cached_property
-    def prospects(self) -> Prospects:
-        return Prospects.of(self.sample, float(self.sample.reach @ self.unasked))
+    def prospects(self) -> Shrinking:
+        return Shrinking.of(self.sample, float(self.sample.reach @ self.unasked))
 
     @cached_property
     def has_gaps(self) -> bool:
