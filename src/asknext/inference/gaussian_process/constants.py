@@ -20,6 +20,12 @@ NAME_WEIGHTS = (0.0, 0.5, 1.0, 2.0, 4.0)
 # The same, in sharing the texts among the names when each is moved toward its own.
 NAME_PULL = 4.0
 
+# In finding a class: the noise of a label, in units of the kernel's variance, and the shares that meaning may have
+# beside the words.
+RANKING_NOISE, MEANING_SHARES = 5.0, (0.1, 0.3, 0.6)
+# The prior log odds that an ordinary item is a member, and what a standard deviation of its score adds. Set beforehand.
+RARITY, RARITY_SD = (-3.5, 1.0), (1.5, 0.5)
+
 # Whitening adds this share of the mean variance to every direction's.
 SHRINKAGE = 0.1
 # The links from each row of a table.

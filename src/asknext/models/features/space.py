@@ -14,11 +14,13 @@ from asknext.data.places import Places
 from asknext.inference.gaussian_process import constants
 from asknext.inference.gaussian_process.coordinates import Diffusion, sample_of, whitening
 from asknext.inference.gaussian_process.kernels import KernelPart, KernelSum, Views
+from asknext.inference.gaussian_process.ranking import Resemblance
 from asknext.inference.gaussian_process.regression import SUBSAMPLE
 from asknext.inference.gaussian_process.rivals import Rival
 from asknext.inference.gaussian_process.scales import ScaleFit
 from asknext.inference.novelty import Novelty
 from asknext.models.features.class_names import Likeness
+from asknext.models.features.documents import Documents
 from asknext.models.features.duplicates import copies_in, twins_in
 from asknext.models.features.encoding import Encoded
 from asknext.models.features.texts import Text
@@ -109,6 +111,15 @@ class RowSpace(Recomputed):
             kernels.append(coded.with_variances(np.r_[np.array(mixture)[present], strong]))
         return list(map(Rival, kernels))
 
+    def resemblances(self, index: Ints, member: Mask) -> list[Resemblance]:
+        found = self._documents.resemblances(index) if self._documents else []
+        if self.places or not all(isinstance(each.reader, Text) for each in self.columns.sources):
+            found += [Resemblance.of_kernel(each.kernel, index) for each in self.for_classes(index, member.astype(int))]
+        return found
+
+    def likeness_to(self, phrase: str) -> Floats:
+        return self._documents.likeness_to(phrase) if self._documents and phrase else np.zeros(self.size)
+
     def blended(self, kernels: Sequence[Any], weights: Floats) -> Any:
         variances = weights @ [[part.variance for part in kernel.parts] for kernel in kernels]
         return kernels[0].with_variances(variances)
@@ -166,6 +177,12 @@ class RowSpace(Recomputed):
             if self.phrases and isinstance(reader, Text)
         }
         return {name: likeness for name, likeness in found.items() if likeness.directions.any()}
+
+    @cached_property
+    def _documents(self) -> Documents | None:
+        sources = [*self.columns.leading, *self.columns.sources]
+        views = {each.columns[0]: each.reader.views[each.kept[0]] for each in sources if isinstance(each.reader, Text)}
+        return Documents.of(self.table.plain[list(views)], list(views.values())) if views else None
 
     def _copies(self, rows: FeatureTable) -> Ints | None:
         return None if self.places else copies_in(rows.plain, self.columns)

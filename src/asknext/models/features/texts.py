@@ -76,12 +76,18 @@ class TextView(NamedTuple):
 
     def __call__(self, texts: Sequence[str]) -> Singles:
         """A blank text, or one with no known word, is the mean of all."""
-        given = [at for at, text in enumerate(texts) if text]
-        vectors = np.zeros((len(texts), len(self.centre)), np.float32)
-        if given:
-            vectors[given] = self.smoothing(_centred(self.embed([texts[at] for at in given]), self.centre))
+        vectors = self.centred(texts)
+        if (given := vectors.any(axis=1)).any():
+            vectors[given] = self.smoothing(vectors[given])
         vectors[~vectors.any(axis=1)] = np.nan
         return self.standard(vectors)
+
+    def centred(self, texts: Sequence[str]) -> Singles:
+        """Unit vectors, before any smoothing. A blank text has zeros."""
+        vectors = np.zeros((len(texts), len(self.centre)), np.float32)
+        if given := [at for at, text in enumerate(texts) if text]:
+            vectors[given] = _centred(self.embed([texts[at] for at in given]), self.centre)
+        return vectors
 
 
 class Text(NamedTuple):

@@ -15,6 +15,7 @@ from asknext.inference.gaussian_process import constants
 from asknext.inference.gaussian_process.coordinates import roles
 from asknext.inference.gaussian_process.kernels import Kernel, KernelPart, KernelSum
 from asknext.inference.gaussian_process.links import Fields, Links
+from asknext.inference.gaussian_process.ranking import Resemblance
 from asknext.inference.gaussian_process.regression import SUBSAMPLE
 from asknext.inference.gaussian_process.rivals import Rival
 from asknext.support.arrays import Floats, Ints, Mask, spread_over
@@ -44,6 +45,12 @@ class NodeSpace(Recomputed):
 
     def for_classes(self, index: Ints, label: Ints) -> list[Rival]:
         return self._rivals(self.fields.contrast_kernel, constants.FAINT)
+
+    def resemblances(self, index: Ints, member: Mask) -> list[Resemblance]:
+        return [Resemblance.of_kernel(rival.kernel, index) for rival in self.for_classes(index, member.astype(int))]
+
+    def likeness_to(self, phrase: str) -> Floats:
+        return np.zeros(self.size)
 
     def blended(self, kernels: Sequence[Kernel], weights: Floats) -> Kernel:
         """The faintest role would drown links that fade, so the likelier of the two stands alone."""

@@ -9,6 +9,7 @@ import pandas as pd
 from asknext.contracts.covariances import Covariance, Scalable
 from asknext.covariance.evaluated import Evaluated
 from asknext.inference.gaussian_process.kernels import Kernel, Views
+from asknext.inference.gaussian_process.ranking import Resemblance
 from asknext.inference.gaussian_process.rivals import Rival
 from asknext.support.arrays import Floats, Ints, Mask
 
@@ -38,6 +39,12 @@ class Space(Protocol):
 
     def for_classes(self, index: Ints, label: Ints) -> list[Rival]:
         """For log odds."""
+
+    def resemblances(self, index: Ints, member: Mask) -> list[Resemblance]:
+        """Rival ways in which items may be like those, of which some are in the class that is sought."""
+
+    def likeness_to(self, phrase: str) -> Floats:
+        """A standard score for each item, or zeros if words cannot describe one."""
 
     def blended(self, kernels: Sequence[Kernel], weights: Floats) -> Kernel:
         """One kernel for the rivals among classes, so that picks serve them all and tell them apart."""
