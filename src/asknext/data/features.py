@@ -38,8 +38,8 @@ Wanted = Callable[[Hashable], bool] | None
 """Whether the user has named a column, or None if every column is on offer. No other column may cause an error."""
 
 
-def wanted_by(columns: Any, more: Any = None) -> Wanted:
-    names = {plain(name) for name in (*_listed(columns), *_listed(more))}
+def wanted_by(columns: Any, *more: Any) -> Wanted:
+    names = {plain(name) for each in (columns, *more) for name in _listed(each)}
     return None if columns is None else lambda name: plain(name) in names
 
 

@@ -5,19 +5,22 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from asknext.contracts.capabilities import Scene
+from asknext.data.columns import Role
 from asknext.data.features import FeatureTable
 from asknext.data.identifiers import named_as_identifier, warn_of_identifiers
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
 from asknext.models.features.encoding import encoded
 from asknext.models.features.formula import model_matrix, names_in
+from asknext.models.features.given import GivenFit, GivenLabels
 from asknext.models.features.space import RowSpace
 from asknext.models.features.texts import EncoderName, is_prose
 from asknext.models.process.classes import ClassProcess
 from asknext.models.process.numbers import NumberProcess
+from asknext.support.arrays import Ints
 from asknext.support.errors import InputError, listing
 
-Fit = ClassProcess | NumberProcess | LinearFit | LogisticFit
+Fit = ClassProcess | NumberProcess | GivenFit | LinearFit | LogisticFit
 
 
 class RowPrior(NamedTuple):
@@ -28,6 +31,7 @@ class RowPrior(NamedTuple):
     """The table's own columns behind those."""
     left_out: dict[Hashable, str]
     exchange: bool = False
+    has_labels: bool = False
 
 
 def process_prior(
@@ -56,6 +60,12 @@ def process_prior(
     single = kept.only(each.columns[0] for each in features.sources)._replace(embeddings={})
     space = RowSpace(features, single, places, phrases, seed)
     return RowPrior(space, NumberProcess if numeric else ClassProcess, used, needed, left_out)
+
+
+def with_given(prior: RowPrior, name: Hashable, codes: Ints) -> RowPrior:
+    assert isinstance(prior.rows, RowSpace)
+    left_out = prior.left_out | {name: Role.GIVEN.value}
+    return prior._replace(fit=GivenLabels(prior.rows, codes).fit, left_out=left_out, has_labels=True)
 
 
 def _with_written_names(rows: FeatureTable, alone: bool) -> FeatureTable:

@@ -44,6 +44,13 @@ class Ballot:
     def subtypes(self) -> np.ndarray:
         return subtypes.fit(self.votes)
 
+    @cached_property
+    def plurality(self) -> Ints:
+        """Each item's commonest answer. The better workers settle a tie, and no known value has a say."""
+        tally = self.votes.tally()
+        tied = tally >= tally.max(axis=1, keepdims=True) - 1e-9
+        return np.asarray(np.where(tied, weighted(self.votes, Known()), -np.inf).argmax(axis=1))
+
     def given(self, known: Known, outcome: Classes) -> "ClassFit":
         """A crowd that only ever gives one class can still be wrong."""
         names = outcome.classes if len(outcome.classes) > 1 else outcome.classes.append(pd.Index([_UNUSED_CLASS]))
