@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.covariances import Belief
+from asknext.contracts.covariances import Belief, Entrywise
 from asknext.contracts.criteria import Allocation
 from asknext.contracts.models import Forecast, Proposal
 from asknext.data.places import Places
@@ -153,6 +153,37 @@ class MeasuresFigure(Protocol):
 
     def among(self, kept: Mask, *, unaided: bool = False) -> Self:
         """The same question about fewer items, with no value known. `unaided` takes the judges away."""
+
+
+@runtime_checkable
+class ChecksLabels(Protocol):
+    def checked(self) -> pd.DataFrame:
+        """The estimates beside the labels that the items already have, with the chance that each of those is wrong."""
+
+
+class Surface(NamedTuple):
+    """What each item gives on average, on a scale on which that is normal. `restored` leads back to the user's units.
+
+    A run's variance there is the `scatter`, plus the adjusted design's noise over the `unit`.
+    """
+
+    mean: Floats
+    covariance: Entrywise
+    scatter: float
+    unit: Floats | float
+    restored: Callable[[Floats], Floats]
+
+
+@runtime_checkable
+class HasSurface(HasCovariance, Protocol):
+    def surface(self) -> Surface | None:
+        """None until the known values give it a shape."""
+
+
+@runtime_checkable
+class Exceeds(HasCovariance, Protocol):
+    def chances_above(self, limit: float) -> Floats | None:
+        """For each item, where the limit is held as a known value is. None until the values give a scale."""
 
 
 class Contest(NamedTuple):

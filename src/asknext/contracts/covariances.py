@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.problem.known import Known
-from asknext.support.arrays import Floats, Ints
+from asknext.support.arrays import Floats, Ints, Rows
 
 
 class Tracked(Protocol):
@@ -81,6 +81,14 @@ class Covariance(Protocol):
 class Scalable(Covariance, Protocol):
     def scaled(self, scale: Floats) -> "Scalable":
         """diag(scale) Σ diag(scale). What conditioning leaves of such a covariance is one too."""
+
+
+@runtime_checkable
+class Entrywise(Covariance, Protocol):
+    """Any few of its entries are cheap."""
+
+    @property
+    def block(self) -> Callable[[Rows, Ints], Floats]: ...
 
 
 class Conditioned(NamedTuple):

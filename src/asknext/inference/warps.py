@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import ndtr
 
 from asknext.problem.outcomes import Z_90
 from asknext.support.arrays import Floats
@@ -75,6 +76,13 @@ class Warp:
             second += weight * miss**2
         spread = np.sqrt(np.maximum(second - first**2, 0))
         return {"estimate": np.clip(median + first, low, high), "sd": spread, "low": low, "high": high}
+
+    def chances_above(self, limit: float, mean: Floats, sd: Floats) -> Floats:
+        """That y exceeds the `limit`, where z is normal."""
+        if limit < 0 <= self.least:
+            return np.ones(mean.shape)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.nan_to_num(ndtr((mean - self(np.array(max(limit, self.least)))) / sd))
 
     @property
     def _tangent(self) -> Floats:

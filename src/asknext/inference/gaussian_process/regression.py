@@ -1,5 +1,6 @@
 """Numbers under a Gaussian likelihood, averaged over rival kernels and over the scales of each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -56,15 +57,18 @@ class KernelRegressor:
     def fitted_kernel(self) -> Kernel:
         return self.kernel.rescaled(self.scales.at(self.scales.mode)[0])
 
+    def posteriors(self) -> Iterable[tuple[Posterior, float]]:
+        """With its nugget, for each draw of the scales."""
+        if not len(self._draws):
+            return [(self.posterior, self.nugget)]
+        return map(self._at, progress(self._draws, "Averaging"))
+
     def moments(self) -> Floats:
         """The mean and the mean square of every item's own value, with its nugget."""
         index, values, noise = self._normal.index, self._normal.values, self._normal.noise
         again = (counts := np.bincount(index, minlength=len(self.posterior.exposure))) > 1
         totals: Floats | float = 0.0
-        fits = (
-            map(self._at, progress(self._draws, "Averaging")) if len(self._draws) else [(self.posterior, self.nugget)]
-        )
-        for posterior, nugget in fits:
+        for posterior, nugget in self.posteriors():
             # A noisy measurement also shows some of its own item's nugget.
             mean, variance, kept = posterior.means()[:, 0], posterior.variances() + nugget, noise / (noise + nugget)
             mean[index] = each = values[:, 0] + kept * (mean[index] - values[:, 0])

@@ -7,12 +7,13 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import expit, stdtrit
+from scipy.special import expit, stdtr, stdtrit
 
-from asknext.contracts.capabilities import Scene
+from asknext.contracts.capabilities import Scene, Surface
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.choice import choose
+from asknext.covariance.evaluated import Evaluated
 from asknext.covariance.low_rank import LowRank
 from asknext.data.features import FeatureTable
 from asknext.data.naming import encode
@@ -125,6 +126,22 @@ class LinearFit:
         return self.outcome.tabled(items, {name: np.maximum(each, floor) for name, each in summaries.items()}, known)
 
     @cached_property
+    def surface(self) -> Surface | None:
+        if not self._is_settled:
+            return None
+        basis, (mean, covariance) = self.terms.basis, self._posterior
+        means, variances = _moments(basis, mean, covariance := covariance * self._widening)
+        entries = Evaluated(lambda rows, at: basis[rows] @ covariance @ basis[at].T, variances.__getitem__, len(basis))
+        return Surface(means, entries, 0.0, 1 / self._widening, np.asarray)
+
+    def chances_above(self, limit: float) -> Floats | None:
+        if not self._is_settled:
+            return None
+        mean, variance = _moments(self.terms.basis, *self._posterior)
+        gap = (mean - limit) / np.sqrt(variance + self._scatter * (self.known.noise == 0).any())
+        return np.asarray(stdtr(self._freedom or np.inf, gap))
+
+    @cached_property
     def belief(self) -> Belief:
         return self.terms.belief(self._posterior[1], 1.0, 0.0)
 
@@ -165,6 +182,10 @@ class LinearFit:
                 f"until more values are known than the formula has terms ({len(self.terms.names)}), a run's noise is "
                 f"taken to be {guess}; give a noise if you know it"
             )
+
+    @cached_property
+    def _is_settled(self) -> bool:
+        return self.known.varies and np.linalg.matrix_rank(self.terms.basis[self.known.index]) == len(self.terms.names)
 
     @cached_property
     def _freedom(self) -> int:

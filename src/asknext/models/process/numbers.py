@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from asknext.contracts.capabilities import Surface
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.engine.forecast import open_count, open_means, replayed_losses
 from asknext.inference.gaussian_process import constants
+from asknext.inference.gaussian_process.latent import Latent
 from asknext.inference.gaussian_process.regression import RegressorAverage
 from asknext.inference.gaussian_process.rivals import weights_of
 from asknext.inference.warps import Warp, half_least, never_negative
@@ -78,6 +80,24 @@ class NumberProcess:
             found = self.outcome.summaries(found["estimate"], found["sd"])
             found["high"] = np.minimum(found["high"], np.exp(ceiling))
         return self.outcome.tabled(items, {name: each.copy() for name, each in found.items()}, known)
+
+    @cached_property
+    def surface(self) -> Surface | None:
+        if not self.known.varies:
+            return None
+        fit, (mean, covariance, nugget) = self.leader, Latent.of(self.process)
+
+        def restored(scores: Floats) -> Floats:
+            means = fit.summaries(scores.ravel(), np.array(nugget))["estimate"]
+            return self.outcome.spelt(means).to_numpy().reshape(scores.shape)
+
+        return Surface(mean, covariance, nugget, self._emphasis**2, restored)
+
+    def chances_above(self, limit: float) -> Floats | None:
+        if not self.known.varies:
+            return None
+        fits, weights = compress(self.fits, self.weights), self.weights[self.weights > 0]
+        return np.asarray(weights @ [fit.chances_above(limit) for fit in fits] * (self._ceiling > limit))
 
     @cached_property
     def belief(self) -> Belief:

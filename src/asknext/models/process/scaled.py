@@ -54,6 +54,10 @@ class ScaledFit:
         """In the user's units."""
         return self.warp.summaries(self.centre + self.sd * scores, self.sd * np.sqrt(variances), ceiling)
 
+    def chances_above(self, limit: float) -> Floats:
+        scores, variances = self.process.moments
+        return self.warp.chances_above(limit, self.centre + self.sd * scores, self.sd * np.sqrt(variances))
+
     @cached_property
     def stretch(self) -> Floats:
         """How many of the user's units a standard score is worth at each item, over the span of its doubt."""
