@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from asknext.criteria.goals.extremes import Highest as Highest
+    from asknext.criteria.goals.extremes import Lowest as Lowest
+    from asknext.criteria.goals.hits import Errors as Errors
+    from asknext.criteria.goals.limits import Above as Above
+    from asknext.criteria.goals.limits import Below as Below
     from asknext.estimators import Classifier as Classifier
     from asknext.estimators import Regressor as Regressor
     from asknext.io.crowds import read_answers as read_answers

@@ -146,12 +146,12 @@ def test_logistic_runs_go_where_the_local_optimum_has_them():
         ({"formula": "a + (b"}, "cannot be worked out"),
         ({"formula": "a + I(a**3)"}, r"'I\(a \*\* 3\)' repeat earlier ones"),
         ({"formula": "a", "columns": ["a"]}, "its own columns"),
-        ({"replicates": 2}, "need a formula"),
+        ({"replicates": 2, "numeric": False}, "or a formula"),
     ],
 )
 def test_bad_formulas(options, complaint):
     with pytest.raises(InputError, match=complaint):
-        Features(SQUARE, numeric=True, **options)
+        Features(SQUARE, **{"numeric": True} | options)
 
 
 def test_warnings_and_limits():

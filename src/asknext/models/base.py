@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import pandas as pd
 
 from asknext.contracts.capabilities import MeasuresFigure
+from asknext.criteria.goals import Sought, goal_of
 from asknext.data.items import Items
 from asknext.inference.survey.sample import Sample
 from asknext.inference.survey.table import check_level
@@ -91,7 +92,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         """The prior without some of those."""
         raise InputError(f"{listing(names)} holds the answers so far, and says nothing of the other rows; leave it out")
 
-    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
+    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None, find: Sought = None) -> pd.DataFrame:
         """The accuracy or the RMSE of the table that `predict` gives, measured on the values drawn at random.
 
         Parameters
@@ -100,8 +101,12 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
             Of the interval.
         items
             The table of items that the plans had, if it forbade some.
+        find
+            A goal, as for `select`. The figure is then the share found, the best item or the share past the limit.
         """
         check_level(level)
+        if find is not None:
+            return goal_of(find, self).estimate(self, level)
         return delivered(self._knowing, self, Sample.of(self.known, self._allowed(items)), level)
 
     @property

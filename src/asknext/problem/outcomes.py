@@ -30,7 +30,8 @@ class Words(NamedTuple):
 
     A column of errors is headed by `short` and `unit`, and one of gains by `risk`. An error in `money` is an
     expected loss, whose fall is what the picks are worth. With `bounds`, a forecast's range is a floor and a ceiling,
-    and not one that holds nine times in ten.
+    and not one that holds nine times in ten. A search may have a `score` that is no error, such as the number found.
+    That then names the columns, and `rises` says whether more of it is better. One that `counts` hits starts from 0.
     """
 
     noun: str
@@ -44,6 +45,18 @@ class Words(NamedTuple):
     risk: str = "squared error"
     money: bool = False
     bounds: bool = False
+    score: str = ""
+    rises: bool = False
+    counts: bool = False
+
+    @property
+    def floor(self) -> float | None:
+        """Where its axis starts, unless it may have any sign."""
+        return None if self.score and not self.counts else 0
+
+    def headed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the score's name in the headings, in place of the error's."""
+        return table.rename(columns=lambda name: name.replace("error", self.score)) if self.score else table
 
 
 class Prompt(NamedTuple):

@@ -35,6 +35,18 @@ def amount(value: float, form: str = ".3g") -> str:
     return f"{float(text):,.0f}" if "e+" in text and abs(value) < 1e12 else text
 
 
+def to_width(values: Iterable[float], width: float) -> list[str]:
+    """To two digits of an interval's width, which may be far smaller than they are.
+
+    >>> to_width([5000.123, 5000.08], 0.086), to_width([2.5], 0)
+    (['5,000.123', '5,000.080'], ['2.5'])
+    """
+    numbers = list(values)
+    decimals = max(0, 1 - int(np.floor(np.log10(width)))) if 0 < width < np.inf else None
+    usual = decimals is not None and decimals < 12 and max(numbers) < 1e15
+    return [amount(each, "z,.10g" if decimals is None else f"z,.{decimals}f" if usual else "z.4g") for each in numbers]
+
+
 def at_least(share: float) -> str:
     """A floor is rounded down.
 

@@ -8,33 +8,38 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import Scene
+from asknext.contracts.capabilities import Scene, Surface
 from asknext.contracts.covariances import Belief
 from asknext.contracts.live import Guide
 from asknext.contracts.models import Forecast, Proposal
-from asknext.data.classes import codes_of
+from asknext.criteria.goals import Sought, goal_of
+from asknext.data.classes import class_codes, codes_of
 from asknext.data.features import FeatureTable, wanted_by
-from asknext.data.naming import ITEM_NAMES, plain
+from asknext.data.naming import ITEM_NAMES, plain, require_columns
 from asknext.data.places import Places
 from asknext.engine.trace import Afresh
 from asknext.inference.gaussian_process.kernels import KernelSum
+from asknext.inference.prospects import Prospects
 from asknext.models.base import BaseModel
 from asknext.models.features.class_names import phrases_of
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
 from asknext.models.features.formula import names_in
+from asknext.models.features.given import GivenFit, read_given
 from asknext.models.features.later import later_rows, marked
-from asknext.models.features.priors import Fit, RowPrior, formula_prior, process_prior
+from asknext.models.features.priors import Fit, RowPrior, formula_prior, process_prior, with_given
 from asknext.models.features.space import RowSpace
 from asknext.models.features.summaries import importance, kriging_parameters
 from asknext.models.features.texts import EncoderName
 from asknext.models.process.classes import ClassProcess
+from asknext.models.process.members import prospects_in
 from asknext.models.process.numbers import NumberProcess
 from asknext.models.process.space import NewItems
-from asknext.problem.classes import open_or_declared
+from asknext.problem.classes import Classes, open_or_declared
 from asknext.problem.design import Design
+from asknext.problem.given import confusions
 from asknext.problem.measurements import measurements
 from asknext.problem.outcomes import Numbers, Outcome
-from asknext.support.arrays import Seed, fixed_seed
+from asknext.support.arrays import Floats, Mask, Seed, fixed_seed
 from asknext.support.errors import InputError
 
 
@@ -58,13 +63,15 @@ class Features(BaseModel[Outcome, RowPrior]):
     formula
         The terms of a linear or logistic regression, such as "a + b + a:b". A plan is then an optimal design.
     replicates
-        With a formula, how often one row may be run. The further runs of row 7 are the items "7 #2", "7 #3" and so on.
+        For numbers or a formula, how often a row may be run. Further runs of row 7 are the items "7 #2" and so on.
     classes
         The classes' names, a mapping from each name to a description, or their number. Any further class is an error.
         Names and descriptions are evidence about texts.
     encoder
         For free text: a model's name on Hugging Face, a folder, or "words", which needs no download. By default
         all-MiniLM-L6-v2, or beside three or more other features the words.
+    given
+        A column of labels that exist but may be wrong. They are evidence, where known values are exact.
     missing
         A code for a gap, or for no answer among the known values; or several.
     """
@@ -83,6 +90,7 @@ class Features(BaseModel[Outcome, RowPrior]):
         replicates: int = 1,
         classes: int | Iterable[Any] | Mapping[Any, str] | None = None,
         encoder: EncoderName = None,
+        given: Hashable | None = None,
         missing: Any = (),
         rng: Seed = 0,
     ) -> None:
@@ -90,23 +98,31 @@ class Features(BaseModel[Outcome, RowPrior]):
             raise InputError("numbers have no classes; leave out one of the two settings")
         if log is not None and not numeric:
             raise InputError("only numbers have a scale; add `numeric`, or leave out `log`")
-        if formula is None and replicates != 1:
-            raise InputError("replicates need a formula; without one, a row has one true value")
+        if formula is None and not numeric and replicates != 1:
+            raise InputError("a row has one true class, so replicates need `numeric` or a formula")
+        if given is not None and (numeric or formula is not None):
+            raise InputError("given labels are classes that the features check, so they go with no numbers or formula")
         if formula is not None and not (columns is None and coordinates is None and encoder is None):
             raise InputError("a formula names its own columns, so it goes with no columns, coordinates or encoder")
         outcome = Numbers(missing=codes_of(missing)) if numeric else open_or_declared(classes, missing)
-        rows = FeatureTable.of(
-            table, outcome.missing, wanted_by(names_in(formula) if formula else columns, coordinates)
-        )
-        rows = rows.pooled().replicated(replicates)
+        wanted = wanted_by(names_in(formula) if formula else columns, coordinates, given)
+        catalogue = (
+            rows := FeatureTable.of(table, outcome.missing, wanted).pooled().replicated(replicates)
+        ).catalogue()
+        if given is not None and isinstance(outcome, Classes):
+            given = require_columns(rows.plain.columns, [given])[0]
+            codes, outcome = read_given(rows.plain[given], outcome)
+            rows, catalogue = rows.only(set(rows.columns) - {given}), replace(catalogue, hidden=frozenset([given]))
         if formula is None:
             phrases = phrases_of(outcome.classes, classes if isinstance(classes, Mapping) else {})
             prior = process_prior(rows, columns, coordinates, encoder, phrases, numeric, fixed_seed(rng))
         else:
             prior = formula_prior(rows, formula, numeric)
+        if given is not None:
+            prior = with_given(prior, given, codes)
         if numeric:
             outcome = measurements(log, outcome.missing, limits=formula is None, repeats=bool(prior.rows.places))
-        super().__init__(rows.catalogue(), outcome, prior)
+        super().__init__(catalogue, outcome, prior)
 
     @property
     def classes(self) -> pd.Index:
@@ -137,9 +153,9 @@ class Features(BaseModel[Outcome, RowPrior]):
 
     @property
     def predicts_unaided(self) -> bool:  # type: ignore[override]
-        return isinstance(self._prior.rows, RowSpace) and self._prior.rows.hints is not None
+        return self._prior.has_labels or (isinstance(self._prior.rows, RowSpace) and self._prior.rows.hints is not None)
 
-    def predict(self, table: Any = None) -> pd.DataFrame:
+    def predict(self, table: Any = None, *, find: Sought = None) -> pd.DataFrame:
         """Each row's class with probabilities, or its number with a 90% interval.
 
         Parameters
@@ -147,7 +163,13 @@ class Features(BaseModel[Outcome, RowPrior]):
         table
             Other rows with the same features, to predict in place of the model's own. They teach it nothing.
             The column `unfamiliar` marks those unlike any of its own, whose probabilities are lowered.
+        find
+            A goal, as for `select`. The table then gives each row's chance of being what is sought.
         """
+        if find is not None:
+            if table is not None:
+                raise InputError("a search is among the model's own rows; leave out the new ones, or the goal")
+            return goal_of(find, self).predict(self)
         fit = self._taught
         if table is None:
             return fit.table(self.items)
@@ -155,11 +177,21 @@ class Features(BaseModel[Outcome, RowPrior]):
         rows = later_rows(table, needed, len(needed) + len(self._prior.left_out), self.outcome.missing)
         return marked(rows, self._as_new, fit.table_of)
 
+    def confusions(self) -> pd.DataFrame:
+        """Which classes the given labels confuse, the commonest pair first.
+
+        For each `given` and `true` class: how many rows are `expected` to have both, how many are `known` to, and
+        their expected `share` of the rows with that label.
+        """
+        return confusions(self.checked(), self.classes)
+
     def importance(self) -> pd.Series:
         """Each column's or term's share in what the estimates follow, largest first. Few values give a rough one."""
         if not len(self.known):
             raise InputError("only known values can show which columns matter; give some")
-        shares = fit.importance() if isinstance(fit := self._taught, LinearFit | LogisticFit) else importance(fit)
+        if isinstance(fit := self._taught, GivenFit):
+            fit = ClassProcess(fit.labels.space, fit.sample(), fit.outcome)
+        shares = fit.importance() if isinstance(fit, LinearFit | LogisticFit) else importance(fit)
         return (
             shares.groupby(level=0, sort=False).sum().sort_values(ascending=False, kind="stable").rename("importance")
         )
@@ -181,7 +213,25 @@ class Features(BaseModel[Outcome, RowPrior]):
         return self._fit.adjusted(design).with_twins(self._prior.rows.twins, asked)
 
     def guide(self, design: Design, rng: np.random.Generator) -> Guide:
-        return Afresh() if isinstance(self._fit, LinearFit | LogisticFit) else self._fit.guide(design, rng)
+        return self._fit.guide(design, rng) if isinstance(self._fit, ClassProcess | NumberProcess) else Afresh()
+
+    def prospects(self, name: object, member: Mask) -> Prospects | None:
+        if not isinstance(space := self._prior.rows, RowSpace) or self._prior.has_labels:
+            return None
+        code = int(class_codes(self.classes, pd.Series([name]))[0])
+        phrases = space.phrases[code : code + 1] if 0 <= code < len(space.phrases) else phrases_of([name], {})
+        return prospects_in(space, self.known, member, "".join(phrases))
+
+    def checked(self) -> pd.DataFrame:
+        if not self._prior.has_labels:
+            raise InputError("there are no labels to check; name their column with `given`")
+        return self.predict()
+
+    def surface(self) -> Surface | None:
+        return self._fit.surface if isinstance(self._fit, NumberProcess | LinearFit) else None
+
+    def chances_above(self, limit: float) -> Floats | None:
+        return self._fit.chances_above(limit) if isinstance(self._fit, NumberProcess | LinearFit) else None
 
     def covariance(self) -> Belief:
         return self._fit.belief
@@ -220,10 +270,10 @@ class Features(BaseModel[Outcome, RowPrior]):
         fit, space = self._fit, self._prior.rows
         if isinstance(space, Terms):
             return space.new
-        assert isinstance(fit, ClassProcess | NumberProcess)
-        kernel = fit.process.leader.fitted_kernel
+        assert isinstance(fit, ClassProcess | NumberProcess | GivenFit)
+        kernel = fit.labels.smoother.kernel if isinstance(fit, GivenFit) else fit.process.leader.fitted_kernel
         assert isinstance(kernel, KernelSum)
-        return partial(space.new, novelty=space.novelty(kernel.relevance), clustered=isinstance(fit, ClassProcess))
+        return partial(space.new, novelty=space.novelty(kernel.relevance), clustered=not isinstance(fit, NumberProcess))
 
     @property
     def _taught(self) -> Fit:

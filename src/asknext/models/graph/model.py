@@ -12,18 +12,22 @@ from asknext.contracts.capabilities import Scene, Territories
 from asknext.contracts.covariances import Belief
 from asknext.contracts.live import Guide
 from asknext.contracts.models import Forecast, Proposal
+from asknext.criteria.goals import Sought, goal_of
 from asknext.data.classes import codes_of
 from asknext.data.network import as_network
 from asknext.inference.gaussian_process.links import Fields
 from asknext.inference.layout import graph_scene
+from asknext.inference.prospects import Prospects
 from asknext.models.base import BaseModel
 from asknext.models.graph.space import NodeSpace
 from asknext.models.process.classes import ClassProcess
+from asknext.models.process.members import prospects_in
 from asknext.models.process.numbers import NumberProcess
 from asknext.problem.classes import open_or_declared
 from asknext.problem.design import Design
 from asknext.problem.measurements import measurements
 from asknext.problem.outcomes import Outcome
+from asknext.support.arrays import Mask
 from asknext.support.errors import InputError, warn
 
 
@@ -33,7 +37,7 @@ class _GraphPrior(NamedTuple):
 
 
 class Graph(BaseModel[Outcome, _GraphPrior]):
-    """NodeSpace whose labels, or numbers, tend to agree along edges.
+    """Nodes whose labels, or numbers, tend to agree along edges.
 
     Parameters
     ----------
@@ -82,8 +86,13 @@ class Graph(BaseModel[Outcome, _GraphPrior]):
         """The classes that were declared, or else those seen so far."""
         return self.outcome.classes
 
-    def predict(self) -> pd.DataFrame:
-        """Each node's class with calibrated probabilities, or its number with a 90% interval."""
+    def predict(self, *, find: Sought = None) -> pd.DataFrame:
+        """Each node's class with calibrated probabilities, or its number with a 90% interval.
+
+        With a class to `find`, it gives each node's chance of being in that one.
+        """
+        if find is not None:
+            return goal_of(find, self).predict(self)
         if not len(self.known):
             raise InputError("a graph alone says nothing of its nodes' values; give some known ones")
         self._warn_of_limits()
@@ -100,6 +109,9 @@ class Graph(BaseModel[Outcome, _GraphPrior]):
 
     def guide(self, design: Design, rng: np.random.Generator) -> Guide:
         return self._fit.guide(design, rng)
+
+    def prospects(self, name: object, member: Mask) -> Prospects:
+        return prospects_in(self._prior.nodes, self.known, member, "")
 
     def covariance(self) -> Belief:
         return self._fit.belief

@@ -10,6 +10,7 @@ import pandas as pd
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.criteria.goals import Sought, goal_of
 from asknext.data.classes import codes_of
 from asknext.data.crowd import as_answers
 from asknext.engine.forecast import class_forecast
@@ -20,10 +21,11 @@ from asknext.models.labels.tags import TagFit, tag_ballots
 from asknext.problem.answer_columns import refuse_expert_among
 from asknext.problem.classes import Classes, Declared
 from asknext.problem.design import Design
+from asknext.problem.given import beside_given, confusions
 from asknext.problem.known import Known
 from asknext.problem.slips import codes_for_no_answer
-from asknext.support.arrays import Seed, fixed_seed
-from asknext.support.errors import warn
+from asknext.support.arrays import Mask, Seed, fixed_seed
+from asknext.support.errors import InputError, warn
 
 
 class _Crowd(NamedTuple):
@@ -75,10 +77,27 @@ class Labels(BaseModel[Classes, _Crowd]):
         """The workers' names."""
         return self._prior.workers
 
-    def predict(self) -> pd.DataFrame:
-        """Each item's likeliest class, with calibrated probabilities."""
+    def predict(self, *, find: Sought = None) -> pd.DataFrame:
+        """Each item's likeliest class, with calibrated probabilities.
+
+        With `Errors` to `find`, it adds the class that most workers gave, and the chance that they are wrong.
+        """
+        if find is not None:
+            return goal_of(find, self).predict(self)
         self._warn_of_limits()
         return self._fit.table(self.items)
+
+    def confusions(self) -> pd.DataFrame:
+        """Which classes the workers' majority confuses, laid out as for `Features`."""
+        return confusions(self.checked(), self.classes)
+
+    def prospects(self, name: object, member: Mask) -> None:
+        """The answers say more of an item than its likeness to the members does."""
+
+    def checked(self) -> pd.DataFrame:
+        if not isinstance(ballot := self._prior.ballots, Ballot):
+            raise InputError("a set of tags has no one majority answer to check; leave out `multi`, or the goal")
+        return beside_given(self.predict(), self.classes, ballot.plurality)
 
     def worker_stats(self) -> pd.DataFrame:
         """Each worker's answers, accuracy with a 90% interval, and chance `p_<true>_as_<label>` of each confusion."""

@@ -12,6 +12,7 @@ import pandas as pd
 from asknext.contracts.capabilities import Contest
 from asknext.contracts.criteria import Allocation
 from asknext.contracts.models import Forecast, Proposal
+from asknext.criteria.goals import Sought
 from asknext.data.classes import MOST_CLASSES, class_codes, codes_of, nearest_class
 from asknext.data.items import Items
 from asknext.data.tags import split_tags
@@ -141,7 +142,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
             return _DOUBT
         return _WIDTH if self._prior.figure.name in ("mean", "difference") else _WIDTH._replace(form=".2%", unit="±")
 
-    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None) -> pd.DataFrame:
+    def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None, find: Sought = None) -> pd.DataFrame:
         """The figure with its interval, and then a row for each group. `attrs["summary"]` has it in a sentence.
 
         Parameters
@@ -151,6 +152,8 @@ class Predictions(BaseModel[Outcome, Inquiry]):
         items
             The table of items that the plans had, if it forbade some.
         """
+        if find is not None:
+            return super().estimate(find=find)
         check_level(level)
         judges, figure = self._prior.judges, self._prior.figure
         self._warn_of_strays()

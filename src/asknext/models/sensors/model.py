@@ -11,6 +11,8 @@ import pandas as pd
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
+from asknext.criteria.goals import Sought, goal_of
+from asknext.criteria.goals.limits import Limit
 from asknext.data.classes import blanked, codes_of
 from asknext.data.histories import Recording
 from asknext.data.naming import locate, number_matrix, require_frame
@@ -30,7 +32,7 @@ from asknext.problem.measurements import measurements, require_squarable
 from asknext.problem.outcomes import Numbers, Words, warn_of_floor
 from asknext.problem.stamps import STAMP
 from asknext.support.arrays import Floats, Ints, Seed
-from asknext.support.errors import listing, warn
+from asknext.support.errors import InputError, listing, warn
 
 
 class Sensors(BaseModel[Numbers, priors.SensorPrior]):
@@ -123,21 +125,30 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
         changed = np.isfinite(numbers) & (screened != numbers)
         return super().condition(table.assign(value=table["value"].astype(object).mask(changed, screened)), noise)
 
-    def predict(self) -> pd.DataFrame:
-        """Every site at one time, given the known values."""
-        known = self._modelled_known
-        batch = Batch(known.index, known.noise, known.value[None])
-        parts = self._rebuilt(self._scale(batch), batch, real=True, bent=False)
+    def predict(self, *, find: Sought = None) -> pd.DataFrame:
+        """Every site at one time, given the known values. With a limit to `find`, also its chance of being past it."""
+        if find is not None:
+            return goal_of(find, self).predict(self)
+        parts = self._rebuilt(self._scale(self._batch), self._batch, real=True, bent=False)
         return self.outcome.tabled(self.items, {name: each[0] for name, each in parts.items()}, self.known)
 
-    def reconstruct(self, readings: Any, noise: Noise = 0.0, *, sd: bool = False) -> pd.DataFrame:
+    def chances_above(self, limit: float) -> Floats | None:
+        limit = self._for_one_quantity(limit)
+        if isinstance(source := self._source, KernelField) and None in (source.level, source.sd):
+            return None
+        parts = self._rebuilt(self._scale(self._batch), self._batch, real=True, bent=False, limit=limit)
+        return np.asarray(parts["above"][0])
+
+    def reconstruct(self, readings: Any, noise: Noise = 0.0, *, sd: bool = False, find: Sought = None) -> pd.DataFrame:
         """Every site at each time, from the sites that `readings` has. Each row uses whichever of them it has.
 
         A known site that has no column there is taken at its known value in every row.
         With `sd`, a column `<site>_sd` follows for each site. For a quantity that is never negative, so do the ends of
         the 90% intervals, `<site>_low` and `<site>_high`. `noise` is the readings' sd, as for `condition`.
+        With a limit to `find`, the last columns are `<site>_p_above` or `<site>_p_below`.
         """
-        given = self._given(readings)
+        goal, given = None if find is None else goal_of(find, self), self._given(readings)
+        limit = self._for_one_quantity(goal.modelled(self)) if isinstance(goal, Limit) else None
         index, intake = self._positions(given), self._prior.intake
         recorded = number_matrix(given)
         values = intake.modelled(intake.screened(recorded, index, self.items), index)
@@ -146,9 +157,9 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
         batch = self._with_known(Batch(index, variance, values))
         odd = self._prior.scales.unheard_of(batch) & self.outcome.weighs_scales
         usual = batch._replace(values=np.where(odd[:, None], np.nan, batch.values))
-        parts = self._rebuilt(scale := self._scale(usual), usual, real=sd, bent=True)
+        parts = self._rebuilt(scale := self._scale(usual), usual, real=sd, bent=True, limit=limit)
         if odd.any():
-            for name, each in self._rebuilt(self._scale(batch), batch, real=sd, bent=True).items():
+            for name, each in self._rebuilt(self._scale(batch), batch, real=sd, bent=True, limit=limit).items():
                 parts[name][odd] = each[odd]
         # What was measured exactly comes back as it went in.
         for name in "estimate", "low", "high":
@@ -158,6 +169,10 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
         table = pd.DataFrame(parts["estimate"], given.index, self.items)
         lopsided = intake.floor is not None or any(warp.least == 0 for warp in scale.warps)
         more = ["sd", *["low", "high"] * lopsided] if sd else []
+        if isinstance(goal, Limit) and limit is not None:
+            parts["above"][:, index] = np.where(exact & ~np.isnan(values), values > limit, parts["above"][:, index])
+            more.append(name := f"p_{goal.side}")
+            parts[name] = goal.sided(parts["above"])
         beside = (pd.DataFrame(parts[name], given.index, self.items).add_suffix(f"_{name}") for name in more)
         return pd.concat([table, *beside], axis=1)
 
@@ -227,6 +242,11 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
     def scene(self) -> Scene | None:
         return self._prior.places and Scene.of_places(self._prior.places)
 
+    def _for_one_quantity(self, limit: float) -> float:
+        if len(self._prior.quantities) > 1:
+            raise InputError(f"a limit is for one quantity, and there are {listing(self.quantities)}; choose one")
+        return limit
+
     def _given(self, readings: Any) -> pd.DataFrame:
         if not (isinstance(readings, Recording) or is_xarray(readings)):
             require_frame(readings, "the readings", "a column for each measured site")
@@ -254,19 +274,33 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
             return self._prior.scales.suiting(batch)
         return Scale(self._prior.source, np.zeros(len(self.items), int), [Warp()])
 
-    def _rebuilt(self, scale: Scale, batch: Batch, *, real: bool, bent: bool) -> dict[str, Floats]:
-        """In the user's units. The doubts are only those that the covariance claims, unless `real` ones are needed."""
+    def _rebuilt(
+        self, scale: Scale, batch: Batch, *, real: bool, bent: bool, limit: float | None = None
+    ) -> dict[str, Floats]:
+        """In the user's units, and with the chances of being `above` a limit."""
+        means, sds = self._moments(scale, batch, real=real or limit is not None, bent=bent)
+        unit = self._prior.intake.unit
+        past = {} if limit is None else {"above": scale.warps[0].chances_above(limit, means, sds)}
+        if self._prior.intake.floor is not None:
+            return self.outcome.summaries(means * unit, sds * unit) | past
+        return {name: each * unit for name, each in scale.summaries(means, sds).items()} | past
+
+    def _moments(self, scale: Scale, batch: Batch, *, real: bool, bent: bool) -> tuple[Floats, Floats]:
+        """Means and sds on the scale. The sds are only those that the covariance claims, unless `real` ones are due."""
         batch = batch._replace(values=scale.warped(batch.values, batch.index))
         (index, noise, values), parts = batch, list(batch.without_gaps())
         means, variances = np.empty((2, len(values), len(self.items)))
-        source, unit = scale.source.fitted([part for _, part in parts]), self._prior.intake.unit
+        source = scale.source.fitted([part for _, part in parts])
         for at, part in parts:
             means[at], variances[at] = source.rebuilt(part)
         variances = source.real_variances(index, noise, means, variances) if real or not scale.is_plain else variances
         means += source.bend(index, noise, means[:, index]) if bent else 0
-        if self._prior.intake.floor is not None:
-            return self.outcome.summaries(means * unit, np.sqrt(np.maximum(variances, 0)) * unit)
-        return {name: each * unit for name, each in scale.summaries(means, np.sqrt(np.maximum(variances, 0))).items()}
+        return means, np.sqrt(np.maximum(variances, 0))
+
+    @property
+    def _batch(self) -> Batch:
+        known = self._modelled_known
+        return Batch(known.index, known.noise, known.value[None])
 
     @cached_property
     def _modelled_known(self) -> Known:
@@ -275,8 +309,7 @@ class Sensors(BaseModel[Numbers, priors.SensorPrior]):
 
     @cached_property
     def _source(self) -> FilledHistory | KernelField:
-        known = self._modelled_known
-        return self._prior.source.fitted([Batch(known.index, known.noise, known.value[None])])
+        return self._prior.source.fitted([self._batch])
 
     @cached_property
     def _belief(self) -> Belief:
