@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 
 import asknext
 from asknext import mixtures
+from asknext.criteria.goals.goal import Goal
 from asknext.models.base import BaseModel
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
@@ -21,6 +22,7 @@ _INTERNAL = {
     *("default_exchange", "expected_information", "factor_graph", "forecast", "gaussian", "gaussian_relaxation"),
     *("information_at_mode", "known", "laplacian_field", "later_readings", "map", "nested_risk", "outcome", "outlook"),
     *("places", "predicts_unaided", "residual_information", "sample", "scene", "score_information", "study"),
+    *("chances_above", "checked", "prospects", "surface"),
     *("guide", "territories", "with_mean", "with_open_classes", "words"),
 }
 # The same for a mixture.
@@ -52,6 +54,8 @@ class Entry(NamedTuple):
     @property
     def members(self) -> list["Entry"]:
         if not inspect.isclass(self.thing) or issubclass(self.thing, Exception):
+            return []
+        if issubclass(self.thing, Goal):
             return []
         hidden = _INTERNAL | _OF_EVERY_MODEL if issubclass(self.thing, BaseModel) else _FITTING
         if issubclass(self.thing, BaseEstimator):
@@ -89,6 +93,8 @@ def _part(entry: Entry) -> str:
         return "Functions"
     if issubclass(entry.thing, Exception):
         return "Errors and warnings"
+    if issubclass(entry.thing, Goal):
+        return "Goals"
     if issubclass(entry.thing, BaseEstimator):
         return "Estimators"
     return "Models" if entry.signature or issubclass(entry.thing, BaseModel) else "Results"
@@ -148,7 +154,8 @@ def _title(entry: Entry) -> str:
 
 def reference() -> str:
     parts: dict[str, list[Entry]] = {
-        name: [] for name in ("Functions", "Results", "Models", "Estimators", "Mixtures", "Errors and warnings")
+        name: []
+        for name in ("Functions", "Results", "Models", "Goals", "Estimators", "Mixtures", "Errors and warnings")
     }
     for entry in entries():
         parts[_part(entry)].append(entry)

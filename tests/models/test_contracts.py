@@ -12,7 +12,7 @@ import asknext
 from asknext import criteria, select
 from asknext.engine.greedy import Limits
 from asknext.problem.design import Design
-from asknext.selection.pictures import pictures_of
+from asknext.selection.plan import pictures_behind
 from asknext.selection.search import Request, search
 from asknext.support.display import amount
 
@@ -172,7 +172,7 @@ def test_predictions_pictures_and_backtests(name):
     table = model.condition(truth[:2]).predict()
     assert (table.estimate[:2].tolist(), table.known.sum(), len(model.known)) == (truth[:2].tolist(), 2, 0)
     plan, result = select(model, 2), asknext.backtest(model, truth[1:], 2, repeats=2)
-    for what in pictures_of(model):
+    for what in pictures_behind(plan).kinds:
         ax = Figure().add_subplot()
         assert plan.plot(ax, what) is ax
         assert ax.has_data()

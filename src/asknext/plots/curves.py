@@ -54,9 +54,9 @@ def backtest(table: pd.DataFrame, words: Words, ax: Any = None) -> Any:
             ax.plot(curve.spent, curve.forecast, color=colour, ls=":", label="its forecast")
     random = table[table.criterion == "random"]
     ax.plot(random.spent, random.error, color=GREY, ls="--", label="random picks ± one sd")
-    low, high = (random.error - random.error_sd).clip(lower=0), random.error + random.error_sd
+    low, high = (random.error - random.error_sd).clip(lower=words.floor), random.error + random.error_sd
     ax.fill_between(random.spent, low, high, color=GREY, alpha=0.18, lw=0)
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(bottom=words.floor)
     return _finished(ax)
 
 

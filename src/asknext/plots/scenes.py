@@ -13,17 +13,19 @@ from asknext.support.arrays import Floats, Ints, main_plane
 _MOST_EDGES = 20_000
 
 
-def picks(scene: Scene, items: pd.Index, doubt: Floats, chosen: Ints, unit: str, ax: Any = None) -> Any:
+def picks(
+    scene: Scene, items: pd.Index, doubt: Floats, chosen: Ints, unit: str, ax: Any = None, title: str = ""
+) -> Any:
     from matplotlib.collections import LineCollection
 
-    ax, points = axes(ax, "The picks, and the doubt that remains", *scene.labels), scene.points
+    ax, points = axes(ax, title or "The picks, and the doubt that remains", *scene.labels), scene.points
     if scene.edges is not None:
         edges = scene.edges[:: -(-len(scene.edges) // _MOST_EDGES) or 1]
         alpha = min(0.5, 0.05 + 200 / (len(edges) + 1))
         ax.add_collection(LineCollection(list(points[edges]), colors=GREY, lw=0.4, alpha=alpha, zorder=0))
     rest = np.setdiff1d(np.arange(len(points)), chosen)
     dots = ax.scatter(*points[rest].T, c=doubt[rest], s=dot_size(len(points)), cmap="cividis", lw=0, rasterized=True)
-    ax.figure.colorbar(dots, ax=ax, label=unit, shrink=0.8)
+    ax.figure.colorbar(dots, ax=ax, label=literal(unit, 60), shrink=0.8)
     few = len(chosen) <= MOST_NAMES
     ax.scatter(*points[chosen].T, s=150 if few else 30, color=COLOURS[1], edgecolor="white", marker="o" if few else "D")
     ranks: dict[tuple[float, ...], list[int]] = {}

@@ -10,7 +10,7 @@ from asknext.engine.sampler import audit_chance
 from asknext.problem import stamps
 from asknext.problem.picks import Reason
 from asknext.selection.pictures import Pictures
-from asknext.selection.plan import Plan, pictures_behind
+from asknext.selection.plan import Plan, pictures_behind, table_behind
 from asknext.selection.stamping import draw_of, rows_of
 from asknext.support.arrays import Floats, Ints
 
@@ -38,7 +38,7 @@ class Budgets:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self.plan.to_frame()
+        return table_behind(self.plan)
 
     @cached_property
     def ranks(self) -> Ints:

@@ -5,6 +5,8 @@ from numbers import Integral
 import numpy as np
 
 from asknext.contracts.models import Model
+from asknext.criteria.goals import Sought, goal_of
+from asknext.criteria.goals.goal import Goal
 from asknext.engine.greedy import Limits
 from asknext.support.errors import InputError
 
@@ -19,8 +21,22 @@ def require_model(model: object) -> None:
         )
 
 
-def limits_of(k: int | None, budget: float | None, target_error: float | None = None) -> Limits:
-    if k is None and budget is None and target_error is None:
+def goal_for(model: Model, find: Sought, criterion: object = None, target_error: float | None = None) -> Goal | None:
+    if find is None:
+        return None
+    goal = goal_of(find, model)
+    if criterion:
+        raise InputError("a goal is a criterion of its own; leave out one of the two")
+    if target_error is not None and goal.words.score:
+        other = "k, a budget or a target recall" if goal.words.counts else "k or a budget"
+        raise InputError(f"this goal has no error to bring down; give {other}")
+    return goal
+
+
+def limits_of(
+    k: int | None, budget: float | None, target_error: float | None = None, target_recall: float | None = None
+) -> Limits:
+    if k is None and budget is None and target_error is None and target_recall is None:
         raise InputError("say how much to pick: give k, a budget or a target error")
     if k is not None and not isinstance(k, Integral):
         raise InputError(f"k must be a whole number, not {k!r}")

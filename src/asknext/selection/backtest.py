@@ -10,6 +10,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Forecast, Model, Proposal
+from asknext.criteria.goals import Sought
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.plots import curves
@@ -18,8 +19,9 @@ from asknext.problem.known import Values
 from asknext.problem.outcomes import Words
 from asknext.problem.picks import Picks
 from asknext.selection import verdict
-from asknext.selection.arguments import limits_of, require_model
+from asknext.selection.arguments import goal_for, limits_of, require_model
 from asknext.selection.judges import judge_for
+from asknext.selection.pursuit import Pursuit
 from asknext.selection.replay import replayed_samples
 from asknext.selection.search import Request, search
 from asknext.support.arrays import Floats, Ints, Seed, fixed_seed
@@ -29,6 +31,7 @@ from asknext.support.limits import require_at_most
 from asknext.support.runtime import progress
 
 _CHECKPOINTS = 10
+_COLUMNS = ["criterion", "picks", "spent", "error", "error_sd", "forecast"]
 # Random picks are followed this many times as far, to see how many of them the chosen ones are worth.
 _FURTHER = np.array([1.25, 1.5, 2, 3, 4])
 # The full budget's verdict gets this many times the random plans, so that one lucky plan cannot hide a real gain.
@@ -44,8 +47,11 @@ class Backtest:
     _comparison: verdict.Comparison
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns criterion, picks, spent, error, error_sd, forecast and random_equivalent."""
-        return self._table.copy()
+        """The columns criterion, picks, spent, error, error_sd, forecast and random_equivalent.
+
+        A search has no random_equivalent, and may have `found` or `best` in place of `error`.
+        """
+        return self._words.headed(self._table).copy()
 
     def summary(self) -> str:
         """The first criterion's result at the full budget, in plain words."""
@@ -59,7 +65,7 @@ class Backtest:
         return f"<Backtest: {self.summary()}>"
 
     def _repr_html_(self) -> str:
-        return as_html(self.summary(), self._table)
+        return as_html(self.summary(), self.to_frame())
 
 
 class _OfFigure(Backtest):
@@ -74,12 +80,17 @@ def comparison_of(result: Backtest) -> verdict.Comparison:
     return result._comparison  # noqa: SLF001
 
 
+def words_of(result: Backtest) -> Words:
+    return result._words  # noqa: SLF001
+
+
 def backtest(
     model: Model,
     truth: Values,
     k: int | None = None,
     *,
     budget: float | None = None,
+    find: Sought = None,
     criteria: str | Sequence[str] | None = None,
     items: pd.DataFrame | None = None,
     repeats: int | None = None,
@@ -92,6 +103,8 @@ def backtest(
     truth
         True values by item. Only items that have one are picked and scored. For `Sensors` it may be a later table
         of readings, laid out like the history.
+    find
+        A goal, as for `select`. The search goes in 20 rounds, each of which learns from those before.
     criteria
         By default the model's own. Random picks are always added.
     repeats
@@ -107,6 +120,11 @@ def backtest(
     if repeats is not None and repeats < 2:
         raise InputError("the spread of random picks needs at least 2 repeats")
     require_at_most(repeats, 10_000, "repeats")
+    if goal := goal_for(model, find, criteria):
+        pursuit = Pursuit.of(model, goal, Design.of(model.catalogue, model.known, items), truth, generator)
+        comparison = pursuit.compared(limits, repeats or (100 if goal.words.score else 20), seed)
+        table = pd.concat(comparison.tables.values(), ignore_index=True)[_COLUMNS]
+        return Backtest(table, goal.words, comparison)
     names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])
     if isinstance(model, MeasuresFigure) and model.allocation():
         if not (limits.lots and limits.budget):
@@ -167,7 +185,7 @@ def backtest(
         table = replayed(proposal.picks, marks, forecast)
         tables[name] = table.assign(error_sd=np.nan, random_equivalent=_worth(table.error, random))
     tables = {name: tables[name].assign(criterion=name) for name in dict.fromkeys([*names, "random"])}
-    columns = ["criterion", "picks", "spent", "error", "error_sd", "forecast", "random_equivalent"]
+    columns = [*_COLUMNS, "random_equivalent"]
     rows = [table.drop_duplicates(["picks", "spent"], keep="last")[columns] for table in tables.values()]
     first, rivals = tables[names[0]], [[run.rival[at] for run in runs] for at in range(len(marks))]
     most_rivals = _MORE_RIVALS * repeats - 1

@@ -11,6 +11,7 @@ import numpy as np
 from asknext.contracts.criteria import Criterion, Objective
 from asknext.contracts.live import Guide, HasGuide
 from asknext.contracts.models import Model
+from asknext.criteria.goals.goal import Goal
 from asknext.problem.design import Design
 from asknext.selection.answers import Answers, Prior
 from asknext.support.errors import held_warnings
@@ -54,7 +55,7 @@ class Checkpoints:
 
     def start(self, answers: Answers, model: Model, design: Design) -> Callable[[], Objective]:
         """For the `model` that knows the answers. An objective is worked out only if a question is to be chosen."""
-        if not isinstance(model, HasGuide):
+        if isinstance(self.criterion, Goal) or not isinstance(model, HasGuide):
             return lambda: self.criterion.start(model, model.adjusted(design), np.random.default_rng(self.seed))
         counts = [0, *takewhile(lambda count: count <= len(answers), schedule(len(model.items)))][-2:]
         used, coming = (dict(islice(answers.items(), count)) for count in counts)

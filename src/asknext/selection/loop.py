@@ -8,10 +8,14 @@ import numpy as np
 import pandas as pd
 
 from asknext.contracts.models import Model
+from asknext.criteria.goals import Sought
+from asknext.criteria.goals.hits import Hits
+from asknext.criteria.goals.proof import LEVEL
 from asknext.problem.design import Design, described
 from asknext.selection.answers import Answers, Prior, answers_of
-from asknext.selection.arguments import limits_of, require_model
+from asknext.selection.arguments import goal_for, limits_of, require_model
 from asknext.selection.questioner import Questioner, unanswered
+from asknext.selection.recall import counting
 from asknext.selection.sheet import sheet_of
 from asknext.selection.stamping import provenance
 from asknext.selection.stopping import highest_error, look
@@ -26,11 +30,15 @@ class Loop:
     ----------
     model
         It may know values already. Those that are pending are asked for first.
+    find
+        A goal, as for `select`.
     audit_share
         The share of the questions that are drawn at random, so that `estimate` can measure the result. By default a
-        third. For a figure of `Predictions` all are drawn, and for "best" none.
+        third. For a figure of `Predictions` all are drawn, and for "best" or with `find` none.
     target_error
         The error, as `select` means it, at which `done` becomes true.
+    target_recall
+        The share of what is sought that must be shown to be found. The loop starts an audit when that is cheapest.
     items
         A table of terms, as for `select`. Each gain is weighed against its cost.
 
@@ -50,8 +58,10 @@ class Loop:
         self,
         model: Model,
         *,
+        find: Sought = None,
         audit_share: float | None = None,
         target_error: float | None = None,
+        target_recall: float | None = None,
         items: pd.DataFrame | None = None,
         rng: Seed = 0,
     ) -> None:
@@ -59,8 +69,11 @@ class Loop:
         limits_of(0, None, target_error)
         self._target, self._terms = target_error, None if items is None else items.copy()
         design = Design.of(model.catalogue, model.known, items)
+        self._goal, self._recall = goal_for(model, find, None, target_error), target_recall
+        if target_recall is not None:
+            counting(self._goal, target_recall, design)
         self._prior, self._catalogue = Prior.of(model, design.noise), described(model.catalogue, items)
-        self._questioner = Questioner.of(self._prior, design, audit_share, fixed_seed(rng))
+        self._questioner = Questioner.of(self._prior, design, audit_share, fixed_seed(rng), self._goal, target_recall)
         picks = model.known.picks
         self._picks = picks[~pd.MultiIndex.from_arrays([picks.item, picks.round, picks.stamp]).duplicated()]
         self._answers, self._earlier = answers_of(model), len(self._picks)
@@ -133,15 +146,21 @@ class Loop:
         """Whether the target is met or, with no target, whether nothing is left to ask.
 
         The upper end of the measured error must meet it, or that of the forecast if nothing is drawn at random. That
-        takes some fits, so it is judged anew only when the answers have grown by a tenth, or one is changed.
+        takes some fits, so it is judged anew only when the answers have grown by a tenth, or one is changed. A
+        recall is judged at every answer.
         """
         left = self._questioner.has_more(self._answers, self._taught, self._picks)
+        if self._recall is not None and isinstance(self._goal, Hits):
+            with self._warning_once():
+                return not left or self._goal.audits(self._taught, self._picks).shows(self._recall, LEVEL)
         if self._target is None:
             return not left
         if (now := look(len(self._answers)) if left else -1) not in self._verdict:
             design, audited = self._questioner.design.after(self._taught.known), self._questioner.share > 0
             with held_warnings():
-                self._verdict = {now: highest_error(self.model, design, self._terms, audited) <= self._target}
+                self._verdict = {
+                    now: highest_error(self.model, self._goal, design, self._terms, audited) <= self._target
+                }
         return self._verdict[now]
 
     def _take(self, answers: Answers, taught: Model) -> None:

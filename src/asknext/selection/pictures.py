@@ -11,27 +11,18 @@ from asknext.contracts.capabilities import HasCovariance, HasPlaces, HasScene, H
 from asknext.contracts.models import Model, Proposal
 from asknext.covariance.dense import Dense
 from asknext.covariance.sequential import in_turn
+from asknext.criteria.goals.goal import Goal
 from asknext.data.places import Places, places_of
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.inference.smooth.study import HasRegression
 from asknext.plots import scenes
 from asknext.problem.matching import with_names
+from asknext.problem.outcomes import Words
+from asknext.selection.search import forecast_of
 from asknext.support.arrays import Floats, Ints, Partition, unit_columns
 
 _RANDOM_PLANS, _COLUMNS_AT_ONCE, _MOST_ENTRIES = 5, 16, 2e7
-
-
-def pictures_of(model: Model) -> list[str]:
-    """What a plan for this model can draw."""
-    needs = {"error": object, "gains": object, "picks": HasCovariance, "workers": HasWorkers}
-    if isinstance(model, MeasuresFigure):
-        # No item of a sample has a gain of its own.
-        del needs["gains"]
-    if isinstance(model, HasRegression) and model.curved():
-        # That picture is drawn from the covariance, which cannot see a curve.
-        del needs["picks"]
-    return [name for name, capability in needs.items() if isinstance(model, capability)]
 
 
 def places_for(model: Model, terms: pd.DataFrame | None) -> Places | None:
@@ -48,6 +39,28 @@ class Pictures:
     proposal: Proposal
     terms: pd.DataFrame | None
     is_prior: bool
+    goal: Goal | None = None
+    reason: str = ""
+    """Why a target recall calls for this round."""
+
+    @property
+    def words(self) -> Words:
+        return (self.goal or self.model).words
+
+    @property
+    def kinds(self) -> list[str]:
+        """What the plan can draw."""
+        model = self.model
+        if self.goal:
+            return ["error", *["picks"] * bool(self.scene and self.goal.shades(model))]
+        needs = {"error": object, "gains": object, "picks": HasCovariance, "workers": HasWorkers}
+        if isinstance(model, MeasuresFigure):
+            # No item of a sample has a gain of its own.
+            del needs["gains"]
+        if isinstance(model, HasRegression) and model.curved():
+            # That picture is drawn from the covariance, which cannot see a curve.
+            del needs["picks"]
+        return [name for name, capability in needs.items() if isinstance(model, capability)]
 
     @property
     def by_cost(self) -> bool:
@@ -62,7 +75,7 @@ class Pictures:
         sizes = np.r_[0, np.cumsum(size[items])]
         for seed in range(_RANDOM_PLANS if len(size) < 20_000 else 1):
             picks = random_plan(replace(design, cost=size), Limits(budget=sizes[-1]), seed)
-            forecast = self.model.forecast(Proposal(picks, design))
+            forecast = forecast_of(self.model, self.goal, Proposal(picks, design))
             curves.append(np.interp(sizes, np.r_[0, np.cumsum(size[picks.item])], forecast.error))
         return pd.DataFrame({"spent": np.r_[0, np.cumsum(design.cost[items])], "error": np.mean(curves, axis=0)})
 
@@ -74,6 +87,10 @@ class Pictures:
 
     def where(self, ax: Any) -> Any:
         model, chosen = self.model, np.array(self.proposal.items, int)
+        if self.goal and self.scene and (shades := self.goal.shades(model)):
+            return scenes.picks(
+                self.scene, model.items, shades.values, chosen, shades.meaning, ax, "Where the picks lie"
+            )
         after = self._doubt(self.proposal.sequence)
         if self.scene is None:
             return scenes.doubts(model.items, self._doubt([]), after, chosen, model.words.doubt, ax)

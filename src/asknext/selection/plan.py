@@ -10,11 +10,12 @@ import pandas as pd
 
 from asknext.contracts.capabilities import HasWorkers
 from asknext.contracts.models import Forecast, Model, Proposal
+from asknext.criteria.goals.goal import Goal
 from asknext.plots import curves, scenes
 from asknext.problem.design import described
 from asknext.problem.stamps import STAMP
-from asknext.selection.pictures import Pictures, pictures_of
-from asknext.selection.sheet import sheet_of
+from asknext.selection.pictures import Pictures
+from asknext.selection.sheet import random_order, sheet_of
 from asknext.selection.stamping import provenance, stamped
 from asknext.support.display import amount, as_html, at_least
 from asknext.support.errors import InputError, counted, listing
@@ -31,7 +32,8 @@ class Plan:
     criterion, solver
         What ordered the items, and which covariance solver made the forecast.
     error_before, error_after
-        The forecast error of the unrevealed items, without the picks and with all of them.
+        The forecast error of the unrevealed items, without the picks and with all of them. With `find` it is the
+        goal's own score: the number found among the picks, the best mean, or the share on the wrong side.
     forecast_type
         "exact" under the model, a "bound" (a ceiling), or an "estimate".
     share_of_best
@@ -53,20 +55,25 @@ class Plan:
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each pick. With a column `value` added, it can be given to `condition`."""
-        return self._table.copy()
+        return self._pictures.words.headed(self._table).copy()
 
     def sheet(self, show: Iterable[Hashable] | None = None) -> pd.DataFrame:
         """The expert's version: each item with the user's own columns, and an empty `value` to fill in.
 
         It holds no forecast, no prediction and no existing label. Filled in, it can be given to `condition`.
-        `show` names the own columns to keep, and may name any.
+        `show` names the own columns to keep, and may name any. Runs toward the best setting come in random order, so
+        that a drift over time is not taken for a setting's effect.
         """
         model, picks = self._pictures.model, self._pictures.proposal.picks
-        return sheet_of(self._table, picks.item, described(model.catalogue, self._pictures.terms), model, show)
+        sheet = sheet_of(self._table, picks.item, described(model.catalogue, self._pictures.terms), model, show)
+        goal = self._pictures.goal
+        return sheet.iloc[random_order(picks)] if goal and goal.runs_in_random_order else sheet
 
     def summary(self) -> str:
         """The answer in a sentence or two."""
-        words = self._pictures.model.words
+        if goal := self._pictures.goal:
+            return " ".join(filter(None, [self._pictures.reason, self._promise(goal)]))
+        words = self._pictures.words
         subject, shown = words.subject, partial(amount, form=words.form)
         if not self.items:
             return f"Nothing is picked, and the error stays at {shown(self.error_before)} ({self.forecast_type})."
@@ -91,6 +98,13 @@ class Plan:
             sentence += f" That is {at_least(self.share_of_best)} of what the best possible set would gain."
         return sentence
 
+    def _promise(self, goal: Goal) -> str:
+        if not self.items:
+            return "Nothing is picked." * (not self._pictures.reason)
+        ends = (self._table.iloc[-1].get(end, np.nan) for end in ("error_low", "error_high"))
+        untested = " No true value has tested this yet." * self._pictures.is_prior
+        return goal.promise(len(self.items), self.error_before, self.error_after, *ends) + untested
+
     def plot(self, ax: Any = None, what: str = "error") -> Any:
         """Draw on Matplotlib axes, and return them.
 
@@ -98,16 +112,16 @@ class Plan:
         spreads), "picks" (on the map or the graph, shaded by the doubt that remains) or, for a crowd, "workers".
         """
         pictures, model = self._pictures, self._pictures.model
-        if what not in pictures_of(model):
-            raise InputError(f"this plan can draw {listing(pictures_of(model))}, not {what!r}")
+        if what not in pictures.kinds:
+            raise InputError(f"this plan can draw {listing(pictures.kinds)}, not {what!r}")
         if what == "error":
-            return curves.forecast(self._table, self.error_before, pictures.random, model.words, ax)
+            return curves.forecast(self._table, self.error_before, pictures.random, pictures.words, ax)
         if what == "workers" and isinstance(model, HasWorkers):
             return scenes.workers(model.worker_stats(), ax)
         return curves.gains(self._table, ax) if what == "gains" else pictures.where(ax)
 
     def _repr_html_(self) -> str:
-        return as_html(self.summary(), self._table.drop(columns=STAMP))
+        return as_html(self.summary(), self.to_frame().drop(columns=STAMP))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -118,6 +132,11 @@ def pictures_behind(plan: Plan) -> Pictures:
     return plan._pictures  # noqa: SLF001
 
 
+def table_behind(plan: Plan) -> pd.DataFrame:
+    """Whatever its score, that is headed as an error."""
+    return plan._table  # noqa: SLF001
+
+
 def plan_of(
     model: Model,
     proposal: Proposal,
@@ -126,6 +145,8 @@ def plan_of(
     criterion: str,
     share: float | None,
     notes: list[str],
+    goal: Goal | None = None,
+    reason: str = "",
 ) -> Plan:
     design, picks = proposal.design, stamped(model, proposal, model.known.asked)
     # A fall from an error that has no figure would only reflect a vague prior.
@@ -149,6 +170,6 @@ def plan_of(
     before, after = map(float, forecast.error[[0, -1]])
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     kept = Proposal(picks, design, audit_until=proposal.audit_until)
-    pictures = Pictures(model, kept, terms if terms is None else terms.copy(), forecast.is_prior)
+    pictures = Pictures(model, kept, terms if terms is None else terms.copy(), forecast.is_prior, goal, reason)
     facts = criterion, forecast.solver, before, after, forecast.type, share, tuple(notes)
     return Plan(model.items[picks.item].tolist(), *facts, table, pictures)

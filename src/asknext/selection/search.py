@@ -10,6 +10,7 @@ from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.criteria import Criterion, Exchangeable, KeepsRecord, Objective, Sampler
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria import fits, named
+from asknext.criteria.goals.goal import Goal
 from asknext.engine.exchange import exchanged
 from asknext.engine.greedy import Limits, greedy
 from asknext.engine.sampler import LastAudit, SpreadAudit
@@ -22,7 +23,7 @@ from asknext.support.runtime import progress
 class Request(NamedTuple):
     """See `select`."""
 
-    criterion: str
+    criterion: str | Goal
     limits: Limits
     seed: int
     target: float | None = None
@@ -43,7 +44,7 @@ class Found(NamedTuple):
 def search(model: Model, design: Design, request: Request) -> Found:
     name, limits, seed, target, exchange, audit = request
     model.outcome.check_noise(design.noise)
-    rule, designs = named(name, type(model)), [design]
+    rule, designs = name if isinstance(name, Goal) else named(name, type(model)), [design]
     if (np.isfinite(limits.budget) or target is not None) and (by_cost := priced(design)).price is not None:
         # Gain per cost can spend the budget on trifles and leave out one dear item worth them all, so both are tried.
         designs.insert(0, by_cost)
@@ -54,12 +55,18 @@ def search(model: Model, design: Design, request: Request) -> Found:
         rng = np.random.default_rng([seed, 3, model.known.asked])
         return Found(*sampled(model, rule, wanted, designs[0], limits, rng, target))
     if ignored := designs[0].terms - rule.honours:
+        if isinstance(rule, Goal):
+            raise InputError(f"this goal cannot honour {listing(sorted(ignored))}; drop that from the table of items")
         raise InputError(f"the criterion {name!r} cannot honour {listing(sorted(ignored))}; choose another criterion")
     # Swaps would undo an audit that is spread through the ranks.
-    spread = audit is None and model.default_audit and not exchange
+    spread = audit is None and model.default_audit and not exchange and not isinstance(rule, Goal)
     audits = [SpreadAudit(each, model.known, seed) if spread else LastAudit(each, audit or 0, seed) for each in designs]
     runs = [_Run(rule, each, limits, seed, drawn, exchange) for each, drawn in zip(designs, audits, strict=True)]
     return min((run.run(model, target) for run in runs), key=lambda found: found.demerit(target))
+
+
+def forecast_of(model: Model, criterion: Criterion | None, proposal: Proposal) -> Forecast:
+    return criterion.forecast(model, proposal) if isinstance(criterion, Goal) else model.forecast(proposal)
 
 
 def priced(design: Design) -> Design:
@@ -81,7 +88,7 @@ class _Run:
         if target is not None:
             return self._reaching(model, target)
         # The objective's workings are freed before the forecast needs room for its own.
-        return Found(proposal := self._picked(model), model.forecast(proposal))
+        return Found(proposal := self._picked(model), forecast_of(model, self.criterion, proposal))
 
     def _picked(self, model: Model) -> Proposal:
         objective = self._start(model)
@@ -152,7 +159,7 @@ class _Run:
         return list(greedy(objective, only, Limits())), objective
 
     def _found(self, model: Model, lots: list[int], objective: Objective, swap: bool = False) -> Found:
-        return Found(proposal := self._proposal(lots, objective, swap), model.forecast(proposal))
+        return Found(proposal := self._proposal(lots, objective, swap), forecast_of(model, self.criterion, proposal))
 
     def _proposal(self, lots: list[int], objective: Objective, swap: bool) -> Proposal:
         limits = self.limits._replace(lots=len(lots))

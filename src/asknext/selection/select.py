@@ -1,14 +1,18 @@
 """From a model and a limit to a plan."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from asknext.contracts.models import Forecast, Model, Proposal
+from asknext.criteria.goals import Sought
 from asknext.engine.greedy import Limits, most_gain
 from asknext.inference.survey.scant import draws_in, too_few, took_all
 from asknext.problem.design import Design, ItemTable
-from asknext.selection.arguments import limits_of, require_model
+from asknext.selection.arguments import goal_for, limits_of, require_model
 from asknext.selection.plan import Plan, plan_of
+from asknext.selection.recall import counting, next_round
 from asknext.selection.search import Request, search
 from asknext.support.arrays import Seed, fixed_seed
 from asknext.support.errors import InputError, counted, listing, warn
@@ -20,6 +24,8 @@ def select(
     *,
     budget: float | None = None,
     target_error: float | None = None,
+    find: Sought = None,
+    target_recall: float | None = None,
     criterion: str | None = None,
     items: pd.DataFrame | None = None,
     exchange: bool | None = None,
@@ -32,6 +38,12 @@ def select(
     ----------
     k, budget, target_error
         The most picks, the most total cost, and an error at which to stop. Give at least one. A group is one pick.
+    find
+        Look for something, instead of learning about everything: a class by its name, `Errors()`, `Highest()`,
+        `Lowest()`, `Above(x)` or `Below(x)`.
+    target_recall
+        With a class or `Errors()`, the share of them that must be shown to be found. The plan is the cheapest next
+        round, of reading or of random draws, and is empty once that is shown. It needs no k.
     criterion
         The name of the rule that orders the items. Each model has its own default.
     items
@@ -53,19 +65,25 @@ def select(
     [1]
     """
     require_model(model)
-    limits, name = limits_of(k, budget, target_error), criterion or model.default_criterion
-    design = model.adjusted(Design.of(model.catalogue, model.known, items))
+    limits, goal = limits_of(k, budget, target_error, target_recall), goal_for(model, find, criterion, target_error)
+    design, reason = model.adjusted(Design.of(model.catalogue, model.known, items)), ""
+    design, name = (goal.adjusted(design), goal.name) if goal else (design, criterion or model.default_criterion)
     if audit and (k is None or not 0 < audit <= k or budget is not None or target_error is not None or design.grouped):
         raise InputError(
             "an audit takes between 0 and k of the k picks, and does not go with a budget, target or groups"
         )
-    request = Request(name, limits, fixed_seed(rng), target_error, exchange, audit)
+    if target_recall is not None:
+        if audit is not None:
+            raise InputError("a target recall plans its own audit; leave out one of the two")
+        limits, audit, reason = next_round(model, counting(goal, target_recall, design), design, limits, target_recall)
+        design = replace(design, required=design.required & (limits.lots > 0))
+    request = Request(goal or name, limits, fixed_seed(rng), target_error, exchange, audit)
     proposal, forecast = search(model, design, request)
     _warn_of_labels(model, proposal)
     share = _share_of_best(proposal, forecast, limits, target_error)
     notes = _notes(proposal, forecast, limits, target_error) + _cost_notes(model, proposal, items, request)
     notes += _sample_notes(model, proposal, audit)
-    return plan_of(model, proposal, forecast, items, name, share, notes)
+    return plan_of(model, proposal, forecast, items, name, share, notes, goal, reason)
 
 
 def _sample_notes(model: Model, proposal: Proposal, audit: int | None) -> list[str]:
@@ -126,7 +144,7 @@ def _notes(proposal: Proposal, forecast: Forecast, limits: Limits, target: float
             f"the gains are exact, but the errors are estimated from random probes (standard error "
             f"{forecast.standard_error:.2g}), and a slightly better pick may have been missed"
         )
-    if proposal.chances is not None:
+    if proposal.chances is not None or np.isnan(forecast.gain).any():
         return notes
     useful = np.flatnonzero(forecast.gain > 1e-12 * forecast.gain.max(initial=0))
     if (spare := len(proposal.items) - useful.max(initial=-1) - 1) > 0:

@@ -11,7 +11,7 @@ from asknext.data.classes import class_key
 from asknext.data.columns import HIDDEN, Role, roles_of
 from asknext.data.items import Items, shown_columns
 from asknext.problem.answer_columns import LUCK, SAMPLE, agreement, answer_columns, is_blank, keys_of_cells
-from asknext.problem.picks import PROVENANCE
+from asknext.problem.picks import PROVENANCE, Picks
 from asknext.support.arrays import Ints, spread_over
 
 
@@ -22,6 +22,13 @@ def sheet_of(
     show = _harmless(items, model) if show is None else show
     details = shown_columns(items.details(positions), show, ["item", "value", *PROVENANCE])
     return pd.concat([table[["item"]], details.assign(value=None), table.filter(PROVENANCE)], axis=1)
+
+
+def random_order(picks: Picks) -> Ints:
+    """A group's rows stay together. Drawn ones come last, in the order of their draw, which is random already."""
+    lots = pd.factorize(picks.lot)[0]
+    places = np.random.default_rng(picks.item).random(len(picks))[lots]
+    return np.argsort(np.where(picks.sampled, 1, places), kind="stable")
 
 
 def _harmless(items: Items, model: Model) -> list[Hashable]:

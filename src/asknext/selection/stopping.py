@@ -5,6 +5,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import MeasuresFigure
 from asknext.contracts.models import Model, Proposal
+from asknext.criteria.goals.goal import Goal
 from asknext.inference.survey.scant import draws_in, took_all
 from asknext.inference.survey.table import FEW_LOTS, limited
 from asknext.problem.design import Design
@@ -21,11 +22,13 @@ def look(answers: int) -> int:
     return int(np.log1p(answers) / np.log(_GROWTH))
 
 
-def highest_error(model: Model, design: Design, items: pd.DataFrame | None, audited: bool) -> float:
+def highest_error(model: Model, goal: Goal | None, design: Design, items: pd.DataFrame | None, audited: bool) -> float:
     """The upper end of the error that a plan would forecast, measured if possible. NaN if nothing can be said yet."""
     size, known = len(model.items), model.known
     if not (others := size - len(known) - len(known.strays)):
         return 0.0
+    if goal:
+        return float(goal.forecast(model, Proposal(Picks.of(), model.adjusted(design))).error[0])
     draws = draws_in(known.picks[np.isin(known.picks.item, known.index)])
     census = draws and took_all(known.picks) and not len(known.pending)
     if draws < (FEW_LOTS if model.outcome.right_or_wrong else _FEW_NUMBERS) and not census:

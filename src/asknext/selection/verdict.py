@@ -93,6 +93,32 @@ def of_picks(
     return Verdict("Better than random picks", f"{evidence}. {luck}", record)
 
 
+def of_search(row: pd.Series, random: pd.Series, rivals: Sequence[float], words: Words) -> Verdict:
+    """The same test, of a goal's score."""
+    form, picks = words.form, counted(round(row.picks), "true value")
+    if np.isnan(row.error) or not row.picks:
+        return Verdict("", "", f"With {picks}, there is nothing to score.")
+    foreseen = "" if np.isnan(row.forecast) else f"; the forecast was {amount(row.forecast, form)}"
+    record = f"With {picks}, the {words.noun} was {amount(row.error, form)}{foreseen}."
+    if np.isnan(random.error):
+        return Verdict("", "", record)
+    usual, spread = (amount(each, ",.1f" if words.counts else form) for each in (random.error, random.error_sd))
+    evidence, ahead = (
+        f"In random order it was {usual}, give or take {spread}.",
+        (row.error > random.error) == words.rises,
+    )
+    beyond = (np.asarray(rivals) - row.error) * np.sign(row.error - random.error)
+    luck = (1 + np.count_nonzero(~(beyond < 0))) / (1 + len(rivals))
+    if luck >= _SIGNIFICANCE and luck == 1 / (1 + len(rivals)):
+        return Verdict(
+            "Too few random orders to tell", f"{evidence} Raise the repeats to {1 / _SIGNIFICANCE:.0f}.", record
+        )
+    if luck >= _SIGNIFICANCE:
+        return Verdict("No clear difference from random order", evidence, record)
+    evidence += f" Luck alone would do as {'well' if ahead else 'badly'} about {max(luck, 0.01):.0%} of the time."
+    return Verdict(f"{'Better' if ahead else 'Worse'} than random order", evidence, record)
+
+
 def of_sample(row: pd.Series, random: pd.Series, words: Words, repeats: int) -> Verdict:
     margin, usual = (amount(each.width / 2, words.form) for each in (row, random))
     record = (

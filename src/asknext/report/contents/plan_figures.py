@@ -10,22 +10,21 @@ from asknext.report import charts, maps
 from asknext.report.budgets import Budgets
 from asknext.report.charts import Polyline
 from asknext.report.drawing import Axis, PageFigure, Shading
-from asknext.selection.pictures import pictures_of
 from asknext.support.display import amount
 
 _MOST_GAINS = 10
 
 
 def of(budgets: Budgets) -> Iterator[PageFigure]:
-    model, drawn = budgets.pictures.model, pictures_of(budgets.pictures.model)
+    model, drawn = budgets.pictures.model, budgets.pictures.kinds
     if budgets.table.error_after.notna().any():
-        yield _forecast(budgets, model.words)
+        yield _forecast(budgets, budgets.pictures.words)
     if "picks" in drawn and budgets.pictures.scene:
         names = model.catalogue.family_names
         yield _map(budgets, maps.Map(budgets.pictures.scene, names, np.array(budgets.pictures.proposal.items)))
     if "gains" in drawn and budgets.table.gain.sum() > 0:
         yield _gains(budgets, model.words)
-    if isinstance(model, HasWorkers):
+    if "workers" in drawn and isinstance(model, HasWorkers):
         yield maps.workers(model.worker_stats())
 
 
@@ -42,7 +41,7 @@ def _forecast(budgets: Budgets, words: Words) -> PageFigure:
     ]
     if budgets.has_range:
         curves.insert(0, Polyline(range_name(words), "band own", x[1:], table.error_low, table.error_high))
-    heights = charts.heights(curves)
+    heights = charts.heights(curves, words.floor)
     if budgets.is_sample and table.error_after.iloc[-1] > 0:
         # The margin of the first few draws would flatten the rest.
         heights = heights.clip(max=5 * table.error_after.iloc[-1])
@@ -55,6 +54,10 @@ def _forecast(budgets: Budgets, words: Words) -> PageFigure:
 
 def _map(budgets: Budgets, plane: maps.Map) -> PageFigure:
     picks, legend = plane.picks(budgets.table["rank"].to_numpy(), budgets.since), [("pick", "Picked")]
+    if (goal := budgets.pictures.goal) and (shades := goal.shades(budgets.pictures.model)):
+        dots, steps = plane.shaded(shades.values, shades.are_chances)
+        note = f"Each dot is an item, shaded by its {shades.meaning[0].lower()}{shades.meaning[1:]}, before the picks."
+        return plane.figure("Where the picks lie", note, dots, legend + steps, picks)
     if (doubts := budgets.pictures.doubts(plane.shown, budgets.counts)) is None:
         return plane.figure("Where the picks lie", "Each dot is an item.", plane.plain(), legend, picks)
     # The picks' own doubt, or a vague prior's, would leave few shades for the rest.

@@ -1,0 +1,62 @@
+"""The next round toward a target recall."""
+
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from asknext.contracts.models import Model
+from asknext.criteria.goals.goal import Goal
+from asknext.criteria.goals.hits import Hits
+from asknext.criteria.goals.proof import LEVEL, cheapest
+from asknext.engine.greedy import Limits
+from asknext.problem.design import Design
+from asknext.support.errors import InputError, counted
+
+# The ranking learns between rounds, so with no limit a round reads no more than this, or than all before it did.
+_FIRST_ROUND = 50
+
+
+class NextRound(NamedTuple):
+    limits: Limits
+    audit: int
+    reason: str
+
+
+def counting(goal: Goal | None, recall: float, design: Design) -> Hits:
+    """The goal, if a recall can be shown for it."""
+    if not isinstance(goal, Hits):
+        raise InputError("a target recall is a share of what is sought, so it needs a class or wrong labels to find")
+    if not (isinstance(recall, Real) and 0 < recall <= 1):
+        raise InputError(f"the target recall must be above 0 and at most 1, such as 0.95, not {recall!r}")
+    if design.grouped:
+        raise InputError("a recall is shown by drawing single items, so it does not go with groups")
+    return goal
+
+
+def standing(model: Model, goal: Hits, recall: float) -> str:
+    shown = goal.audits(model).shows(recall, LEVEL)
+    return f"A recall of {100 * recall:g}% is {'shown, so you can stop' if shown else 'not shown yet'}."
+
+
+def next_round(model: Model, goal: Hits, design: Design, limits: Limits, recall: float) -> NextRound:
+    audits, said = goal.audits(model), standing(model, goal, recall)
+    if audits.shows(recall, LEVEL):
+        return NextRound(Limits(0), 0, said)
+    reading, audit = cheapest(audits, goal.chances(model), design, recall, whole=True)
+    if not (reading or audit):
+        cause = "Fill in the rows that are pending" if len(design.pending) else "No item is left that may be asked for"
+        return NextRound(Limits(0), 0, f"{said} {cause}.")
+    owed = int(design.required.sum())
+    if reading or not audits.found:
+        most = limits.lots if limits != Limits() else max(_FIRST_ROUND, model.known.asked)
+        if not audits.found:
+            return NextRound(limits._replace(lots=max(most, owed)), 0, f"{said} The first step is to find some.")
+        way = f"about {reading:,} more, and then audit about {audit:,}" if audit else f"all {reading:,} that are left"
+        count = min(max(reading, owed, min(most, _FIRST_ROUND)), most)
+        return NextRound(limits._replace(lots=count), 0, f"{said} The cheapest way looks to be to read {way}.")
+    # Dropping a draw that is too dear would tilt the sample, so the dearest item sets the count.
+    money, dearest = limits.spendable - design.cost[design.required].sum(), design.cost[design.allowed].max()
+    count = int(max(min(audit, limits.lots - owed, money / dearest if dearest else np.inf), 0))
+    way = f"an audit of {counted(audit, 'item')}, drawn at random" + f"; these are {count:,} of them" * (count < audit)
+    return NextRound(limits._replace(lots=count + owed), count, f"{said} The cheapest way looks to be {way}.")
