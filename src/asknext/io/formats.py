@@ -5,6 +5,7 @@ from pathlib import Path
 
 COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
 PARQUET, WORKBOOKS, JSON = (".parquet", ".pq"), (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson", ".geojson")
+RIS = ".ris"
 
 _NAMES = {
     "an old or foreign spreadsheet": ".xls .xlsb .ods .numbers",
@@ -20,6 +21,7 @@ _NAMES = {
     "a GIS file": ".shp .gpkg .kml .tif .tiff .grib .grib2 .grb",
     "a database": ".sqlite .sqlite3 .db .duckdb .mdb .accdb",
     "a document": ".pdf .doc .docx .html .htm",
+    "a bibliography in another format than RIS": ".bib .nbib .enw .enl .ciw",
     "YAML": ".yaml .yml",
     "a Graphviz graph": ".dot .gv",
     "a DIMACS graph": ".col .clq .gr",
@@ -37,6 +39,7 @@ _STARTS = {
 _TEXTS = {
     "JSON": r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*\{)',
     "XML or HTML": r"(?i)\s*<(\?xml|!doctype|html|table)\b",
+    "RIS (.ris)": r"(?s).{0,500}?(?m:^TY  - )",
     "ARFF": r"(?i)(%.*\n|\s)*@relation\s",
     "Matrix Market": r"%%MatrixMarket",
     "a Pajek graph": r"(?i)\s*\*(vertices|network)\s",

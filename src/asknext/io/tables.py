@@ -1,4 +1,4 @@
-"""The one reader of tables: CSV and its relatives, Excel workbooks, Parquet and JSON records."""
+"""The one reader of tables: CSV and its relatives, Excel workbooks, Parquet, JSON records and RIS."""
 
 import json
 import re
@@ -20,8 +20,9 @@ from asknext.data.structures import first_list, flattened_records
 from asknext.io import parquet
 from asknext.io.cells import GAPS, looks_numeric, parse_numbers
 from asknext.io.files import parsing, read_text
-from asknext.io.formats import JSON, PARQUET, WORKBOOKS, form_of
+from asknext.io.formats import JSON, PARQUET, RIS, WORKBOOKS, form_of
 from asknext.io.grids import TEXT, CellGrid, delimited_grid, flattened
+from asknext.io.references import read_references
 from asknext.io.spreadsheets import workbook_grid
 from asknext.support.arrays import Floats
 from asknext.support.errors import FileError, InputError, counted, listing, note
@@ -179,6 +180,8 @@ def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
     if form in PARQUET or path.is_dir():
         frame, index = parquet.whole(path)
         return Table(path, flattened_records(frame, fully=False), lambda row: f"row {row + 1}", labels=index)
+    if form == RIS:
+        return Table(path, read_references(path), lambda row: f"record {row + 1}")
     if form in JSON:
         return Table(path, _json_records(path), lambda row: f"row {row + 1}")
     return under_header(path, workbook_grid(path) if form in WORKBOOKS else delimited_grid(path), expected)
