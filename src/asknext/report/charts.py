@@ -32,9 +32,10 @@ class Polyline(NamedTuple):
         return path([(np.r_[x, x[::-1]], np.r_[y, up(self.high)[::-1]])], self.class_)
 
 
-def heights(curves: Sequence[Polyline]) -> Floats:
-    """What an axis from 0 must reach to hold them."""
-    return np.concatenate([[0], *(curve.y if curve.high is None else curve.high for curve in curves)])
+def heights(curves: Sequence[Polyline], floor: float | None) -> Floats:
+    """What an axis must reach to hold them, from a `floor` if it has one."""
+    ends = [floor, *(end for curve in curves for end in (curve.y, curve.high))]
+    return np.hstack([end for end in ends if end is not None])
 
 
 def against_budget(

@@ -129,16 +129,22 @@ class Shading(NamedTuple):
     """Equal steps from the least to the greatest of some values."""
 
     edges: Floats
+    form: str = ""
 
     @classmethod
     def of(cls, values: Any) -> Self:
         axis = Axis.over(values)
         return cls(np.linspace(axis.low, axis.high, SHADES + 1))
 
+    @classmethod
+    def of_chances(cls) -> Self:
+        """Finer toward the ends, where a few points matter most."""
+        return cls(np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]), ".0%")
+
     def __call__(self, values: Any) -> np.ndarray:
         return np.digitize(values, self.edges[1:-1])
 
     def legend(self) -> list[tuple[str, str]]:
-        form = _form((self.edges[1] - self.edges[0]) / 10, np.abs(self.edges).max())
+        form = self.form or _form((self.edges[1] - self.edges[0]) / 10, np.abs(self.edges).max())
         ends = [format(each, form) for each in self.edges]
         return [(f"shade s{level}", f"{ends[level]} to {ends[level + 1]}") for level in range(SHADES)]

@@ -44,6 +44,12 @@ class Map:
     def plain(self) -> list[Markup]:
         return self.dots(repeat("plain"))
 
+    def shaded(self, values: Floats, chances: bool = False) -> tuple[list[Markup], list[tuple[str, str]]]:
+        """With their legend."""
+        values = values[self.shown]
+        shading = Shading.of_chances() if chances else Shading.of(values)
+        return self.dots("plain" if np.isnan(each) else f"shade s{shading(each)}" for each in values), shading.legend()
+
     def falling(self, levels: Ints) -> list[Markup]:
         """`levels` has a row for each stop, and only falls. So a dot needs just the stops at which it does."""
         falls = np.array([(levels > level).sum(axis=0) for level in range(SHADES - 1)]).T
@@ -140,11 +146,11 @@ class Map:
         return marks
 
 
-def of_values(title: str, note: str, plane: Map, values: Floats, ringed: Mask, rings: str) -> PageFigure:
-    shading = Shading.of(values[plane.shown])
-    classes = ["plain" if np.isnan(each) else f"shade s{shading(each)}" for each in values[plane.shown]]
-    legend = shading.legend() + [("ring", rings)] * bool(ringed.any())
-    return plane.figure(title, note, [*plane.dots(classes), *plane.rings(ringed)], legend)
+def of_values(
+    title: str, note: str, plane: Map, values: Floats, ringed: Mask, rings: str, chances: bool = False
+) -> PageFigure:
+    dots, legend = plane.shaded(values, chances)
+    return plane.figure(title, note, [*dots, *plane.rings(ringed)], legend + [("ring", rings)] * bool(ringed.any()))
 
 
 def workers(table: pd.DataFrame) -> PageFigure:

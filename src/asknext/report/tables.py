@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from asknext.report.markup import Stepped, element
 from asknext.support.arrays import Ints
-from asknext.support.display import amount, formatted
+from asknext.support.display import amount, formatted, to_width
 
 MOST_ROWS = 2000
 _OWN_COLUMNS, _LONGEST_TEXT, _LONGEST_WORD = 2, 300, 8
@@ -55,17 +55,16 @@ def amounts(values: pd.Series, form: str) -> list[str]:
 
 
 def with_range(estimates: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """Each estimate and its interval, to two digits of the interval's width, which may be far smaller than it.
+    """Each estimate and its interval, to two digits of the interval's width.
 
     >>> with_range(pd.DataFrame({"estimate": [5000.123], "low": [5000.08], "high": [5000.166]}))
     (['5,000.123'], ['5,000.080 to 5,000.166'])
     """
     values, ranges = [], []
     for estimate, low, high in estimates[["estimate", "low", "high"]].to_numpy(float):
-        decimals = max(0, 1 - int(np.floor(np.log10(high - low)))) if 0 < high - low < np.inf else None
-        form = "z,.10g" if decimals is None else f"z,.{decimals}f" if decimals < 12 and high < 1e15 else "z.4g"
-        values.append(amount(estimate, form))
-        ranges.append("" if decimals is None else f"{low:{form}} to {high:{form}}")
+        value, start, end = to_width([estimate, low, high], high - low)
+        values.append(value)
+        ranges.append(f"{start} to {end}" if 0 < high - low < np.inf else "")
     return values, ranges
 
 

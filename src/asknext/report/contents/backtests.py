@@ -37,7 +37,7 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
     own = next(iter(found.values()))
     headlines = [each.finding or "Nothing to compare" for each in verdicts]
     errors = [f"{words.noun.capitalize()}: {amount(each, words.form) or 'unknown'}" for each in own.error]
-    records = [each.record + f" {explained(words)}" * (not sampled) for each in verdicts]
+    records = [each.record + f" {explained(words)}" * (not sampled and not words.score) for each in verdicts]
     helped = Answer("Did choosing help?", headlines, [each.evidence for each in verdicts])
     findings = [helped, Answer("What did it buy?", errors, records)]
     stops = [
@@ -53,7 +53,7 @@ def _replay(found: dict[str, pd.DataFrame], comparison: Comparison, words: Words
     (name, own), *rivals = found.items()
     random, x, curves = found["random"], comparison.budgets, []
     if not sampled:
-        low, high = (random.error - random.error_sd).clip(lower=0), random.error + random.error_sd
+        low, high = (random.error - random.error_sd).clip(lower=words.floor), random.error + random.error_sd
         curves.append(Polyline("Usual for random picks", "band random", x, low, high))
     for number, (rival, rows) in enumerate(rivals):
         label, look = ("Random picks", "line random") if rival == "random" else (rival, _RIVALS[number % 2])
@@ -61,9 +61,10 @@ def _replay(found: dict[str, pd.DataFrame], comparison: Comparison, words: Words
     curves.append(Polyline("Forecast", "line own forecast", x, own.forecast))
     curves.append(Polyline(f"Picks by {name}", "line own", x, own.error))
     across = Axis.over([0, *x], *(("Cost", "g") if comparison.by_cost else ("Picks", "d")))
-    up = Axis.over(charts.heights(curves), words.axis, words.form, upward=True, margin=0.1)
+    up = Axis.over(charts.heights(curves, words.floor), words.axis, words.form, upward=True, margin=0.1)
     stops = x, own.error.to_numpy()
-    return charts.against_budget("The replay", f"The real {words.noun}. Lower is better.", across, up, curves, *stops)
+    note = f"The real {words.noun}. {'Higher' if words.rises else 'Lower'} is better."
+    return charts.against_budget("The replay", note, across, up, curves, *stops)
 
 
 def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampled: bool) -> PageTable:
@@ -72,7 +73,7 @@ def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampl
     columns = [
         Column("Budget", stops, "name"),
         Column(f"Real {words.short}", cells(own.error), "main", f"After the picks by {name}."),
-        Column("Forecast", cells(own.forecast), meaning="Made before any of them was revealed."),
+        Column("Forecast", cells(own.forecast), meaning="Made before those picks were revealed."),
     ]
     for rival, rows in rivals:
         meaning = "The average over random plans." if rival == "random" else "The same for that rule's picks."
@@ -82,6 +83,6 @@ def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampl
         columns.append(Column("Interval held", amounts(own.coverage, ".0%"), meaning=meaning))
     else:
         rows = found["random"]
-        ends = (cells((rows.error + side * rows.error_sd).clip(lower=0)) for side in (-1, 1))
+        ends = (cells((rows.error + side * rows.error_sd).clip(lower=words.floor)) for side in (-1, 1))
         columns.append(Column("Usual for random", spans(*ends), meaning="About two random plans in three end here."))
     return PageTable("At each budget", "", columns, np.arange(len(own)))

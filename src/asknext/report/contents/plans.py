@@ -52,8 +52,9 @@ def of_plan(plan: Plan, handover: Handover, assumptions: str) -> Page:
         nothing = Answer("What do I get?", "Nothing", plan.summary())
         table = PageTable("The picks", "There are none.", [])
         sureness, retry = Answer(SURE, "There is nothing to forecast"), "There is nothing to send"
-        return Page(title, [nothing], sureness, [], table, assumptions, next_step=Answer(NEXT, retry, _NO_PICK))
-    words, priced, rows = budgets.pictures.model.words, budgets.priced, plan.sheet(handover.show)
+        step = None if budgets.pictures.words.counts else Answer(NEXT, retry, _NO_PICK)
+        return Page(title, [nothing], sureness, [], table, assumptions, next_step=step)
+    words, priced, rows = budgets.pictures.words, budgets.priced, plan.sheet(handover.show)
     stops = [
         counted(rank, "pick") + f", costing {amount(spent, ',g')}" * priced
         for rank, spent in zip(budgets.ranks, budgets.after("spent", 0), strict=True)
@@ -63,7 +64,7 @@ def of_plan(plan: Plan, handover: Handover, assumptions: str) -> Page:
         [_gets(budgets), _buys(budgets, words)],
         _sureness(budgets),
         list(plan_figures.of(budgets)),
-        _table(budgets, words, rows),
+        _table(budgets, words, rows.sort_index()),
         assumptions,
         stops,
         _next_step(budgets, sheet := _sheet(budgets, rows, handover), handover),
@@ -112,13 +113,13 @@ def _buys(budgets: Budgets, words: Words) -> Answer:
         return error_in_words(words, basis, "should be" if count else "is now", *figures)
 
     def sentences(count: int, error: float, random: float) -> Iterator[str]:
-        yield explained(words)
-        if count and np.isfinite(before):
+        yield budgets.pictures.reason if words.counts else words.meaning if words.score else explained(words)
+        if count and np.isfinite(before) and not words.counts:
             yield f"Without the picks it would be {lead}{shown(before)}."
         if count and words.money:
             yield f"So knowing these values is worth {shown(before - error)}."
         if count and np.isfinite(random):
-            yield f"{rivals} would leave {lead}{shown(random)}."
+            yield f"{rivals} would {'give' if words.score else 'leave'} {lead}{shown(random)}."
         if count == len(plan) and plan.share_of_best is not None:
             yield f"The picks gain {at_least(plan.share_of_best)} of what the best possible set would."
 
@@ -171,7 +172,7 @@ def _table(budgets: Budgets, words: Words, sheet: pd.DataFrame) -> PageTable:
     if budgets.priced:
         columns += [Column("Cost", formatted(table.cost)), Column("Spent so far", formatted(table.spent))]
     left = f"The forecast of {words.subject}, once this pick and all before it are in."
-    heading = f"{words.short.capitalize()} left"
+    heading = f"{words.short.capitalize()} {'by then' if words.score else 'left'}"
     columns.append(Column(heading, amounts(table.error_after, words.form), "main", left))
     if budgets.has_range:
         ends = (amounts(table[end], words.form) for end in ("error_low", "error_high"))
