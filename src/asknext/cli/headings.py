@@ -13,11 +13,14 @@ if TYPE_CHECKING:
 
 def of_plan(table: pd.DataFrame, words: Words) -> pd.DataFrame:
     errors = {
-        "error_after": f"{words.short} left\n({words.unit})",
+        "error_after": f"{words.short}\nby then" if words.score else f"{words.short} left\n({words.unit})",
         "error_low": "lower\nbound" if words.bounds else "90% range:\nfrom",
         "error_high": "upper\nbound" if words.bounds else "to",
     }
-    gains = {"gain": f"fall in total\n{words.risk}", "own_gain": "of that, on\nthis item"}
+    gains = {
+        "gain": words.risk if words.score else f"fall in total\n{words.risk}",
+        "own_gain": "of that, on\nthis item",
+    }
     return _headed(table, {"rank": "pick", "reason": "why", "spent": "spent\nso far"} | gains, errors, words.form)
 
 
@@ -30,9 +33,12 @@ def of_predictions(table: pd.DataFrame) -> pd.DataFrame:
         figures = ["estimate", "sd", "low", "high"]
         table = table.assign(**table[figures].apply(formatted, axis=1, result_type="expand").set_axis(figures, axis=1))
     chances = {name: f"chance of\n{name[2:]}" for name in table.columns if str(name).startswith("p_")}
-    if chances and table[list(chances)].isna().any(axis=None):
+    if chances and "given" not in table and table[list(chances)].isna().any(axis=None):
         # Where each item has states of its own, most of these columns are blank.
         table = table.drop(columns=list(chances)).assign(chances=table[list(chances)].apply(chances_of, axis=1))
+    if "given" in table:
+        chances = {"p_given_wrong": "chance that the\nlabel is wrong"}
+        table = table.drop(columns=table.filter(regex="^p_(?!given_wrong$)").columns)
     return _headed(table, names, {"probability": "chance that\nit is right"} | chances, ".1%")
 
 
@@ -50,8 +56,21 @@ def of_figures(table: pd.DataFrame, level: float) -> pd.DataFrame:
         "worth": "worth in\nrandom values",
         "to_halve": "more to halve\nthe margin",
     }
+    if "basis" in table.attrs:
+        # Each row of a search's figures has a unit of its own.
+        ends = list(table.filter(["estimate", "low", "high"]))
+        table = table.astype(dict.fromkeys(ends, object))
+        table[ends] = [_in_own_unit(row.figure, row[ends].astype(float)) for _, row in table.iterrows()]
     amounts = {"estimate": "estimate", "low": f"{100 * level:g}% interval:\nfrom", "high": "to"}
     return _headed(table, names, amounts | {"chance_best": "chance of\nbeing best"}, table.attrs["form"])
+
+
+def _in_own_unit(figure: str, values: pd.Series) -> list[str]:
+    from asknext.support.display import amount, to_width
+
+    if form := {"share": ".1%", "chance": ".1%", "number": ",.0f"}.get(figure.split()[0]):
+        return [amount(each, form) for each in values]
+    return to_width(values, values.max() - values.min())
 
 
 def of_backtest(table: pd.DataFrame, words: Words) -> pd.DataFrame:
@@ -63,7 +82,7 @@ def of_backtest(table: pd.DataFrame, words: Words) -> pd.DataFrame:
     }
     errors = {
         "error": f"real error\n({words.unit})",
-        "error_sd": "give or\ntake (sd)",
+        f"{words.score or 'error'}_sd": "give or\ntake (sd)",
         "forecast": f"forecast\n{words.short}",
         "width": "width of the\n90% interval",
     }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
+from asknext.cli.goals import SearchOptions
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT, PAGE, TABLE, TABLE_OR_MAP, VALUES
 from asknext.cli.outputs import deliver, free_name
@@ -61,6 +62,7 @@ class Job:
     `inputs` are the arguments that would give another verb the same model. `own` holds the kind's options.
     """
 
+    search: SearchOptions = field(default_factory=SearchOptions)
     known: Annotated[
         list[Path] | None,
         Option(metavar="F", help="True values so far: item and value, or a filled sheet or plan. Repeatable."),
@@ -79,7 +81,7 @@ class Job:
     output: Annotated[
         Path | None,
         Option(
-            "-o", "--output", metavar="F", help="Write the table to a .csv, .tsv, .json, .xlsx, .parquet or .geojson."
+            "-o", "--output", metavar="F", help="Write the table: .csv, .tsv, .json, .xlsx, .parquet, .geojson or .ris."
         ),
         TABLE_OR_MAP,
     ] = None
@@ -121,6 +123,16 @@ class Job:
     def maps(self) -> bool:
         return bool(self.output and self.output.suffix.lower() == ".geojson")
 
+    @property
+    def references(self) -> Path | None:
+        """The input, if it is a reference manager's export."""
+        file = self.own.get("file")
+        return file if isinstance(file, Path) and ".ris" in map(str.lower, file.suffixes[-2:]) else None
+
+    @property
+    def cites(self) -> bool:
+        return bool(self.output and self.output.suffix.lower() == ".ris")
+
     def check_places(self, model: "Model") -> None:
         from asknext.selection.pictures import places_for
 
@@ -132,9 +144,14 @@ class Job:
     ) -> None:
         """A table whose rows are items."""
         from asknext.data.naming import locate
+        from asknext.io.references import write_decisions
         from asknext.io.write import write_map
         from asknext.selection.pictures import places_for
 
+        if self.output and self.cites and self.references:
+            rows = table.set_index("item").reindex(model.items[: len(table)])
+            decisions = [value if known else None for value, known in zip(rows.estimate, rows.known, strict=True)]
+            return write_decisions(self.references, decisions, self.output)
         if self.output and self.maps and (places := places_for(model, self.terms)):
             points = places.points[locate(model.items, table["item"])]
             return write_map(table, places._replace(points=points), self.output)

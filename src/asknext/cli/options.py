@@ -31,7 +31,7 @@ class PathRole:
 INPUT, VALUES = PathRole("an input"), PathRole("a file of true values")
 INPUT_OR_WORDS = PathRole("a file, or words in its place")
 TABLE, PAGE = PathRole("an output table", tabular=True), PathRole("a report", (".html", ".htm"))
-TABLE_OR_MAP = PathRole("an output table", (".geojson",), tabular=True)
+TABLE_OR_MAP = PathRole("an output table", (".geojson", ".ris"), tabular=True)
 SHEET = PathRole("a sheet", tabular=True)
 FOLDER = PathRole("a folder for outputs")
 

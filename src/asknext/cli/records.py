@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from asknext.cli import goals
 from asknext.cli.command import Command
 from asknext.cli.job import Job
 from asknext.cli.options import INPUT, VALUES, Options, arguments_for
@@ -76,6 +77,9 @@ class Kind:
             job = replace(job, items=items, assumptions=self.assumptions, value_files=values, inputs=inputs, own=own)
             if job.maps and not verb.by_item:
                 raise InputError(f"the rows of {name}'s table are not places; write it in another format than GeoJSON")
+            job.search.check(kind, bool(own.get("numeric")))
+            if job.cites and not (name == "predict" and job.references and not given.get("new")):
+                raise InputError("RIS holds the decisions on a RIS file's own records, which predict writes")
             try:
                 with limited_threads(job.threads):
                     verb.run(job, lambda: job.conditioned(self.load(job, **own)), **arguments_for(verb.run, given))
@@ -85,6 +89,8 @@ class Kind:
 
         command = Command.of(f"{name} {kind}", options, run, self.load.__doc__, f"{self.example} {verb.example}")
         command.needs, command.models = verb.needs, self.models
+        for option in command.params:
+            option.hidden = kind not in goals.KINDS.get(option.name, [kind])
         return command
 
     def _verb(self, name: str) -> Verb:

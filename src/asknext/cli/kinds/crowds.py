@@ -100,6 +100,21 @@ def predict(job: Job, load: Load, /, show: predicting.Show = None, worker_stats:
     predicting.predict(job, lambda: model, show)
 
 
+def predict_labels(
+    job: Job,
+    load: Load,
+    /,
+    show: predicting.Show = None,
+    worker_stats: WorkerStats = None,
+    confusions: predicting.Confusions = None,
+) -> None:
+    with progress_bars():
+        model = load()
+        if confusions or job.search.find_errors:
+            predicting.say_confusions(model, confusions)
+    predict(job, lambda: model, show, worker_stats)
+
+
 _OF_RATINGS = (
     "Each worker has a steady bias and noise. Unless errors are set to be independent, the whole crowd may also be "
     "off in the same way, which only true values can reveal. The items that are measured behave like the rest."
@@ -109,4 +124,4 @@ _OF_LABELS = (
     "Each item has one true class, and the expert is always right. Several ways of counting the answers are averaged. "
     "Which of them suits this crowd, and how often they all fail, is learnt from the true labels."
 )
-LABELS = Kind(load_labels, ("Labels",), "answers.csv", _OF_LABELS, {"predict": predict})
+LABELS = Kind(load_labels, ("Labels",), "answers.csv", _OF_LABELS, {"predict": predict_labels})

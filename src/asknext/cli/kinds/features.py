@@ -24,7 +24,7 @@ _MATTERS = 5
 def load_features(
     job: Job,
     /,
-    file: Annotated[Path, Argument(help="A table with a row for each item, or a .npy, .npz or .mtx matrix."), INPUT],
+    file: Annotated[Path, Argument(help="A table of items, a .ris file, or a .npy, .npz or .mtx matrix."), INPUT],
     numeric: Annotated[bool, Option("--numeric", help="Predict a number for each row, not a class.")] = False,
     log: Log = None,
     classes: Annotated[
@@ -49,17 +49,23 @@ def load_features(
     formula: Annotated[
         str | None, Option(metavar="TERMS", help="A regression, such as 'a + b + a:b', for an optimal design.")
     ] = None,
-    replicates: Annotated[int, Option(min=1, metavar="N", help="With a formula, how often a row may be run.")] = 1,
+    replicates: Annotated[int, Option(min=1, metavar="N", help="How often a row may be run.")] = 1,
+    given: Annotated[str | None, Option(metavar="COLUMN", help="Labels that exist, but may be wrong.")] = None,
 ) -> Loaded:
     """Which rows of a table to label or measure: texts, features, embeddings, places, or an experiment's runs."""
     from asknext.data.features import wanted_by
     from asknext.io.item_rows import read_features
+    from asknext.io.references import READ
     from asknext.models.features import formula as terms_of
     from asknext.problem.design import is_term
 
+    if job.search.find_errors and given is None:
+        raise InputError("--find-errors checks labels that you have; name their column with --given")
     declared = _declared(classes)
-    wanted = wanted_by(terms_of.names_in(formula) if formula else names_in(columns), names_in(coordinates))
+    wanted = wanted_by(terms_of.names_in(formula) if formula else names_in(columns), names_in(coordinates), given)
     with read_features(file, job.codes, wanted) as table:
+        if job.references and not (columns or formula):
+            columns = ",".join(name for name in READ if name in [*table.frame, table.naming.key])
         # One file may serve as both tables.
         both = job.item_table and job.item_table.path.samefile(file)
         terms = list(filter(is_term, table.frame)) if both and not (columns or formula) else []
@@ -73,6 +79,7 @@ def load_features(
             replicates=replicates,
             classes=declared,
             encoder=encoder,
+            given=given,
             missing=job.codes,
             rng=job.seed,
         )
@@ -100,6 +107,7 @@ def predict(
         Option(metavar="F", help="Also write a formula's coefficients, or kriging's range and nugget."),
         TABLE,
     ] = None,
+    confusions: predicting.Confusions = None,
     new: Annotated[
         Path | None, Option(metavar="F", help="Predict the rows of this file, with the same features, instead."), INPUT
     ] = None,
@@ -108,9 +116,13 @@ def predict(
 
     if new and (job.report or job.maps):
         raise InputError("a report and GeoJSON describe the table's own rows; leave them out, or --new")
+    if new and job.search.goal is not None:
+        raise InputError("a search is among the table's own rows; leave out its goal, or --new")
     with progress_bars():
         model = load()
-        shares = model.importance() if len(model.known) else None
+        shares = model.importance() if len(model.known) and job.search.goal is None else None
+        if confusions or (job.own["given"] and not new):
+            predicting.say_confusions(model, confusions)
         if parameters:
             write_table(model.parameters().rename_axis("parameter").reset_index(), parameters)
     if shares is not None and len(shares) > 1 and shares.any():

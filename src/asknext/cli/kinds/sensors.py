@@ -127,6 +127,8 @@ def select(
     if not (close or site_errors):
         streams = not (job.own["field"].kernel or job.known or handout.sheet)
         return selecting.select(job, load, request, handout, streams)
+    if job.search.goal is not None:
+        raise InputError("a list of sites' errors is of their readings, not of a limit; leave one of the two out")
     limited = (request.k, request.budget, request.target_error) != (None,) * 3
     if handout != selecting.Handout() or (close and limited):
         raise InputError(
@@ -177,7 +179,7 @@ def predict(
         job.check_places(model := load())
         with about(readings):
             given = job.own["shape"].read(readings, job, model.quantities)
-            table = model.reconstruct(given, job.noise(model), sd=sd)
+            table = model.reconstruct(given, job.noise(model), sd=sd, find=job.search.goal)
     job.deliver(_by_site(table, model.items) if job.maps else table.reset_index(), model)
     measured = given.readings.dropna(axis=1, how="all").columns.unique(0)
     return write_report(job.report, lambda pages: pages.of_readings(model, table, measured, ASSUMPTIONS))
@@ -190,7 +192,8 @@ def _by_site(table: "pd.DataFrame", sites: "pd.Index") -> "pd.DataFrame":
 
     parts = table.to_numpy().reshape(len(table), -1, len(sites)).transpose(1, 0, 2).reshape(-1, len(table) * len(sites))
     keys = {"time": table.index.repeat(len(sites)), "item": np.tile(sites, len(table))}
-    return pd.DataFrame(keys | dict(zip(("estimate", "sd", "low", "high"), parts, strict=False)))
+    names = [str(name).removeprefix(f"{sites[0]}_") for name in table.columns[len(sites) :: len(sites)]]
+    return pd.DataFrame(keys | dict(zip(["estimate", *names], parts, strict=True)))
 
 
 def backtest(job: Job, load: Load, /, replay: backtesting.Replay) -> None:

@@ -13,6 +13,7 @@ from asknext.cli.options import VALUES
 from asknext.cli.outputs import deliver, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
+from asknext.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,11 @@ class Replay:
 def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any], Any] = lambda *_: None) -> None:
     """`later` reads the truth, if that is something other than a value for each item."""
     from asknext.selection.arguments import limits_of
+    from asknext.selection.backtest import words_of
 
     limits_of(replay.k, replay.budget)
+    if job.search.target_recall is not None:
+        raise InputError("a replay goes as far as -k or --budget says; leave out --target-recall")
     with progress_bars():
         truth = later(replay.truth, model := load())
         values = job.values(replay.truth, model) if truth is None else None
@@ -40,19 +44,20 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
                 values.frame if values else truth,
                 replay.k,
                 budget=replay.budget,
+                find=job.search.goal,
                 criteria=replay.criterion,
                 items=job.terms,
                 repeats=replay.repeats,
                 rng=job.seed,
             )
-    table = result.to_frame()
+    table, words = result.to_frame(), words_of(result)
     hidden = ["spent"] if table.spent.equals(table.picks.astype(float)) else []
-    deliver(table, job.output, lambda: headings.of_backtest(table.drop(columns=hidden), model.words))
+    deliver(table, job.output, lambda: headings.of_backtest(table.drop(columns=hidden), words))
     say(result.summary())
     limit = ("-k", replay.k) if replay.budget is None else ("--budget", f"{replay.budget:g}")
     tested = ("--criterion", replay.criterion[0]) if replay.criterion else ()
     job.suggest_round(model, "to pick in earnest", *limit, *tested)
-    write_report(job.report, lambda pages: pages.of_backtest(model.words, result, job.assumptions))
+    write_report(job.report, lambda pages: pages.of_backtest(words, result, job.assumptions))
 
 
 VERB = Verb(backtest, "--truth truth.csv -k 20", needs=("-k", "--budget"))

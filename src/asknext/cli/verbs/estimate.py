@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from asknext.cli import headings
+from asknext.cli import headings, searches
 from asknext.cli.job import Job
 from asknext.cli.outputs import deliver, free_name, write_report
 from asknext.cli.records import Load, Verb
@@ -16,9 +16,12 @@ def estimate(job: Job, load: Load, /, level: Level = 0.9) -> None:
     from asknext.inference.survey.scant import too_few_known
 
     with progress_bars():
-        table = (model := load()).estimate(level=level, items=job.terms)
+        model, seeks = load(), job.search.goal is not None
+        table = searches.measured(job, model, level) if seeks else model.estimate(level=level, items=job.terms)
     hidden = [name for name in table if table[name].isna().all()]
     deliver(table, job.output, lambda: headings.of_figures(table.drop(columns=hidden), level))
+    if seeks:
+        return searches.conclude(job, model, table, saved=False)
     say(table.attrs["summary"])
     delivers = not isinstance(model, MeasuresFigure)
     if delivers:
@@ -26,7 +29,7 @@ def estimate(job: Job, load: Load, /, level: Level = 0.9) -> None:
     elif model.known.asked < len(model.items):
         job.suggest_round(model, "to be surer", *job.last_limit(model))
     scant = too_few_known(model.known, len(model.items))
-    write_report(job.report, lambda pages: pages.of_figures(table, level, scant, job.assumptions))
+    return write_report(job.report, lambda pages: pages.of_figures(table, level, scant, job.assumptions))
 
 
 VERB = Verb(estimate, "--known sheet.csv")

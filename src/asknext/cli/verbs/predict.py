@@ -1,9 +1,11 @@
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from asknext.cli import headings
+from asknext.cli import headings, searches
 from asknext.cli.job import Job, shown_names
+from asknext.cli.options import TABLE
 from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
@@ -16,6 +18,8 @@ Show = Annotated[
     str | None,
     Option(metavar="A,B", help="Your own columns to carry along, or 'all'. It adds who gave each row, as 'source'."),
 ]
+
+Confusions = Annotated[Path | None, Option(metavar="F", help="Also write which classes the labels confuse."), TABLE]
 
 
 def predict(job: Job, load: Load, /, show: Show = None) -> None:
@@ -30,16 +34,22 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
 
     with progress_bars():
         job.check_places(model := load())
-        table = model.predict().reset_index()
-        details = described(model.catalogue, job.terms).details(np.arange(len(table))) if show else pd.DataFrame()
+        seeks = (goal := job.search.goal) is not None
+        rows = model.items.get_indexer((table := model.predict(find=goal) if seeks else model.predict()).index)
+        table, figures = table.reset_index(), searches.measured(job, model) if seeks else None
+        details = described(model.catalogue, job.terms).details(rows) if show else pd.DataFrame()
         own = shown_columns(details, shown_names(show), [*table, "source", *VALUE_NAMES])
         scant = too_few_known(model.known, len(model.items))
         delivers = not isinstance(model, MeasuresFigure)
-        measured = _measured(job, model) if delivers and model.known.sampled.any() and not scant else ""
+        measured = _measured(job, model) if delivers and not seeks and model.known.sampled.any() and not scant else ""
+    # A setting's mean is the model's, however often it was run.
+    told = table.known & ("runs" not in table)
     sourced = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
-    sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(table.known, "expert", "model"))
-    hidden = ["known"] if table.known.any() else ["known", "source"]
+    sourced.insert(sourced.columns.get_loc("estimate") + 1, "source", np.where(told, "expert", "model"))
+    hidden = ["known"] if told.any() else ["known", "source"]
     job.deliver(sourced if show else table, model, lambda: headings.of_predictions(sourced.drop(columns=hidden)))
+    if figures is not None:
+        return searches.conclude(job, model, figures, saved=bool(job.output))
     if measured:
         say(measured)
     elif scant and delivers:
@@ -50,7 +60,9 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
     elif model.known.asked < len(model.items):
         narrowed = ("--show", show) if shown_names(show) else ()
         job.suggest_round(model, "to improve it with another round", *job.last_limit(model), *narrowed)
-    write_report(job.report, lambda pages: pages.of_estimates(model, job.terms, table, measured, job.assumptions))
+    return write_report(
+        job.report, lambda pages: pages.of_estimates(model, job.terms, table, measured, job.assumptions)
+    )
 
 
 def _measured(job: Job, model: "Model") -> str:
@@ -60,6 +72,16 @@ def _measured(job: Job, model: "Model") -> str:
     except InputError as error:
         warn(f"the table could not be measured: {error}")
         return ""
+
+
+def say_confusions(model: Any, path: Path | None) -> None:
+    from asknext.io.write import write_table
+
+    table = model.confusions()
+    if path:
+        write_table(table, path)
+    pairs = [f"{str(row.given)!r} for {str(row.true)!r} (about {row.expected:,.0f})" for row in table[:3].itertuples()]
+    say(f"The commonest wrong labels should be {', '.join(pairs)}." if pairs else "No classes seem to be confused.")
 
 
 VERB = Verb(predict, "--known plan.csv", by_item=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import asknext
-from asknext.cli import headings
+from asknext.cli import headings, searches
 from asknext.cli.job import Budget, Count, Job, sheet_name, shown_names
 from asknext.cli.options import SHEET, Options
 from asknext.cli.outputs import free_name, write_report
@@ -17,7 +17,7 @@ from asknext.support.errors import InputError
 if TYPE_CHECKING:
     from asknext.contracts.models import Model
 
-_LIMITS = "-k", "--budget", "--target-error", "--close", "--site-errors"
+_LIMITS = "-k", "--budget", "--target-error", "--target-recall", "--close", "--site-errors"
 _RANGE = " The real one should lie within the 90% range nine times in ten."
 
 
@@ -42,7 +42,8 @@ class PickOptions:
     ] = None
 
     def plan(self, model: "Model", job: Job) -> "asknext.Plan":
-        return asknext.select(model, **asdict(self), items=job.terms, rng=job.seed)
+        find, recall = job.search.goal, job.search.target_recall
+        return asknext.select(model, **asdict(self), find=find, target_recall=recall, items=job.terms, rng=job.seed)
 
 
 @dataclass(frozen=True)
@@ -64,39 +65,44 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
     from asknext.io.write import write_sheet
     from asknext.problem.stamps import STAMP
     from asknext.selection.arguments import limits_of
+    from asknext.selection.plan import pictures_behind, table_behind
 
     sheet, show = handout.sheet, handout.show
-    limits_of(request.k, request.budget, request.target_error)
+    limits_of(request.k, request.budget, request.target_error, job.search.target_recall)
     if show and not (sheet or job.report):
         raise InputError("--show chooses the columns of the sheet, so it needs --sheet or --report")
     with progress_bars():
         job.check_places(model := load())
         plan = request.plan(model, job)
-    table = plan.to_frame()
+    table, words, seeks = table_behind(plan), pictures_behind(plan).words, job.search.goal is not None
     hidden = ["error_before", "forecast_type", "chance", "round", STAMP, *table.filter(["drawn_with", "out_of_reach"])]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
     hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
-    hidden += ["own_gain"] * model.words.money
+    hidden += ["own_gain"] * (words.money or seeks)
+    hidden += [name for name in ("gain", "error_after") if seeks and table[name].isna().all()]
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
     hidden += list(table.filter(["error_low", "error_high"])) if plan.forecast_type == "exact" else []
-    if sheet:
+    if sheet and (len(plan) or not seeks):
         write_sheet(plan.sheet(shown_names(show)), model.outcome.question, sheet, job.seed)
     if delivered := bool(job.output or not (sheet and sys.stdout.isatty())):
-        job.deliver(table, model, lambda: headings.of_plan(table.drop(columns=hidden), model.words))
+        job.deliver(plan.to_frame(), model, lambda: headings.of_plan(table.drop(columns=hidden), words))
     say(plan.summary())
-    if len(plan):
-        ranged = delivered and "error_low" in table.drop(columns=hidden) and not model.words.bounds
-        say(model.words.meaning + _RANGE * ranged)
-    say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
+    if len(plan) and not seeks:
+        ranged = delivered and "error_low" in table.drop(columns=hidden) and not words.bounds
+        say(words.meaning + _RANGE * ranged)
+    if not seeks:
+        say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")
-    verb = "estimate" if isinstance(model, MeasuresFigure) else "predict"
+    verb = "estimate" if isinstance(model, MeasuresFigure) or words.counts else "predict"
     shown = ["--show", show] if show and verb == "predict" else []
     readings = "predict", "--readings", "readings.csv"
     if len(plan) and streams and job.output:
         job.suggest("save these sites' readings as readings.csv, laid out like the history, and run", *readings)
     elif len(plan):
         _suggest(job, model, request, sheet, verb, shown)
+    elif words.counts:
+        searches.suggest_saving(job)
     name = sheet.with_suffix(".xlsx").name if sheet else sheet_name(model)
     command = job.command(*readings) if streams else job.command(verb, "--known", name, *shown)
     handover = shown_names(show), job.seed, name, command, streams

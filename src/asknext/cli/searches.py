@@ -1,0 +1,51 @@
+"""What `predict` and `estimate` say of a search."""
+
+from typing import TYPE_CHECKING, Any
+
+from asknext.cli.job import Job
+from asknext.cli.outputs import free_name, write_report
+from asknext.cli.terminal import say
+from asknext.support.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def measured(job: Job, model: Any, level: float = 0.9) -> "pd.DataFrame":
+    """The goal's figures. Their sentences start with whether a target recall is shown."""
+    from asknext.criteria.goals import goal_of
+    from asknext.criteria.goals.proof import LEVEL
+    from asknext.problem.design import Design
+    from asknext.selection.recall import counting, standing
+
+    figures, recall = model.estimate(level=level, find=job.search.goal), job.search.target_recall
+    if recall is not None:
+        if level != LEVEL:
+            raise InputError(f"a target recall is judged at the level {LEVEL}; leave out --level, or the target")
+        goal = counting(goal_of(job.search.goal, model), recall, Design.of(model.catalogue, model.known, job.terms))
+        figures.attrs["sentences"].insert(0, standing(model, goal, recall))
+    return figures
+
+
+def conclude(job: Job, model: Any, figures: "pd.DataFrame", saved: bool) -> None:
+    """The summary, the next step and the report. The table of the items may have been `saved` already."""
+    from asknext.criteria.goals import goal_of
+
+    say(" ".join(figures.attrs["sentences"]))
+    recall, first = job.search.target_recall, figures.iloc[0]
+    if model.known.asked < len(model.items) and not (recall and first.low >= recall):
+        if first.figure == "share found" and not recall:
+            job.suggest_round(model, "to go on until 95% are shown to be found", "--target-recall", 0.95)
+        else:
+            job.suggest_round(model, "to go on", *(() if recall else job.last_limit(model)))
+    elif not saved:
+        suggest_saving(job)
+    goal = goal_of(job.search.goal, model)
+    write_report(job.report, lambda pages: pages.of_search(model, goal, job.terms, figures, job.assumptions))
+
+
+def suggest_saving(job: Job) -> None:
+    if job.references:
+        job.suggest("to save the decisions for your reference manager", "predict", "-o", free_name("decisions", ".ris"))
+    else:
+        job.suggest("to save what was found", "predict", "--show", "all", "-o", free_name("found", ".xlsx"))
