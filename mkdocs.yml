@@ -20,6 +20,7 @@ nav:
   - Tutorials:
       - tutorials/crowd-labels.md
       - tutorials/evaluate-a-model.md
+      - tutorials/find-wrong-labels.md
       - tutorials/label-texts.md
       - tutorials/monitoring-network.md
   - Kinds of data:
@@ -35,6 +36,7 @@ nav:
       - draws.md
       - rows.md
   - Look-up:
+      - finding.md
       - sheets.md
       - loop.md
       - report.md

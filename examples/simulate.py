@@ -121,3 +121,20 @@ faults = [
 ]
 spots = ["by the boiler", "in the hall", "near the fan", "under the stairs", "in the kitchen"]
 pd.DataFrame({"text": [f"{fault} {spot}" for fault in faults for spot in spots]}).to_csv("notes.csv", index=False)
+
+# A reactor's yield at eight of its settings.
+heat, hours = settings.to_frame().to_numpy().T
+yields = pd.Series(80 - ((heat - 180) / 10) ** 2 - 2 * (hours - 3.5) ** 2 + rng.normal(0, 1, 30), name="value")
+yields[::4].round(1).to_csv("yields.csv", index_label="item")
+
+# A literature search with 300 made-up records. One in fifteen is a trial of aspirin.
+drugs, ills = ["insulin", "statins", "warfarin", "exercise", "zinc"], ["stroke", "asthma", "gout", "migraine"]
+wanted, records = np.arange(300) % 15 == 7, []
+for is_wanted in wanted:
+    drug, study = ("aspirin", "trial") if is_wanted else (rng.choice(drugs), rng.choice(["trial", "survey", "review"]))
+    title, size = f"A {study} of {drug} for {rng.choice(ills)}", rng.integers(20, 900)
+    records.append(f"TY  - JOUR\nTI  - {title}\nAB  - We report on {size} patients who had {drug}.\nER  - \n")
+Path("papers.ris").write_text("\n".join(records))
+Path("topic.csv").write_text("class,description\ninclude,trials of aspirin\nexclude,\n")
+decisions = pd.Series(np.where(wanted, "include", "exclude"), name="value")
+decisions.to_csv("papers-truth.csv", index_label="item")

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 Tables = dict[str, pd.DataFrame]
-_TRAINING_DIGITS = 300
+_TRAINING_DIGITS, _CHECKED_DIGITS = 300, 1000
 _LATER_MESSAGES, _LATER_INTENT = 250, "lost or stolen phone"
 _DIGITS = "Handwritten digits by Alpaydin and Kaynak, from the UCI Machine Learning Repository (CC BY 4.0)."
 
@@ -41,6 +41,15 @@ def _digits() -> Tables:
     table.insert(0, "item", [f"scan-{number:04}" for number in table.index])
     truth = table[["item"]].assign(value=table.pop("digit"))
     return {"digits.csv": table, "digits-truth.csv": truth}
+
+
+def _mislabelled() -> Tables:
+    """One label in twenty is changed to the digit whose mean scan is the most like its own digit's."""
+    table, truth = (each[:_CHECKED_DIGITS] for each in _digits().values())
+    means = table.drop(columns="item").groupby(truth.value).mean()
+    alike = np.argsort(cdist(means, means), axis=1)[truth.value, 1]
+    labels = truth.value.mask(np.random.default_rng(0).random(len(truth)) < 0.05, alike)
+    return {"scans.csv": table.assign(label=labels), "scans-truth.csv": truth}
 
 
 def _classifier() -> Tables:
@@ -83,6 +92,7 @@ EXAMPLES = {
     "crowd": Example(_crowd, "The photos, the workers and their answers are simulated."),
     "classifier": Example(_classifier, f"{_DIGITS} The outputs are those of three simple models."),
     "digits": Example(_digits, _DIGITS),
+    "mislabelled": Example(_mislabelled, f"{_DIGITS} The wrong labels are simulated."),
     "messages": Example(_messages, "Queries to a bank and their intents, from Banking77 by PolyAI (CC BY 4.0)."),
     "stations": Example(
         _stations, "Daily entries at Chicago's L stations, from Kuhn and Johnson through the R package modeldata (MIT)."
