@@ -96,7 +96,7 @@ def course(model, truth, seed):
     for count in range(1, MOST_ANSWERS + 1):
         answered(loop, truth, 1)
         if count > 25 and look(count) > look(count - 1):
-            claimed = highest_error(loop.model, None, None, audited=True)
+            claimed = highest_error(loop.model, None, None, None, audited=True)
             looks.append((claimed, real_error(loop.model, truth, known_too=False)))
     return looks
 

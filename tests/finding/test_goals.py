@@ -205,7 +205,7 @@ def test_a_backtest_counts_what_the_rounds_find():
     )
     assert table.found["random", 60] == pytest.approx(60 * (RARE == "rare").mean(), rel=0.15)
     assert result.summary().startswith("Better than random order.")
-    own, _, random = result.plot(Figure().subplots()).lines
+    random, _, own = result.plot(Figure().subplots()).lines
     assert own.get_ydata()[-1] > 4 * random.get_ydata()[-1]
 
 

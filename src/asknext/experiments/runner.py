@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from asknext.io.files import replacing
 from asknext.io.write import write_table
-from asknext.plots import curves
+from asknext.plots import axes, descriptions
 from asknext.support.errors import AsknextWarning
 from asknext.support.runtime import progress
 
@@ -47,7 +47,7 @@ def run(name: str, experiment: Experiment, trials: int, data: Path | None, folde
     for number, panel in enumerate(panels, 1):
         title, up = panel.split(": ")
         ax = figure.add_subplot(-(-len(panels) // across), across, number)
-        curves.trials(points[points.panel == panel], title, experiment.across, up, ax)
+        axes.curves(descriptions.trials(points[points.panel == panel], title, experiment.across, up), ax)
     values = points.groupby(["panel", "method", "x"], sort=False).value
     summary = values.agg(mean="mean", sd="std", trials="count").reset_index()
     with replacing(folder / f"{name}.png") as scratch:

@@ -1,1 +1,1 @@
-"""Pictures. Each function takes arrays or frames and a Matplotlib axes, and returns the axes."""
+"""Each picture is described once. `axes` draws a description with Matplotlib, and `report.charts` as SVG."""

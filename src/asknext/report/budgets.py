@@ -60,11 +60,6 @@ class Budgets:
         return not np.allclose(self.after("spent", 0), self.ranks)
 
     @property
-    def by_cost(self) -> bool:
-        """Whether the plan is set against its cost, and not its number of picks."""
-        return self.priced and self.pictures.by_cost
-
-    @property
     def has_range(self) -> bool:
         return "error_low" in self.table and self.plan.forecast_type != "exact"
 

@@ -1,69 +1,73 @@
-"""Curves against the budget, named bars and intervals, and histograms."""
+"""Curves, scatters, named bars and intervals, and histograms."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from asknext.report.drawing import Axis, PageFigure, across_ticks, names_at, path, plot
-from asknext.report.markup import Stepped, element
+from asknext.plots.shapes import Curves, Scatter, Stacks, Trail
+from asknext.report.drawing import Axis, PageFigure, across_ticks, dot, names_at, path, plot
+from asknext.report.markup import element
 from asknext.support.arrays import Floats, Ints
 from asknext.support.display import amount
 
 MOST_BARS = 20
 _ROW, _BINS = 36, 20
+_ROLES = {"own": "own", "forecast": "own forecast", "random": "random"}
 
 
-class Polyline(NamedTuple):
-    """With `high`, it is a band that reaches up from `y`."""
-
-    name: str
-    class_: str
-    x: Any
-    y: Any
-    high: Any = None
-
-    def drawn(self, across: Axis, up: Axis) -> Markup:
-        x, y = across(self.x), up(self.y)
-        if self.high is None:
-            return path([(x, np.where(np.greater(self.y, up.high), np.nan, y))], self.class_)
-        return path([(np.r_[x, x[::-1]], np.r_[y, up(self.high)[::-1]])], self.class_)
-
-
-def heights(curves: Sequence[Polyline], floor: float | None) -> Floats:
-    """What an axis must reach to hold them, from a `floor` if it has one."""
-    ends = [floor, *(end for curve in curves for end in (curve.y, curve.high))]
-    return np.hstack([end for end in ends if end is not None])
+def curves(picture: Curves, stops: Ints | None = None) -> PageFigure:
+    """At each stop of the slider a marker stands at that point of the last trail, and what lies beyond is veiled."""
+    own, rivals = picture.trails[-1], cycle(("rival", "rival other"))
+    across = Axis.over([0, *own.x], *picture.across)
+    up = Axis.over(picture.heights, *picture.up, upward=True, margin=0.1)
+    roles = [next(rivals) if each.role == "rival" else _ROLES[each.role] for each in picture.trails]
+    looks = [
+        f"{'line' if each.high is None else 'band'} {role}" for each, role in zip(picture.trails, roles, strict=True)
+    ]
+    marks = [_trail(each, look, across, up) for each, look in zip(picture.trails, looks, strict=True)]
+    for remark, x, y in zip(own.remarks, own.x, own.y, strict=False):
+        marks.append(element("text", remark, x=across.at(x), y=up.at(y), dy=18, class_="tick end"))
+    if stops is not None:
+        marks += _cursor(across, up, np.asarray(own.x)[stops], np.asarray(own.y, float)[stops])
+    legend = [(look, each.name) for each, look in zip(picture.trails, looks, strict=True)][::-1] * (len(looks) > 1)
+    return plot(picture.title, picture.note, across, up, marks, legend)
 
 
-def against_budget(
-    title: str, note: str, across: Axis, up: Axis, curves: Sequence[Polyline], x: Floats, y: Floats
-) -> PageFigure:
-    """A marker stands at `x` and `y`, which have an entry for each stop, and what lies beyond it is veiled."""
+def _trail(trail: Trail, look: str, across: Axis, up: Axis) -> Markup:
+    x, y = across(trail.x), up(trail.y)
+    if trail.high is None:
+        return path([(x, np.where(np.greater(trail.y, up.high), np.nan, y))], look)
+    return path([(np.r_[x, x[::-1]], np.r_[y, up(trail.high)[::-1]])], look)
+
+
+def _cursor(across: Axis, up: Axis, x: Floats, y: Floats) -> list[Markup]:
     left, top = [across.at(each) for each in x], [up.at(np.nan_to_num(each)) for each in y]
     rest, radius = [f"{100 - each:.2f}%" for each in across(x)], ["0" if np.isnan(each) else "5" for each in y]
     sides = [f"value {'end' if each > 85 else 'start' if each < 15 else 'middle'}" for each in across(x)]
-    marks = [
-        *(curve.drawn(across, up) for curve in curves),
+    return [
         element("rect", x=left, width=rest, y=0, height="100%", class_="veil"),
         element("line", x1=left, x2=left, y1=0, y2="100%", class_="cursor"),
         element("circle", cx=left, cy=top, r=radius, class_="marker"),
         element("text", [amount(each, up.form) for each in y], x=left, y=top, dy=-11, class_=sides),
     ]
-    return plot(title, note, across, up, marks, [(curve.class_, curve.name) for curve in curves[::-1]])
 
 
-def bars(
-    title: str,
-    note: Stepped,
-    names: Sequence[object],
-    parts: dict[str, Floats],
-    labels: Sequence[str],
-    since: Ints | None = None,
-) -> PageFigure:
-    """A bar under each name, in stacked `parts`."""
+def scatter(picture: Scatter) -> PageFigure:
+    points = picture.points
+    across = Axis.over(points.x, *picture.across, margin=0.06)
+    up = Axis.over(points.filter(["y", "low", "high"]).to_numpy(), *picture.up, upward=True, margin=0.08)
+    ends = zip(across(points[["x", "x"]]), up(points[["low", "high"]]), strict=True) if "low" in points else ()
+    placed = zip(across(points.x), up(points.y), (2 + 5 * points["size"]).round(1), points.index, strict=True)
+    marks = [dot(left, top, radius, "first faint", str(name)) for left, top, radius, name in placed]
+    return plot(picture.title, picture.note, across, up, [path(ends, "edge faint"), *marks])
+
+
+def bars(picture: Stacks, since: Ints | None = None) -> PageFigure:
+    """Each bar is under its name, and is faded before its stop of the slider."""
+    title, note, names, parts, labels = picture
     ends = np.cumsum([np.zeros(len(names)), *(np.nan_to_num(each).clip(0) for each in parts.values())], axis=0)
     axis, tops, rows = Axis.over(ends), _ROW * np.arange(len(names)), []
     for row, name in enumerate(names_at(names, 0, tops + 13)):

@@ -11,12 +11,13 @@ from markupsafe import Markup
 from rich.cells import cell_len
 
 from asknext.contracts.capabilities import Scene
+from asknext.plots.descriptions import MOST_DOTS
+from asknext.plots.shapes import Plane
 from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, dot, path, plot
 from asknext.report.markup import element
 from asknext.support.arrays import Floats, Ints, Mask, spread_over
 from asknext.support.display import shortened
 
-MOST_DOTS = 2000
 _MOST_EDGES, _MOST_NUMBERED, _MOST_NAMED = 4000, 30, 40
 # In pixels: the least width of a frame on a phone and on a wider page, and the size of a character.
 _FRAMES, _CHARACTER = {"": 260, "wide": 560}, (8.5, 15)
@@ -70,6 +71,10 @@ class Map:
                 parts.append(element("text", labels, dx=8, dy=-9, class_="label", **place))
             marks.append(element("g", *parts, class_="picked", data_from=since[row]))
         return marks[::-1]
+
+    def outlined(self, rings: Floats, look: str) -> Markup:
+        across, up, _ = self._frame
+        return path(((across(ring[:, 0]), up(ring[:, 1])) for ring in rings), look)
 
     def rings(self, which: Mask) -> list[Markup]:
         return [dot(x, y, 8, "ring") for x, y in self._at[which & np.isfinite(self._at).all(axis=1)][:MOST_DOTS]]
@@ -147,28 +152,26 @@ class Map:
 
 
 def of_values(
-    title: str, note: str, plane: Map, values: Floats, ringed: Mask, rings: str, chances: bool = False
+    title: str, note: str, drawn: Map, values: Floats, ringed: Mask, rings: str, chances: bool = False
 ) -> PageFigure:
-    dots, legend = plane.shaded(values, chances)
-    return plane.figure(title, note, [*dots, *plane.rings(ringed)], legend + [("ring", rings)] * bool(ringed.any()))
+    dots, legend = drawn.shaded(values, chances)
+    return drawn.figure(title, note, [*dots, *drawn.rings(ringed)], legend + [("ring", rings)] * bool(ringed.any()))
 
 
-def workers(table: pd.DataFrame) -> PageFigure:
-    """Bias against noise for numbers, and accuracy against the number of answers for classes."""
-    busiest = table.nlargest(MOST_DOTS, "answers")
-    ranked = table.bias if "bias" in table else table.accuracy
-    top, bottom = (repr(name) for name in shortened([ranked.idxmax(), ranked.idxmin()], 40))
-    if "bias" in table:
-        x, y, labels = busiest.noise, busiest.bias, ("Noise: how much their answers scatter", "Bias")
-        note = f"Bias is how far above the truth they tend to answer: most for {top}, and least for {bottom}."
-    else:
-        x, y, labels = busiest.answers, busiest.accuracy, ("Answers given", "Estimated accuracy")
-        note = f"Accuracy is highest for {top} ({ranked.max():.0%}), and lowest for {bottom} ({ranked.min():.0%})."
-    across = Axis.over(x, labels[0], "g" if "bias" in table else "d", margin=0.06)
-    up = Axis.over(y, labels[1], "g" if "bias" in table else "%", upward=True, margin=0.08)
-    radii = 2 + 5 * np.sqrt(busiest.answers / busiest.answers.max()).to_numpy()
-    count = f"{len(busiest):,} busiest of {len(table):,}" if len(busiest) < len(table) else f"{len(table):,}"
-    note = f"A dot for each of the {count} workers, larger if they gave more answers. {note}"
-    placed = zip(across(x), up(y), radii.round(1), busiest.index, strict=True)
-    marks = [dot(left, top, radius, "first faint", str(name)) for left, top, radius, name in placed]
-    return plot("The workers", note, across, up, marks)
+def plane(picture: Plane, ranks: Ints, since: Ints, counts: Ints, judged: Mask | None = None) -> PageFigure:
+    """Each pick has a rank and a first stop. Each stop has a count of picks, and may be `judged` by a forecast."""
+    drawn, shade = Map(picture.scene, picture.names, picture.picks), picture.shade
+    dots, legend, note = drawn.plain(), list[tuple[str, str]](), picture.note
+    if shade and not shade.steps:
+        dots, legend = drawn.shaded(shade.last(), shade.are_chances)
+    elif shade and shade.steps and (doubts := shade.steps(drawn.shown, counts)) is not None:
+        # The picks' own doubt, or a vague prior's, would leave few shades for the rest.
+        telling = doubts[judged if judged is not None and judged.any() else slice(None)]
+        shading = Shading.of(telling[:, ~np.isin(drawn.shown, drawn.kept)])
+        dots, legend = drawn.falling(shading(np.minimum.accumulate(doubts))), shading.legend()
+    elif shade:
+        note = "Each dot is an item."
+    for (name, rings), look in zip(picture.outlines, ("line own", "line rival", "line rival other"), strict=False):
+        dots.append(drawn.outlined(rings, look))
+        legend.append((look, name))
+    return drawn.figure(picture.title, note, dots, [("pick", "Picked"), *legend], drawn.picks(ranks, since))

@@ -18,6 +18,7 @@ from asknext.support.display import amount, capitalised
 from asknext.support.errors import InputError, printable, warn
 
 LEADS = {"exact": "", "bound": "at most ", "estimate": "about "}
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "assets"), autoescape=True)
 
 
 class Download(NamedTuple):
@@ -79,8 +80,7 @@ NEXT, SURE = "What do I do next?", "How sure is that?"
 
 def render(page: Page, command: str, warnings: list[str], remarks: list[str], advice: str, next_command: str) -> str:
     suggested = (capitalised(advice.removeprefix("to ")), "Run this:") if advice else ("Nothing is left to do", "")
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "assets"), autoescape=True)
-    return templates.get_template("page.html").render(
+    return _TEMPLATES.get_template("page.html").render(
         page=page,
         element=element,
         next_step=page.next_step or Answer(NEXT, *suggested),
@@ -89,6 +89,11 @@ def render(page: Page, command: str, warnings: list[str], remarks: list[str], ad
         remarks=list(map(_sentence, remarks)),
         command=command,
     )
+
+
+def figure_html(figure: PageFigure) -> str:
+    """For another page that has `shared.css`."""
+    return _TEMPLATES.get_template("figure.html").render(figure=figure, element=element)
 
 
 def _sentence(text: str) -> str:

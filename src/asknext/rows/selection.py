@@ -10,7 +10,8 @@ import pandas as pd
 from asknext.inference.mixture.families import FORMS, Mixture
 from asknext.inference.mixture.fitting import checked_counts, forms_to_try, shortest
 from asknext.inference.mixture.scaling import Scaling
-from asknext.plots import scenes
+from asknext.plots import axes, descriptions
+from asknext.plots.shapes import Plane
 from asknext.rows import herding
 from asknext.rows.covering import cover
 from asknext.rows.loop import BATCH_RULES, RowLoop, RowRound
@@ -109,13 +110,7 @@ class RowSelection:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the rows among the pool, with the likeliest mixtures, and return the Matplotlib axes."""
-        shown = [(f"{len(self.mixture.weights)} clusters", self.mixture)] if self.mixture else []
-        if self.rounds:
-            rivals = self.rounds[-1].rivals
-            ranked = [(rivals.probabilities[at], rivals.models[at]) for at in np.argsort(rivals.lengths)]
-            shown = [(f"{len(model.weights)} clusters, p = {p:.2f}", model) for p, model in ranked]
-        models = [(name, model.means, model.matrices) for name, model in shown]
-        return scenes.pool(self._background, self._chosen, self.columns, models, ax)
+        return axes.plane(picture_of(self), ax)
 
     def _repr_html_(self) -> str:
         return as_html(self.summary(), self._table)
@@ -124,9 +119,16 @@ class RowSelection:
         return len(self.rows)
 
 
-def points_of(selection: RowSelection) -> tuple[Floats, Floats]:
-    """The chosen rows' values, and a sample of the pool's. For the report, and no part of the public class."""
-    return selection._chosen, selection._background  # noqa: SLF001
+def picture_of(selection: RowSelection) -> Plane:
+    """For the report too, and no part of the public class."""
+    shown = [(f"{len(selection.mixture.weights)} clusters", selection.mixture)] if selection.mixture else []
+    if selection.rounds:
+        rivals = selection.rounds[-1].rivals
+        ranked = [(rivals.probabilities[at], rivals.models[at]) for at in np.argsort(rivals.lengths)]
+        shown = [(f"{len(model.weights)} clusters, p = {p:.2f}", model) for p, model in ranked]
+    models = [(name, model.means, model.matrices) for name, model in shown]
+    chosen = pd.DataFrame(selection._chosen, selection.rows, selection.columns)  # noqa: SLF001
+    return descriptions.pool(selection._background, chosen, models)  # noqa: SLF001
 
 
 def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> RowSelection:

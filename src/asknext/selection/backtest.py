@@ -13,7 +13,7 @@ from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria.goals import Sought
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
-from asknext.plots import curves
+from asknext.plots import axes
 from asknext.problem.design import Design
 from asknext.problem.known import Values
 from asknext.problem.outcomes import Words
@@ -49,7 +49,7 @@ class Backtest:
     def to_frame(self) -> pd.DataFrame:
         """The columns criterion, picks, spent, error, error_sd, forecast and random_equivalent.
 
-        A search has no random_equivalent, and may have `found` or `best` in place of `error`.
+        A figure adds width, coverage and gain. A search has no random_equivalent, and may head its error found or best.
         """
         return self._words.headed(self._table).copy()
 
@@ -59,20 +59,13 @@ class Backtest:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the real error against the budget, and return the Matplotlib axes."""
-        return curves.backtest(self._table, self._words, ax)
+        return axes.curves(self._comparison.picture(self._words), ax)
 
     def __repr__(self) -> str:
         return f"<Backtest: {self.summary()}>"
 
     def _repr_html_(self) -> str:
         return as_html(self.summary(), self.to_frame())
-
-
-class _OfFigure(Backtest):
-    """The table adds width, coverage and gain. Its error is the figure's RMSE, and its forecast is half a width."""
-
-    def plot(self, ax: Any = None) -> Any:
-        return curves.margins(self._table, self._words, ax)
 
 
 def comparison_of(result: Backtest) -> verdict.Comparison:
@@ -131,7 +124,7 @@ def backtest(
             raise InputError("a sample of nothing has no interval; raise k or the budget")
         table = replayed_samples(model, truth, limits, names, items, repeats := repeats or 200, seed)
         comparison = _of_samples(table, budget is not None, model.words, repeats)
-        return _OfFigure(table.drop(columns="width_se"), model.words, comparison)
+        return Backtest(table.drop(columns="width_se"), model.words, comparison)
     design = model.adjusted(given := Design.of(model.catalogue, model.known, items))
     model.outcome.check_noise(given.noise)
     judge = judge_for(model, design, truth, given.noise, generator)

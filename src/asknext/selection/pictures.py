@@ -16,7 +16,8 @@ from asknext.data.places import Places, places_of
 from asknext.engine.greedy import Limits
 from asknext.engine.sampler import random_plan
 from asknext.inference.smooth.study import HasRegression
-from asknext.plots import scenes
+from asknext.plots import axes, descriptions
+from asknext.plots.shapes import Curves, Plane, Shade
 from asknext.problem.matching import with_names
 from asknext.problem.outcomes import Words
 from asknext.selection.search import forecast_of
@@ -85,16 +86,31 @@ class Pictures:
             return Scene.of_places(places)
         return self.model.scene() if isinstance(self.model, HasScene) else None
 
-    def where(self, ax: Any) -> Any:
-        model, chosen = self.model, np.array(self.proposal.items, int)
-        if self.goal and self.scene and (shades := self.goal.shades(model)):
-            return scenes.picks(
-                self.scene, model.items, shades.values, chosen, shades.meaning, ax, "Where the picks lie"
-            )
-        after = self._doubt(self.proposal.sequence)
+    def forecast(self, table: pd.DataFrame, before: float) -> Curves:
+        priced = not np.allclose(table.groupby("rank").cost.sum(), 1)
+        return descriptions.forecast(table, before, self.random, self.words, priced and self.by_cost)
+
+    @property
+    def plane(self) -> Plane | None:
         if self.scene is None:
-            return scenes.doubts(model.items, self._doubt([]), after, chosen, model.words.doubt, ax)
-        return scenes.picks(self.scene, model.items, after, chosen, model.words.doubt, ax)
+            return None
+        if self.goal and (shades := self.goal.shades(self.model)):
+            shade, what = Shade(shades.meaning, lambda: shades.values, None, shades.are_chances), "before the picks"
+        else:
+            shade, what = (
+                Shade(self.words.doubt, lambda: self._doubt(self.proposal.sequence), self.doubts),
+                "after the picks",
+            )
+        note = f"Each dot is an item, shaded by the {shade.meaning[0].lower()}{shade.meaning[1:]} {what}."
+        return Plane(
+            "Where the picks lie", note, self.scene, self.model.catalogue.family_names, self.proposal.picks.item, shade
+        )
+
+    def where(self, ax: Any) -> Any:
+        if plane := self.plane:
+            return axes.plane(plane, ax)
+        before, after = self._doubt([]), self._doubt(self.proposal.sequence)
+        return axes.doubts(self.model.items, before, after, self.proposal.picks.item, self.words.doubt, ax)
 
     def doubts(self, items: Ints, counts: Ints) -> Floats | None:
         """The standard deviations of those items, with a row for each count of picks. None if that is too much work."""

@@ -11,7 +11,7 @@ import pandas as pd
 from asknext.contracts.capabilities import HasWorkers
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria.goals.goal import Goal
-from asknext.plots import curves, scenes
+from asknext.plots import axes, descriptions
 from asknext.problem.design import described
 from asknext.problem.stamps import STAMP
 from asknext.selection.pictures import Pictures
@@ -108,17 +108,19 @@ class Plan:
     def plot(self, ax: Any = None, what: str = "error") -> Any:
         """Draw on Matplotlib axes, and return them.
 
-        `what` is "error" (against the budget, beside random picks), "gains" (each pick's own part and what it
-        spreads), "picks" (on the map or the graph, shaded by the doubt that remains) or, for a crowd, "workers".
+        `what` is "error" (against the budget, beside random picks), "gains" (of the first ten picks, on themselves and
+        on the others), "picks" (on the map or the graph, shaded by the doubt that remains) or, for a crowd, "workers".
         """
         pictures, model = self._pictures, self._pictures.model
         if what not in pictures.kinds:
             raise InputError(f"this plan can draw {listing(pictures.kinds)}, not {what!r}")
         if what == "error":
-            return curves.forecast(self._table, self.error_before, pictures.random, pictures.words, ax)
+            return axes.curves(pictures.forecast(self._table, self.error_before), ax)
         if what == "workers" and isinstance(model, HasWorkers):
-            return scenes.workers(model.worker_stats(), ax)
-        return curves.gains(self._table, ax) if what == "gains" else pictures.where(ax)
+            return axes.scatter(descriptions.workers(model.worker_stats()), ax)
+        return (
+            axes.stacks(descriptions.gains(self._table, pictures.words), ax) if what == "gains" else pictures.where(ax)
+        )
 
     def _repr_html_(self) -> str:
         return as_html(self.summary(), self.to_frame().drop(columns=STAMP))

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from asknext.plots import descriptions
+from asknext.plots.shapes import Curves
 from asknext.problem.outcomes import Words
 from asknext.support.arrays import Floats
 from asknext.support.display import amount
@@ -37,6 +39,16 @@ class Comparison(NamedTuple):
     by_cost: bool
     tables: dict[str, pd.DataFrame]
     verdicts: list[Verdict]
+
+    @property
+    def scores(self) -> dict[str, pd.DataFrame]:
+        """A figure's error is its margin here, as its forecast is."""
+        return {
+            name: rows.assign(error=rows.width / 2) if "width" in rows else rows for name, rows in self.tables.items()
+        }
+
+    def picture(self, words: Words) -> Curves:
+        return descriptions.replay(self.scores, self.budgets, self.by_cost, words)
 
 
 def _places(error: float, rivals: Sequence[float]) -> tuple[int, int]:

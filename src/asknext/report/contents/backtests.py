@@ -7,16 +7,12 @@ import pandas as pd
 
 from asknext.problem.outcomes import Words
 from asknext.report import charts
-from asknext.report.charts import Polyline
-from asknext.report.drawing import Axis, PageFigure
 from asknext.report.page import SURE, Answer, Page, explained
 from asknext.report.tables import Column, PageTable, amounts, spans
 from asknext.selection.backtest import Backtest, comparison_of
-from asknext.selection.verdict import Comparison
 from asknext.support.display import amount
 from asknext.support.errors import counted
 
-_RIVALS = ("line rival", "line rival other")
 _ONE_REPLAY = (
     "It is one replay, on one set of true values",
     "Each true value was hidden until it was picked. A gap counts only if luck would give it less than one time in "
@@ -32,9 +28,7 @@ _MANY_REPLAYS = (
 def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
     comparison = comparison_of(result)
     verdicts, sampled = comparison.verdicts, "coverage" in comparison.tables["random"]
-    # A figure is judged by its margin, in the unit of its forecast.
-    found = {name: rows.assign(error=rows.width / 2) if sampled else rows for name, rows in comparison.tables.items()}
-    own = next(iter(found.values()))
+    own = next(iter((found := comparison.scores).values()))
     headlines = [each.finding or "Nothing to compare" for each in verdicts]
     errors = [f"{words.noun.capitalize()}: {amount(each, words.form) or 'unknown'}" for each in own.error]
     records = [each.record + f" {explained(words)}" * (not sampled and not words.score) for each in verdicts]
@@ -45,26 +39,11 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
         for each in comparison.budgets
     ]
     sureness = Answer(SURE, *(_MANY_REPLAYS if sampled else _ONE_REPLAY))
-    figures, listed = [_replay(found, comparison, words, sampled)], _table(found, stops, words, sampled)
+    figures, listed = (
+        [charts.curves(comparison.picture(words), np.arange(len(stops)))],
+        _table(found, stops, words, sampled),
+    )
     return Page("What the picks really bought", findings, sureness, figures, listed, assumptions, stops)
-
-
-def _replay(found: dict[str, pd.DataFrame], comparison: Comparison, words: Words, sampled: bool) -> PageFigure:
-    (name, own), *rivals = found.items()
-    random, x, curves = found["random"], comparison.budgets, []
-    if not sampled:
-        low, high = (random.error - random.error_sd).clip(lower=words.floor), random.error + random.error_sd
-        curves.append(Polyline("Usual for random picks", "band random", x, low, high))
-    for number, (rival, rows) in enumerate(rivals):
-        label, look = ("Random picks", "line random") if rival == "random" else (rival, _RIVALS[number % 2])
-        curves.append(Polyline(label, look, x, rows.error))
-    curves.append(Polyline("Forecast", "line own forecast", x, own.forecast))
-    curves.append(Polyline(f"Picks by {name}", "line own", x, own.error))
-    across = Axis.over([0, *x], *(("Cost", "g") if comparison.by_cost else ("Picks", "d")))
-    up = Axis.over(charts.heights(curves, words.floor), words.axis, words.form, upward=True, margin=0.1)
-    stops = x, own.error.to_numpy()
-    note = f"The real {words.noun}. {'Higher' if words.rises else 'Lower'} is better."
-    return charts.against_budget("The replay", note, across, up, curves, *stops)
 
 
 def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampled: bool) -> PageTable:

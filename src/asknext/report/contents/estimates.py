@@ -10,6 +10,8 @@ from asknext.contracts.capabilities import HasImportance, HasMap, HasWorkers, Me
 from asknext.contracts.models import Model, Proposal
 from asknext.inference.survey.scant import too_few_known
 from asknext.inference.survey.table import FEW_LOTS
+from asknext.plots import descriptions
+from asknext.plots.shapes import Stacks
 from asknext.problem.design import Design, described
 from asknext.problem.outcomes import Numbers
 from asknext.problem.picks import Picks
@@ -82,7 +84,7 @@ def _doubts(rest: pd.DataFrame) -> Iterator[PageFigure]:
     elif len(rest):
         wrong = 1 - (worst := rest.nsmallest(_LEAST_SURE, "probability")).probability
         note = "The chance that each estimate is wrong."
-        yield charts.bars(title, note, list(worst["item"]), {"": wrong}, amounts(wrong, ".0%"))
+        yield charts.bars(Stacks(title, note, list(worst["item"]), {"": wrong}, amounts(wrong, ".0%")))
 
 
 def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> Iterator[PageFigure]:
@@ -96,9 +98,11 @@ def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> It
     if len(model.known) and isinstance(model, HasImportance) and len(shares := model.importance()) > 1 and shares.any():
         first = shares[shares >= 0.005].head(MOST_BARS)
         note = f"The leading {len(first)} of {len(shares):,} columns. With few true values these shares are rough."
-        yield charts.bars("What the estimates follow", note, list(first.index), {"": first}, amounts(first, ".0%"))
+        yield charts.bars(
+            Stacks("What the estimates follow", note, list(first.index), {"": first}, amounts(first, ".0%"))
+        )
     if isinstance(model, HasWorkers):
-        yield maps.workers(model.worker_stats())
+        yield charts.scatter(descriptions.workers(model.worker_stats()))
 
 
 def _table(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> PageTable:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from asknext.inference.survey.table import limited
+from asknext.plots.shapes import Stacks
 from asknext.report import charts
 from asknext.report.charts import MOST_BARS
 from asknext.report.page import SURE, Answer, Page
@@ -50,7 +51,7 @@ def _of_contest(table: pd.DataFrame, assumptions: str) -> Page:
     finding = Answer(_QUESTION, f"{names[0]} leads, with a chance of {chances[0]}", table.attrs["summary"])
     basis = "The items were chosen to tell the models apart, so they do not measure any model's accuracy."
     note, first = f"Each model's chance of being the most accurate.{_rest(table)}", table.chance_best[:MOST_BARS]
-    figure = charts.bars("Which is the best", note, names[:MOST_BARS], {"": first}, chances)
+    figure = charts.bars(Stacks("Which is the best", note, names[:MOST_BARS], {"": first}, chances))
     columns = [Column("Model", names, "name"), Column("Chance of being best", chances, "main")]
     listed = PageTable("The models", how_many(len(table), len(table), "models"), columns)
     return Page(_TITLE, [finding], Answer(SURE, "It is a model's belief", basis), [figure], listed, assumptions)

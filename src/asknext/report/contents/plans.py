@@ -10,6 +10,7 @@ import pandas as pd
 from asknext.inference.survey.scant import draws_in, too_few, took_all
 from asknext.io import workbook
 from asknext.io.write import audit_hidden
+from asknext.plots.descriptions import range_name
 from asknext.problem.outcomes import Words
 from asknext.problem.picks import Reason
 from asknext.problem.slips import CANNOT_TELL
@@ -107,7 +108,7 @@ def _buys(budgets: Budgets, words: Words) -> Answer:
     plan, shown = budgets.plan, partial(amount, form=words.form)
     before, basis = plan.error_before, plan.forecast_type
     lead, errors = LEADS[basis], budgets.after("error_after", before)
-    rivals = "Random picks of the same cost" if budgets.by_cost else "As many random picks"
+    rivals = "Random picks of the same cost" if budgets.priced and budgets.pictures.by_cost else "As many random picks"
 
     def headline(count: int, *figures: float) -> str:
         return error_in_words(words, basis, "should be" if count else "is now", *figures)
@@ -176,7 +177,7 @@ def _table(budgets: Budgets, words: Words, sheet: pd.DataFrame) -> PageTable:
     columns.append(Column(heading, amounts(table.error_after, words.form), "main", left))
     if budgets.has_range:
         ends = (amounts(table[end], words.form) for end in ("error_low", "error_high"))
-        columns.append(Column(plan_figures.range_name(words), spans(*ends), "number", "Where the real one should lie."))
+        columns.append(Column(range_name(words), spans(*ends), "number", "Where the real one should lie."))
     counts = [
         f"All {counted(whole, 'row')} of the plan." if count == whole else f"The first {count:,} of {whole:,} rows."
         for count in budgets.counts

@@ -6,15 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import Scene
 from asknext.io import workbook
+from asknext.report import maps
 from asknext.report.budgets import stops_up_to
-from asknext.report.drawing import PageFigure
-from asknext.report.maps import MOST_DOTS, Map
 from asknext.report.page import NEXT, SURE, Answer, Page, download
 from asknext.report.tables import Column, PageTable, own_column
-from asknext.rows.selection import RowSelection, points_of
-from asknext.support.arrays import Ints, main_plane
+from asknext.rows.selection import RowSelection, picture_of
 from asknext.support.display import formatted
 from asknext.support.errors import counted
 
@@ -54,7 +51,7 @@ def of_rows(chosen: RowSelection) -> Page:
         "The rows to keep",
         findings,
         sureness,
-        [_among_pool(chosen, since)] if whole else [],
+        [maps.plane(picture_of(chosen), np.arange(whole) + 1, since, stops)] if whole else [],
         PageTable("The rows, in order", counts, columns, since),
         _ASSUMPTIONS,
         sizes,
@@ -75,15 +72,3 @@ def _cell(value: object) -> object:
         return None
     exact = isinstance(value, int | float) and abs(value) < _LONGEST_NUMBER
     return value if exact or (isinstance(value, date) and not getattr(value, "tzinfo", None)) else str(value)
-
-
-def _among_pool(chosen: RowSelection, since: Ints) -> PageFigure:
-    picked, pool = points_of(chosen)
-    centre, lens = main_plane(pool)
-    points = np.nan_to_num(np.r_[picked, pool[: max(MOST_DOTS - len(picked), MOST_DOTS // 2)]] - centre) @ lens
-    across, up = [*map(str, chosen.columns), ""][:2] if len(chosen.columns) <= 2 else ("", "")
-    names = pd.Index([*(f"row {row}" for row in chosen.rows), *[""] * (len(points) - len(picked))])
-    plane = Map(Scene(points, labels=(across, up), aspect="auto"), names, np.arange(len(picked)))
-    picks = plane.picks(np.arange(len(picked)) + 1, since)
-    legend = [("pick", "Kept"), ("plain", "The pool")]
-    return plane.figure("The rows among the pool", "The pool is shown by a sample of it.", plane.plain(), legend, picks)

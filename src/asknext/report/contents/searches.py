@@ -9,11 +9,13 @@ import pandas as pd
 from asknext.contracts.capabilities import HasMap, Scene
 from asknext.criteria.goals.goal import Goal
 from asknext.criteria.goals.limits import Limit
+from asknext.plots import descriptions
+from asknext.plots.shapes import Stacks
 from asknext.problem.design import described
 from asknext.problem.given import WRONG
 from asknext.report import charts, maps
-from asknext.report.charts import MOST_BARS, Polyline
-from asknext.report.drawing import Axis, PageFigure
+from asknext.report.charts import MOST_BARS
+from asknext.report.drawing import PageFigure
 from asknext.report.page import SURE, Answer, Page
 from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, telling_columns, with_range
 from asknext.selection.pictures import places_for
@@ -49,11 +51,7 @@ def _map(model: Any, goal: Goal, terms: pd.DataFrame | None) -> Iterator[PageFig
 def _progress(model: Any, goal: Goal) -> Iterator[PageFigure]:
     if not goal.words.counts or len(checked := pd.unique(model.known.picks.item[_in_order(model)])) < 2:
         return
-    found, x = np.r_[0, np.cumsum(goal.truths(model)[checked])], np.arange(len(checked) + 1)
-    across, up = Axis.over(x, "Items checked", "d"), Axis.over(found, "Number found", "d", upward=True, margin=0.1)
-    note = "A curve that has gone flat does not show that none is left. Only an audit does."
-    marks = [Polyline("Found", "line own", x, found).drawn(across, up)]
-    yield charts.plot("Found so far", note, across, up, marks)
+    yield charts.curves(descriptions.found(goal.truths(model)[checked]))
 
 
 def _in_order(model: Any) -> np.ndarray:
@@ -73,7 +71,7 @@ def _confusions(model: Any, table: pd.DataFrame) -> Iterator[PageFigure]:
         names = [f"{given} → {true}" for given, true in zip(pairs["given"], pairs["true"], strict=True)]
         parts = {"Checked": pairs.known, "Expected besides": pairs.expected - pairs.known}
         note = "How many items have the first label, and are really of the second class."
-        yield charts.bars("Which classes are confused", note, names, parts, amounts(pairs.expected, ",.0f"))
+        yield charts.bars(Stacks("Which classes are confused", note, names, parts, amounts(pairs.expected, ",.0f")))
 
 
 def _table(model: Any, terms: pd.DataFrame | None, table: pd.DataFrame, meaning: str) -> PageTable:

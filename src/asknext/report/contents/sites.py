@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.models import Model
+from asknext.plots.shapes import Stacks
 from asknext.report import charts, maps
 from asknext.report.charts import MOST_BARS
 from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, names_at, path
@@ -43,7 +44,9 @@ def of_site_errors(
     worst, shown = closed.head(MOST_BARS), pd.concat([closed, table.drop(closed.index)]).head(MOST_ROWS)
     note = f"The {len(worst)} costliest of {len(closed):,}. The whole bar is the miss if there were no sensor at all."
     parts = {"Typical miss": worst.error, "What the other sites explain": worst.spread - worst.error}
-    figures = [charts.bars("What is lost at each site", note, list(worst["item"]), parts, formatted(worst.error))]
+    figures = [
+        charts.bars(Stacks("What is lost at each site", note, list(worst["item"]), parts, formatted(worst.error)))
+    ]
     if (places := places_for(model, terms)) and model.catalogue.families is None:
         by_item, plane = table.set_index("item").loc[model.items], maps.Map(Scene.of_places(places), model.items)
         note, ringed = "Each site is shaded by its typical miss if closed.", ~by_item.kept.to_numpy() & bool(plan)
