@@ -137,3 +137,16 @@ def test_a_mistake_is_named(run, command, message):
 def test_the_help_lists_only_the_goals_that_suit_the_kind(run):
     listed = {kind: run(f"select {kind} --help").out for kind in ("ratings", "sensors")}
     assert ["--above" in each for each in listed.values()] == [False, True]
+
+
+def test_known_papers_come_as_another_export(run):
+    records = RIS.split("\n\n")
+    files = {"papers_ris": RIS + records[6] + "\n", "classes_csv": CLASSES}
+    result = run(f"predict {SCREEN} --known few.ris -o a.ris", few_ris=f"{records[6].upper()}\n{records[0]}\n", **files)
+    assert "all 2 are taken to be 'include'" in result.err
+    for command in f"predict {SCREEN} --known a.ris", f"predict {SCREEN}".replace("papers", "a"):
+        assert run(command).table.query("known")["item"].tolist() == ["0", "6", "60"]
+    assert (
+        "record 1: no item has" in run(f"predict {SCREEN} --known b.ris", b_ris="TY  - JOUR\nTI  - x\nER  - \n").error
+    )
+    assert "no record has a decision" in run(f"predict {SCREEN} --known papers.ris").error

@@ -108,7 +108,7 @@ class Job:
     def values(self, path: Path, model: "Model") -> "Table":
         from asknext.io.known import read_values
 
-        return read_values(path, model.catalogue, replace(model.outcome, missing=self.codes))
+        return read_values(path, model.catalogue, replace(model.outcome, missing=self.codes), self.search.find)
 
     def noise(self, model: "Model") -> "Noise":
         import pandas as pd

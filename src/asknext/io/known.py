@@ -15,7 +15,9 @@ from asknext.data.naming import ITEM_NAMES
 from asknext.data.structures import joined_ticks, unpacked
 from asknext.data.tags import NO_TAG
 from asknext.io.cells import GAPS
+from asknext.io.formats import RIS, form_of
 from asknext.io.label_studio import Export, with_plain_values
+from asknext.io.references import decisions_on
 from asknext.io.tables import Table, read_table
 from asknext.problem.known import as_table
 from asknext.problem.matching import VALUE_NAMES, value_column
@@ -36,8 +38,14 @@ def read_sheet(path: Path, expected: Sequence[str] = ()) -> Table:
     return export.sheet() if export else with_plain_values(read_table(path, headings))
 
 
-def read_values(path: Path, items: Items, outcome: Outcome) -> Table:
-    """A table as from `as_table`, with a plan's provenance and the user's own columns, if it has any."""
+def read_values(path: Path, items: Items, outcome: Outcome, sought: object = None) -> Table:
+    """A table as from `as_table`, with a plan's provenance and the user's own columns, if it has any.
+
+    References with no decision are examples of the class that is `sought`.
+    """
+    if form_of(path) == RIS:
+        with (table := read_table(path)).blame():
+            return replace(table, frame=decisions_on(table.frame, items, sought))
     table = read_sheet(path, [str(name) for name in items.naming.columns] if items.naming else ())
     if {"estimate", "known"} <= set(table.columns) and "value" not in table.columns:
         raise FileError(path, "this is a table of estimates; give the expert's sheets themselves")

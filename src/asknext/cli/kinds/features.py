@@ -13,7 +13,7 @@ from asknext.cli.outputs import deliver
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.support.errors import InputError, counted
+from asknext.support.errors import InputError, counted, warn
 
 if TYPE_CHECKING:
     from asknext.models.features import Features
@@ -66,6 +66,8 @@ def load_features(
     with read_features(file, job.codes, wanted) as table:
         if job.references and not (columns or formula):
             columns = ",".join(name for name in READ if name in [*table.frame, table.naming.key])
+            if "abstract" not in table.frame:
+                warn("no record has an abstract, so there are only titles to go by; export the abstracts too")
         # One file may serve as both tables.
         both = job.item_table and job.item_table.path.samefile(file)
         terms = list(filter(is_term, table.frame)) if both and not (columns or formula) else []
@@ -84,7 +86,8 @@ def load_features(
             rng=job.seed,
         )
     taken = dict.fromkeys(terms, "terms of --items")
-    return Loaded(model, summary=lambda model: of_columns(model, "Features", model.columns, model.left_out | taken))
+    decided = [job.values(file, model)] if job.references and "value" in table.frame else []
+    return Loaded(model, decided, lambda model: of_columns(model, "Features", model.columns, model.left_out | taken))
 
 
 def _declared(classes: str | None) -> int | list[str] | dict[str, str] | None:
