@@ -24,9 +24,10 @@ class Command(TyperCommand):
 
     @classmethod
     def of(cls, words: str, options: Options, run: Callable[..., None], purpose: str | None, example: str) -> Any:
-        def guarded(**given: Any) -> None:
-            options.guard(given)
-            run(**given)
+        # Typer would take the annotation here for that of an option with the same name.
+        def guarded(**_given: Any) -> None:
+            options.guard(_given)
+            run(**_given)
 
         guarded.__signature__ = inspect.Signature(list(options.parameters.values()))  # type: ignore[attr-defined]
         single, epilog = typer.Typer(add_completion=False), f"Example: asknext {words} {example}"

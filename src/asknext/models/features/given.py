@@ -1,15 +1,21 @@
 """Rows that have labels already, some of them wrong. Each label is judged by what the other rows say of its row."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import RANGE, Forecast, Proposal
 from asknext.covariance.low_rank import LowRank
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
+from asknext.data.features import FeatureTable
+from asknext.data.naming import require_columns
+from asknext.data.structures import first_list
 from asknext.engine.forecast import open_means
 from asknext.inference.gaussian_process.kernels import KernelSum, Scales
 from asknext.inference.gaussian_process.regression import SUBSAMPLE
@@ -32,6 +38,30 @@ from asknext.support.errors import InputError, warn
 _FINER = 8.0
 # The noise is learnt from the known values and about so many other rows.
 _SAMPLE = 5000
+
+
+def given_cells(rows: FeatureTable, given: Any) -> pd.Series:
+    """A Series goes by its index if that has the rows' names, and otherwise by position."""
+    if not is_list_like(given):
+        return rows.plain[require_columns(rows.plain.columns, [given])[0]]
+    if np.ndim(given) != 1 or len(given) != len(rows.items):
+        raise InputError(f"give a column's name, or one label for each of the {len(rows.items):,} rows")
+    by_name = isinstance(given, pd.Series) and given.index.is_unique and rows.items.isin(given.index).all()
+    return pd.Series(list(given.loc[rows.items] if by_name else given), rows.plain.index, object, "given")
+
+
+def copies_of(codes: Ints, table: pd.DataFrame) -> list[Hashable]:
+    """The columns that are the labels under other names. They would give them away, and bear out every mistake."""
+    labelled, count = codes >= 0, len(np.unique(codes[codes >= 0]))
+    if labelled.sum() < 2 * count:
+        return []
+    columns = (
+        (name, cells[labelled]) for name, cells in table.items() if cells.dtype != object or first_list(cells) is None
+    )
+    levels = ((name, pd.factorize(cells)[0]) for name, cells in columns if cells.iloc[: 4 * count].nunique() <= count)
+    return [
+        name for name, own in levels if own.max() + 1 == count == len(np.unique(own * MOST_CLASSES + codes[labelled]))
+    ]
 
 
 def read_given(cells: pd.Series, outcome: Classes) -> tuple[Ints, Classes]:

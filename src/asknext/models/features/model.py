@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from asknext.contracts.capabilities import Scene, Surface
 from asknext.contracts.covariances import Belief
@@ -15,7 +16,7 @@ from asknext.contracts.models import Forecast, Proposal
 from asknext.criteria.goals import Sought, goal_of
 from asknext.data.classes import class_codes, codes_of
 from asknext.data.features import FeatureTable, wanted_by
-from asknext.data.naming import ITEM_NAMES, plain, require_columns
+from asknext.data.naming import ITEM_NAMES, plain
 from asknext.data.places import Places
 from asknext.engine.trace import Afresh
 from asknext.inference.gaussian_process.kernels import KernelSum
@@ -24,7 +25,7 @@ from asknext.models.base import BaseModel
 from asknext.models.features.class_names import phrases_of
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
 from asknext.models.features.formula import names_in
-from asknext.models.features.given import GivenFit, read_given
+from asknext.models.features.given import GivenFit, copies_of, given_cells, read_given
 from asknext.models.features.later import later_rows, marked
 from asknext.models.features.priors import Fit, RowPrior, formula_prior, process_prior, with_given
 from asknext.models.features.space import RowSpace
@@ -71,7 +72,8 @@ class Features(BaseModel[Outcome, RowPrior]):
         For free text: a model's name on Hugging Face, a folder, or "words", which needs no download. By default
         all-MiniLM-L6-v2, or beside three or more other features the words.
     given
-        A column of labels that exist but may be wrong. They are evidence, where known values are exact.
+        Labels that exist but may be wrong: a column's name, or one label for each row. They are evidence, where
+        known values are exact.
     missing
         A code for a gap, or for no answer among the known values; or several.
     """
@@ -90,7 +92,7 @@ class Features(BaseModel[Outcome, RowPrior]):
         replicates: int = 1,
         classes: int | Iterable[Any] | Mapping[Any, str] | None = None,
         encoder: EncoderName = None,
-        given: Hashable | None = None,
+        given: Any = None,
         missing: Any = (),
         rng: Seed = 0,
     ) -> None:
@@ -105,21 +107,24 @@ class Features(BaseModel[Outcome, RowPrior]):
         if formula is not None and not (columns is None and coordinates is None and encoder is None):
             raise InputError("a formula names its own columns, so it goes with no columns, coordinates or encoder")
         outcome = Numbers(missing=codes_of(missing)) if numeric else open_or_declared(classes, missing)
-        wanted = wanted_by(names_in(formula) if formula else columns, coordinates, given)
-        catalogue = (
-            rows := FeatureTable.of(table, outcome.missing, wanted).pooled().replicated(replicates)
-        ).catalogue()
+        wanted = wanted_by(
+            names_in(formula) if formula else columns, coordinates, None if is_list_like(given) else given
+        )
+        rows = FeatureTable.of(table, outcome.missing, wanted).pooled().replicated(replicates)
+        catalogue = rows.catalogue()
         if given is not None and isinstance(outcome, Classes):
-            given = require_columns(rows.plain.columns, [given])[0]
-            codes, outcome = read_given(rows.plain[given], outcome)
-            rows, catalogue = rows.only(set(rows.columns) - {given}), replace(catalogue, hidden=frozenset([given]))
+            codes, outcome = read_given(cells := given_cells(rows, given), outcome)
+            telling = [] if is_list_like(given) else [cells.name]
+            telling += [name for name in copies_of(codes, rows.plain) if name not in telling]
+            columns = None if columns is None else [name for name in rows.named(columns) if name not in telling]
+            rows, catalogue = rows.only(set(rows.columns) - set(telling)), replace(catalogue, hidden=frozenset(telling))
         if formula is None:
             phrases = phrases_of(outcome.classes, classes if isinstance(classes, Mapping) else {})
             prior = process_prior(rows, columns, coordinates, encoder, phrases, numeric, fixed_seed(rng))
         else:
             prior = formula_prior(rows, formula, numeric)
         if given is not None:
-            prior = with_given(prior, given, codes)
+            prior = with_given(prior, telling, codes)
         if numeric:
             outcome = measurements(log, outcome.missing, limits=formula is None, repeats=bool(prior.rows.places))
         super().__init__(catalogue, outcome, prior)

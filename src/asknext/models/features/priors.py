@@ -62,9 +62,9 @@ def process_prior(
     return RowPrior(space, NumberProcess if numeric else ClassProcess, used, needed, left_out)
 
 
-def with_given(prior: RowPrior, name: Hashable, codes: Ints) -> RowPrior:
+def with_given(prior: RowPrior, names: list[Hashable], codes: Ints) -> RowPrior:
     assert isinstance(prior.rows, RowSpace)
-    left_out = prior.left_out | {name: Role.GIVEN.value}
+    left_out = prior.left_out | dict.fromkeys(names, Role.GIVEN.value)
     return prior._replace(fit=GivenLabels(prior.rows, codes).fit, left_out=left_out, has_labels=True)
 
 
