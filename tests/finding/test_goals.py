@@ -242,3 +242,29 @@ def test_a_backtest_keeps_to_a_budget_and_scores_true_values():
 def test_a_search_that_makes_no_sense_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_labels_may_come_apart_from_the_rows_and_a_copy_of_them_is_left_out():
+    expected = GIVEN.condition(TRUE[:3]).predict()
+    spelt = asknext.Features(LABELLED.assign(code=LABELLED.tag.map(ord)), given="tag", columns=[*LABELLED, "code"])
+    assert spelt.left_out == {"tag": "given labels", "code": "given labels"}
+    assert "code" not in asknext.select(spelt.condition(TRUE[:3]), 1).sheet()
+    rows = LABELLED.drop(columns="tag")
+    for model in spelt, *(asknext.Features(rows, given=each) for each in (LABELLED.tag[::-1], LABELLED.tag.tolist())):
+        pd.testing.assert_frame_equal(model.condition(TRUE[:3]).predict(), expected)
+
+
+def test_a_value_under_a_detection_limit_is_below_it():
+    model = asknext.Features(GRID, numeric=True).condition(dict(enumerate(["<5", "<5", 7, 12, 20, 9])))
+    assert (model.predict(find=Below(5)).p_below[0], model.predict(find=Above(5)).p_above[0]) == (1, 0)
+    assert model.predict(find=Lowest()).reading[[0, 2]].tolist() == pytest.approx([np.nan, 7], nan_ok=True)
+
+
+def test_one_dear_item_does_not_stall_an_audit_in_silence():
+    model = searched(ROWS, "rare", RARE, 4, 40)
+    terms = pd.DataFrame({"cost": 25.0}, RARE.index.drop(model.known.index)[:1])
+    poor, enough = (
+        asknext.select(model, budget=each, find="rare", target_recall=0.7, items=terms) for each in (20, 34)
+    )
+    assert (len(poor), len(enough)) == (0, 10)
+    assert "needs a budget of" in poor.summary()

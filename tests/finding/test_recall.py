@@ -16,7 +16,8 @@ from asknext.problem.known import Known
 from asknext.problem.picks import Picks, Reason
 
 SIZE = 300
-MODEL = asknext.Features(np.random.default_rng(0).normal(size=(SIZE, 2)), classes=["hit", "miss"])
+POINTS = np.random.default_rng(0).normal(size=(SIZE, 2))
+MODEL = asknext.Features(POINTS, classes=["hit", "miss"])
 TRUTH = pd.Series(np.where(np.arange(SIZE) < 20, "hit", "miss"))
 
 
@@ -25,13 +26,18 @@ def drawn_singly(count, size):
     return Picks.of(range(count), Reason.AUDIT, 1 / (size - np.arange(count)), 1 + np.arange(count))
 
 
+def evidence(count, hit):
+    seen = np.arange(len(hit)) < count
+    return Audits.of(drawn_singly(count, len(hit)), seen, hit & seen, seen & False, seen | True)
+
+
 def audited(model, count, seed=0, **options):
     plan = asknext.select(model, count, find="hit", audit=count, rng=seed, **options)
     return plan.sheet().assign(value=TRUTH[plan.items].array)
 
 
-def most_left(model):
-    return model.estimate(find="hit").high[1]
+def most_left(model, items=None):
+    return model.estimate(find="hit", items=items).high[1]
 
 
 def test_the_urn_is_hypergeometric():
@@ -46,11 +52,7 @@ def test_over_all_orders_the_real_number_is_seldom_ever_ruled_out(hits, level):
     for places in combinations(range(size), hits):
         hit = np.isin(np.arange(size), places)
         # The bets' wealth peaks just before a hit.
-        looks = (np.arange(size) < count for count in places if count)
-        audits = (
-            (Audits.of(drawn_singly(seen.sum(), size), seen, hit & seen) for seen in looks) if places[-1] > 9 else ()
-        )
-        fooled.append(any(each.most(level) < hits for each in audits))
+        fooled.append(any(evidence(count, hit).most(level) < hits for count in places if count))
     # Single draws give the exact test nothing, so the bets' half of the risk is all there is.
     assert 0.2 * (1 - level) / 2 < np.mean(fooled) <= (1 - level) / 2
 
@@ -62,7 +64,7 @@ def test_the_bets_match_a_plain_loop():
         chance = left / (size - at)
         wealth *= hopes if hit[at] else (1 - hopes * chance) / (1 - chance)
         left -= hit[at]
-    audits = Audits.of(drawn_singly(120, size), seen := np.arange(size) < 120, hit & seen)
+    audits = evidence(120, hit)
     level = 1 - 2 / wealth.mean()
     assert audits.rules_out(total, level - 1e-6)
     assert not audits.rules_out(total, level + 1e-6)
@@ -85,18 +87,17 @@ def test_a_gap_counts_as_a_hit_and_so_does_an_item_out_of_reach():
     whole = most_left(model.condition(sheet := audited(model, 120)))
     as_hit = model.condition(sheet.assign(value=sheet.value.mask(sheet.index == 7, "hit")))
     for rows in sheet.drop(index=7), sheet.assign(value=sheet.value.mask(sheet.index == 7)):
-        with pytest.warns(AsknextWarning, match="lack an answer for 1 row"):
+        with pytest.warns(AsknextWarning, match="lack a clear answer for 1 row"):
             assert most_left(model.condition(rows)) == most_left(as_hit) + 1 > whole
-    barred = audited(model, 120, items=pd.DataFrame({"allowed": False}, range(250, SIZE)))
+    barred = audited(model, 120, items=(terms := pd.DataFrame({"allowed": False}, range(250, SIZE))))
     with pytest.warns(AsknextWarning, match="could not reach 50 items"):
-        assert 50 < most_left(model.condition(barred)) <= 50 + whole
+        assert 50 < most_left(model.condition(barred), terms) <= 50 + whole
 
 
-def test_stopping_part_way_is_a_smaller_audit_and_cannot_tell_is_no_hit():
+def test_stopping_part_way_is_a_smaller_audit():
     model = MODEL.condition(TRUTH[:40])
     whole = most_left(model.condition(sheet := audited(model, 120)))
     assert whole < most_left(model.condition(sheet.assign(value=sheet.value.where(sheet.index < 80)))) < 20
-    assert most_left(model.condition(sheet.assign(value=sheet.value.mask(sheet.index == 7, "cannot tell")))) == whole
 
 
 def test_two_plans_that_share_their_draws_count_once():
@@ -120,3 +121,28 @@ def test_the_cheapest_course_reads_the_likely_ones_and_audits_the_rest():
     reading, audit = cheapest(audits, 1.0 * (np.arange(2000) >= 1900), design, 0.95, whole=True)
     assert 85 <= reading <= 160
     assert audit < enough
+
+
+@pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
+@pytest.mark.parametrize("beyond", ["appended", "forbidden"])
+def test_only_their_own_answers_clear_the_items_that_a_draw_could_not_reach(beyond):
+    terms = pd.DataFrame({"allowed": False}, range(250, SIZE)) if beyond == "forbidden" else None
+    first = MODEL if terms is not None else asknext.Features(POINTS[:250], classes=["hit", "miss"])
+    sheet = audited(first.condition(TRUTH[:40]), 100, items=terms)
+    model, inside = MODEL.condition(TRUTH[:40]).condition(sheet), TRUTH[40:250].drop(sheet["item"])
+    later = asknext.select(MODEL.condition(TRUTH[:40]), 50, items=pd.DataFrame({"required": True}, inside.index[:50]))
+    for values in inside[:50], later.sheet().assign(value="miss"):
+        assert min(model.condition(values).estimate(find="hit", items=each).high[1] for each in (terms, None)) > 50
+    assert model.condition(TRUTH[250:]).estimate(find="hit", items=terms).high[1] < 6
+
+
+@pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
+@pytest.mark.parametrize("typed", ["cannot tell", "h", "hti", "1", None])
+def test_a_drawn_answer_that_may_be_a_hit_is_no_miss(typed):
+    model = asknext.Features(POINTS).condition(TRUTH[15:50])
+    sheet = audited(model, 150)
+    clear = model.condition(sheet).estimate(find="hit").low[0]
+    sheet = sheet.assign(value=sheet.value.mask(sheet.value == "hit", typed))
+    # Sorting takes blanks to the end, and only stamps could show that they were not there before.
+    rows = sheet if typed else sheet.drop(columns="asknext_stamp").sort_values("value")
+    assert model.condition(rows).estimate(find="hit").low[0] < clear / 2

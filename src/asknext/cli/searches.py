@@ -15,15 +15,17 @@ def measured(job: Job, model: Any, level: float = 0.9) -> "pd.DataFrame":
     """The goal's figures. Their sentences start with whether a target recall is shown."""
     from asknext.criteria.goals import goal_of
     from asknext.criteria.goals.proof import LEVEL
-    from asknext.problem.design import Design
+    from asknext.problem.design import Design, permitted
     from asknext.selection.recall import counting, standing
 
-    figures, recall = model.estimate(level=level, find=job.search.goal), job.search.target_recall
+    figures, recall = model.estimate(level=level, items=job.terms, find=job.search.goal), job.search.target_recall
     if recall is not None:
         if level != LEVEL:
             raise InputError(f"a target recall is judged at the level {LEVEL}; leave out --level, or the target")
         goal = counting(goal_of(job.search.goal, model), recall, Design.of(model.catalogue, model.known, job.terms))
-        figures.attrs["sentences"].insert(0, standing(model, goal, recall))
+        figures.attrs["sentences"].insert(
+            0, standing(goal.audits(model, permitted(model.catalogue, job.terms)), recall)
+        )
     return figures
 
 

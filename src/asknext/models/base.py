@@ -106,7 +106,7 @@ class BaseModel(_Parts[OutcomeT, PriorT]):
         """
         check_level(level)
         if find is not None:
-            return goal_of(find, self).estimate(self, level)
+            return goal_of(find, self).estimate(self, level, items)
         return delivered(self._knowing, self, Sample.of(self.known, self._allowed(items)), level)
 
     @property

@@ -166,6 +166,11 @@ class Design:
         return weights
 
 
+def permitted(items: Items, table: pd.DataFrame | None) -> Mask:
+    """By the table of items alone, whatever has been asked."""
+    return Design.of(items, Known(), table).allowed
+
+
 def is_term(column: object) -> bool:
     return plain(column) in (*TERMS, "allowed", "required")
 

@@ -1,6 +1,6 @@
 """Questions one at a time, each chosen in the light of every answer so far."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,8 @@ from asknext.contracts.models import Model
 from asknext.criteria.goals import Sought
 from asknext.criteria.goals.hits import Hits
 from asknext.criteria.goals.proof import LEVEL
-from asknext.problem.design import Design, described
+from asknext.data.naming import locate
+from asknext.problem.design import Design, described, permitted
 from asknext.selection.answers import Answers, Prior, answers_of
 from asknext.selection.arguments import goal_for, limits_of, require_model
 from asknext.selection.questioner import Questioner, unanswered
@@ -25,6 +26,8 @@ from asknext.support.errors import InputError, held_warnings, warn
 
 class Loop:
     """Ask for true values one at a time. Each answer bears on the next question.
+
+    `copy.copy` is cheap, and gives a loop that goes its own way. Another thread may read its `model` and `done`.
 
     Parameters
     ----------
@@ -73,12 +76,20 @@ class Loop:
         if target_recall is not None:
             counting(self._goal, target_recall, design)
         self._prior, self._catalogue = Prior.of(model, design.noise), described(model.catalogue, items)
-        self._questioner = Questioner.of(self._prior, design, audit_share, fixed_seed(rng), self._goal, target_recall)
+        self._questioner = Questioner.of(
+            self._prior,
+            design,
+            audit_share,
+            fixed_seed(rng),
+            self._goal,
+            target_recall,
+            permitted(model.catalogue, items),
+        )
         picks = model.known.picks
         self._picks = picks[~pd.MultiIndex.from_arrays([picks.item, picks.round, picks.stamp]).duplicated()]
         self._answers, self._earlier = answers_of(model), len(self._picks)
-        self._undoing: list[tuple[int, int, Any]] = []
-        self._said: set[str] = set()
+        self._undoing: tuple[tuple[int, int, Any], ...] = ()
+        self._said: frozenset[str] = frozenset()
         with held_warnings():
             self._taught = self._prior.knowing(self._answers)
         self._model: Model | None = None
@@ -103,7 +114,7 @@ class Loop:
             taught = self._prior.knowing(answers := self._answers | {position: cell})
             if len(taught.known.pending):
                 raise InputError(f'{value!r} counts as no answer; give a true value, or None for "cannot tell"')
-        self._undoing.append((len(self._picks), position, self._answers.get(position)))
+        self._undoing += ((len(self._picks), position, self._answers.get(position)),)
         if position not in self._picks.item:
             self._picks += self._questioner.offered(position, self._answers, self._taught, self._picks)
         self._take(answers, taught)
@@ -112,16 +123,17 @@ class Loop:
         """Take back the latest `tell` of this loop, and the questions that have been asked since."""
         if not self._undoing:
             raise InputError("this loop has no answer to undo; to correct an earlier one, tell it again")
-        asked, position, former = self._undoing.pop()
+        (asked, position, former), self._undoing = self._undoing[-1], self._undoing[:-1]
         answers = {item: cell for item, cell in (self._answers | {position: former}).items() if cell is not None}
         self._picks = self._picks[:asked]
         with self._warning_once():
             self._take(answers, self._prior.knowing(answers))
 
-    def log(self) -> pd.DataFrame:
+    def log(self, show: Iterable[Hashable] | None = None) -> pd.DataFrame:
         """A filled sheet for `condition` or `--known`, which starts with whatever the model knew before.
 
-        A question that was passed over has a blank row if `estimate` needs to know of it.
+        A question that was passed over has a blank row if `estimate` needs to know of it. `show` names your own
+        columns to keep, as for a plan's sheet.
         """
         picks = self._picks
         told = np.isin(picks.item, list(self._answers))
@@ -131,7 +143,13 @@ class Loop:
         names, grouped = self._catalogue.names, bool((picks.lot != picks.item).any())
         table = provenance(picks, names, grouped).assign(item=names[picks.item], reason=picks.reason)
         values = pd.Series([self._answers.get(item) for item in picks.item.tolist()], dtype=object)
-        return sheet_of(table, picks.item, self._catalogue, self._taught).assign(value=values.infer_objects())
+        return sheet_of(table, picks.item, self._catalogue, self._taught, show).assign(value=values.infer_objects())
+
+    def describe(self, items: Iterable[Any], show: Iterable[Hashable] | None = None) -> pd.DataFrame:
+        """Those `items` with your own columns, as an expert may see them. `show` is as for `log`."""
+        positions = locate(self._catalogue.names, pd.Series(list(items), dtype=object))
+        table = pd.DataFrame({"item": self._catalogue.names[positions]})
+        return sheet_of(table, positions, self._catalogue, self._taught, show).drop(columns="value")
 
     @property
     def model(self) -> Any:
@@ -152,7 +170,8 @@ class Loop:
         left = self._questioner.has_more(self._answers, self._taught, self._picks)
         if self._recall is not None and isinstance(self._goal, Hits):
             with self._warning_once():
-                return not left or self._goal.audits(self._taught, self._picks).shows(self._recall, LEVEL)
+                audits = self._goal.audits(self._taught, self._questioner.permitted, self._picks)
+            return not left or audits.shows(self._recall, LEVEL)
         if self._target is None:
             return not left
         if (now := look(len(self._answers)) if left else -1) not in self._verdict:
@@ -176,7 +195,7 @@ class Loop:
         for message in held:
             if message not in self._said:
                 warn(message)
-                self._said.add(message)
+                self._said |= {message}
 
     def __repr__(self) -> str:
         return f"<Loop on {self._taught!r}>"

@@ -49,6 +49,8 @@ class Pursuit:
         judged = (told.known.mask(len(truths)) | np.isin(np.arange(len(truths)), told.known.strays.index))[source]
         if not (design := replace(design, allowed=design.allowed & judged)).allowed.any():
             raise InputError("no item that may be picked has a true value")
+        if goal.words.counts and not truths.any():
+            raise InputError("by these true values there is nothing to find; check the spelling of what is sought")
         noise = pd.Series(np.sqrt(design.noise))[design.allowed]
         readings = model.outcome.measured(values[source[design.allowed]].set_axis(noise.index), noise, rng)
         return cls(model, goal, design, truths[source], judged, readings, noise)

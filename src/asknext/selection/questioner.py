@@ -23,7 +23,7 @@ from asknext.selection.answers import Answers, Prior
 from asknext.selection.checkpoints import Checkpoints
 from asknext.selection.search import priced
 from asknext.selection.stamping import stamped
-from asknext.support.arrays import Floats
+from asknext.support.arrays import Floats, Mask
 from asknext.support.errors import InputError, listing
 
 _AUDIT_SHARE = 1 / 3
@@ -47,10 +47,18 @@ class Questioner:
     reason: Reason
     seed: int
     recall: float | None
+    permitted: Mask
 
     @classmethod
     def of(
-        cls, prior: Prior, design: Design, share: float | None, seed: int, goal: Goal | None, recall: float | None
+        cls,
+        prior: Prior,
+        design: Design,
+        share: float | None,
+        seed: int,
+        goal: Goal | None,
+        recall: float | None,
+        permitted: Mask,
     ) -> Self:
         model = prior.model
         rule, adjusted = goal or named(model.default_criterion, type(model)), model.adjusted(design)
@@ -68,7 +76,7 @@ class Questioner:
             if wanted and isinstance(rule, Sampler):
                 sizes, reason = rule.sizes(wanted, design), rule.reason
         share = usual if share is None else share
-        return cls(design, Checkpoints(prior, rule, design, seed), share, sizes, reason, seed, recall)
+        return cls(design, Checkpoints(prior, rule, design, seed), share, sizes, reason, seed, recall, permitted)
 
     def questions(self, answers: Answers, model: Model, asked: Picks) -> Iterator[Picks]:
         """Those that follow the `asked` ones, for the `model` that knows the answers. No answer comes between them."""
@@ -102,7 +110,7 @@ class Questioner:
     def _is_time_to_prove(self, model: Model, asked: Picks, design: Design) -> bool:
         if self.recall is None or not isinstance(goal := self.checkpoints.criterion, Hits):
             return False
-        if not (audits := goal.audits(model, asked)).found:
+        if not (audits := goal.audits(model, self.permitted, asked)).found:
             return False
         return not cheapest(audits, goal.chances(model), design, self.recall, whole=False).reading
 

@@ -9,7 +9,7 @@ from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria.goals import Sought
 from asknext.engine.greedy import Limits, most_gain
 from asknext.inference.survey.scant import draws_in, too_few, took_all
-from asknext.problem.design import Design, ItemTable
+from asknext.problem.design import Design, ItemTable, permitted
 from asknext.selection.arguments import goal_for, limits_of, require_model
 from asknext.selection.plan import Plan, plan_of
 from asknext.selection.recall import counting, next_round
@@ -75,7 +75,8 @@ def select(
     if target_recall is not None:
         if audit is not None:
             raise InputError("a target recall plans its own audit; leave out one of the two")
-        limits, audit, reason = next_round(model, counting(goal, target_recall, design), design, limits, target_recall)
+        audits = (hits := counting(goal, target_recall, design)).audits(model, permitted(model.catalogue, items))
+        limits, audit, reason = next_round(model, hits, audits, design, limits, target_recall)
         design = replace(design, required=design.required & (limits.lots > 0))
     request = Request(goal or name, limits, fixed_seed(rng), target_error, exchange, audit)
     proposal, forecast = search(model, design, request)

@@ -76,7 +76,7 @@ class Extreme(Goal):
     def predict(self, model: Any) -> pd.DataFrame:
         return self._settings(model, 0.9)
 
-    def estimate(self, model: Any, level: float) -> pd.DataFrame:
+    def estimate(self, model: Any, level: float, items: pd.DataFrame | None) -> pd.DataFrame:
         table = self._settings(model, level)
         best, tried = table.iloc[0], table[table.known].iloc[0]
         beaten, rows = float(table.p_best[~table.known].sum()), []
@@ -125,7 +125,8 @@ class Extreme(Goal):
         if (surface := self._upward(model)) is None:
             raise InputError("the known values do not show yet how the settings differ; get some more")
         count, trials = len(model.items) // model.catalogue.copies, model.known.trials
-        readings = model.outcome.spelt(trials.value.to_numpy()).groupby(trials["item"].to_numpy() % count)
+        readings = model.outcome.spelt(trials.value.to_numpy()).mask(trials.below.to_numpy())
+        readings = readings.groupby(trials["item"].to_numpy() % count)
         runs = readings.size().reindex(range(count), fill_value=0).to_numpy()
         mean, sd = surface.mean[:count], np.sqrt(surface.covariance.variances()[:count])
         low, high = np.sort([surface.restored(mean + side * ndtri(0.5 + level / 2) * sd) for side in (-1, 1)], axis=0)
@@ -136,7 +137,11 @@ class Extreme(Goal):
         contenders = np.concatenate([promising(surface, tried, each, _CONTENDERS) for each in (tried, untried)])
         draws = mean[contenders] + joint_draws(surface.covariance.block(contenders, contenders))
         columns = {"estimate": estimate, "sd": np.sqrt(weights @ (values - estimate) ** 2), "low": low, "high": high}
-        columns |= {"known": runs > 0, "runs": runs, "reading": readings.mean().reindex(range(count)).to_numpy()}
+        columns |= {
+            "known": runs > 0,
+            "runs": runs,
+            "reading": readings.mean().where(readings.count() == readings.size()).reindex(range(count)).to_numpy(),
+        }
         columns["p_best"] = ratio(np.bincount(contenders[draws.argmax(axis=1)], minlength=count), len(draws))
         return pd.DataFrame(columns, model.items[:count].rename("item")).iloc[np.argsort(-mean, kind="stable")]
 

@@ -18,7 +18,7 @@ from asknext.data.classes import class_codes, nearest_class
 from asknext.engine.greedy import FixedScores
 from asknext.inference.prospects import Prospects, RanksMembers
 from asknext.inference.survey.recall import Audits
-from asknext.problem.design import Design
+from asknext.problem.design import Design, permitted
 from asknext.problem.given import WRONG
 from asknext.problem.outcomes import Words
 from asknext.problem.picks import Picks
@@ -54,9 +54,13 @@ class Hits(Goal):
     def chances(self, model: Any) -> Floats:
         return np.where(_answered(model), self.hits(model), self.prospects(model).chances)
 
-    def audits(self, model: Any, picks: Picks | None = None) -> Audits:
-        """An item that the expert could not tell has been looked at, so it is no hit that was missed."""
-        return Audits.of(model.known.picks if picks is None else picks, _answered(model), self.hits(model))
+    def audits(self, model: Any, allowed: Mask, picks: Picks | None = None) -> Audits:
+        """An item that the expert could not tell has been looked at. If it was drawn, others like it may be hits."""
+        picks = model.known.picks if picks is None else picks
+        return Audits.of(picks, _answered(model), self.hits(model), self._doubtful(model, picks), allowed)
+
+    def _doubtful(self, model: Any, picks: Picks) -> Mask:
+        return _untold(model)
 
     def takes(self, model: Any) -> bool:
         return bool(model.outcome.question.form == "class")
@@ -88,9 +92,9 @@ class Hits(Goal):
         some = "Fewer than 1" if after < 0.5 else f"About {after:,.0f}"
         return f"{some} of these {count:,} should be {self.sought} ({low:,.0f} to {high:,.0f}, nine times in ten)."
 
-    def estimate(self, model: Any, level: float) -> pd.DataFrame:
+    def estimate(self, model: Any, level: float, items: pd.DataFrame | None) -> pd.DataFrame:
         left = self.chances(model)[~_answered(model)].sum() if self._can_count(model) else np.nan
-        return shares.found(self.audits(model), self.sought, level, float(left))
+        return shares.found(self.audits(model, permitted(model.catalogue, items)), self.sought, level, float(left))
 
     def _can_count(self, model: Any) -> bool:
         """A likeness ranks the items, but only answers can show how many are hits."""
@@ -163,6 +167,27 @@ class Members(Hits):
         ):
             return Prospects.of_chances(np.full(len(model.items), 1 / (len(model.known) + 2)))
         return Prospects.of_chances(model.predict()[f"p_{classes[code]}"].to_numpy(), bool(len(model.known)))
+
+    def _doubtful(self, model: Any, picks: Picks) -> Mask:
+        """Also an undeclared class that may be this one misspelt: a like name, or a third that only draws have."""
+        known, classes, doubtful = model.known, model.outcome.classes, _untold(model)
+        codes, drawn = known.value.astype(int), np.isin(known.index, picks.item[picks.sampled])
+        usual, name = set(codes[~drawn].tolist()) - {own := self._code(classes)}, str(self.of).casefold()
+        odd = [
+            code
+            for code in range(model.outcome.given, len(classes))
+            if code != own
+            and (
+                mistakable(classes[code], name)
+                or name.startswith(str(classes[code]).casefold())
+                or (len(usual) == 1 and code not in usual)
+            )
+        ]
+        if (among := drawn & np.isin(codes, odd)).any():
+            names = listing(classes[np.unique(codes[among])], 4)
+            warn(f"the draws' {names} may mean {self.sought}, and count as gaps; correct that, or declare the classes")
+        doubtful[known.index[among]] = doubtful[known.strays.index] = True
+        return np.asarray(doubtful & ~self.hits(model))
 
     def _code(self, classes: pd.Index) -> int:
         return int(class_codes(classes, pd.Series([self.of]))[0])

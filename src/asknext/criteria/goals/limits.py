@@ -101,8 +101,10 @@ class Limit(Goal):
     def predict(self, model: Any) -> pd.DataFrame:
         return model.predict().assign(**{f"p_{self.side}": self._taught(model)})
 
-    def estimate(self, model: Any, level: float) -> pd.DataFrame:
-        chances, past = self._taught(model), f"{self.side} {self.limit:g}"
+    def estimate(self, model: Any, level: float, items: pd.DataFrame | None) -> pd.DataFrame:
+        # Further runs of a row are no further items.
+        chances = self._taught(model)[: len(model.items) // model.catalogue.copies]
+        past = f"{self.side} {self.limit:g}"
         share, wrong = chances.mean(), np.minimum(chances, 1 - chances).sum()
         ends = share + np.quantile(_misses(model, chances), [0.5 - level / 2, 0.5 + level / 2])
         low, high = np.clip(ends, [0, share], [share, 1])
@@ -172,7 +174,10 @@ def _misses(model: Any, chances: Floats) -> Floats:
         return np.zeros(1)
     design = model.adjusted(Design.of(model.catalogue, model.known))
     if isinstance(model, HasSurface) and (surface := model.surface()):
-        covariance, own = surface.covariance, surface.scatter + design.scatter / surface.unit + np.zeros(len(chances))
+        covariance, own = (
+            surface.covariance,
+            surface.scatter + design.scatter / surface.unit + np.zeros(len(design.cost)),
+        )
         among = _among(covariance, some) + np.diag(own[some] * ~design.revealed[some])
     else:
         among = _among(model.covariance().covariance, some)

@@ -40,9 +40,9 @@ def found(audits: Audits, sought: str, level: float, guess: float) -> pd.DataFra
 
 def _warn_of_limits(audits: Audits) -> None:
     if audits.gaps:
-        warn(f"the audits lack an answer for {counted(audits.gaps, 'row')}, and the limit counts each as a missed hit")
+        warn(f"the audits lack a clear answer for {counted(audits.gaps, 'row')}, and each counts as a missed hit")
     if audits.unreached:
         warn(
-            f"the last audit could not reach {counted(audits.unreached, 'item')} without an answer, and the limit "
-            "counts each as a missed hit; give every earlier sheet, filled in"
+            f"the last audit could not reach {counted(audits.unreached, 'item')}, and each counts as a missed hit; "
+            "give every earlier sheet filled in, and the table of items that it had, or audit again"
         )

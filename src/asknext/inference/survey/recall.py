@@ -16,7 +16,7 @@ from scipy.special import gammaln, logsumexp, xlogy
 
 from asknext.inference.survey.rounds import History
 from asknext.problem.picks import Picks, Reason
-from asknext.support.arrays import Floats, Ints, Mask
+from asknext.support.arrays import Floats, Ints, Mask, ratio
 
 # Each gambler expects this share of the hits that the tested number implies. Most expect next to none.
 _HOPES = (np.arange(16) / 16) ** 2
@@ -49,9 +49,9 @@ class Audits:
     pool, outside
         For each draw that was a miss: how many items it was drawn from, and the most hits that can have lain elsewhere.
     lost, gaps
-        The draws that count as hits, and how many of those have no answer.
+        The draws that count as hits, and how many of those have no clear answer.
     unreached
-        The items without an answer that the last audit could not draw.
+        The items that the last audit could not draw, and that are not known to be hits or misses.
     estimate
         Of the number of hits, if the gaps and the unreached items are like the rest. NaN with no draw.
     """
@@ -67,23 +67,23 @@ class Audits:
     estimate: float = np.nan
 
     @classmethod
-    def of(cls, picks: Picks, answered: Mask, hit: Mask) -> Self:
+    def of(cls, picks: Picks, answered: Mask, hit: Mask, doubtful: Mask, allowed: Mask) -> Self:
+        """A draw whose answer is `doubtful` is a gap. `allowed` marks the items that the user's terms let be drawn."""
         history, size, found = History.of(picks, answered), len(answered), int(hit.sum())
         nothing = cls(found, size - int(answered.sum()), np.empty(0), np.empty(0))
-        if (draws := _draws(history)).empty:
+        if (draws := _draws(history, answered & ~hit & ~doubtful)).empty:
             return nothing
-        # A plan's chosen items were out of its own draw's reach.
-        asked = history.asked_in + history.drawn_first / 2
-        before, seen = (np.searchsorted(np.sort(asked[each]), draws.turn, "right") for each in (hit, answered))
-        unreached = np.maximum(size - draws.pool.to_numpy() - seen, 0)
-        done, struck = answered[draws["item"]], hit[draws["item"]]
+        before, cleared = _out_of_the_pool(history, draws, hit, allowed)
+        unreached = np.maximum(size - draws.pool.to_numpy() - cleared - before, 0)
+        done, struck = (answered & ~doubtful)[draws["item"]], hit[draws["item"]]
         miss, ahead, turn = done & ~struck, draws.place.to_numpy() - 1, draws.turn.to_numpy()
-        pool, outside = draws.pool.to_numpy() - ahead, before + unreached + ahead - _earlier(miss, turn)
+        beyond = size - draws.pool.to_numpy() - cleared
+        pool, outside = draws.pool.to_numpy() - ahead, beyond + ahead - _earlier(miss, turn)
         lost = int(draws.groupby("turn").place.max().sum() - miss.sum())
-        first = Urn(int(draws.pool[0]), int(before[0] + unreached[0]), int(draws.drawn[0]), miss[turn == turn[0]].sum())
+        first = Urn(int(draws.pool[0]), int(beyond[0]), int(draws.drawn[0]), miss[turn == turn[0]].sum())
         # The number at which the draws' hits are just as many as expected.
         rate, known = done / (pool + unreached), before + _earlier(struck, turn)
-        estimate = float(np.clip((struck.sum() + rate @ known) / rate.sum(), found, found + nothing.unknown))
+        estimate = float(np.clip(ratio(struck.sum() + rate @ known, rate.sum()), found, found + nothing.unknown))
         counts = lost, lost - int(struck.sum()), int(unreached[-1])
         return cls(found, nothing.unknown, pool[miss], outside[miss], *counts, first, estimate)
 
@@ -121,7 +121,7 @@ class Audits:
         return replace(self.after_reading(count, hits), pool=pools, outside=outside, lost=self.lost + hits, first=first)
 
 
-def _draws(history: History) -> pd.DataFrame:
+def _draws(history: History, miss: Mask) -> pd.DataFrame:
     """The simple random draws in order, each plan's up to its last answer."""
     picks = history.picks
     rows = pd.DataFrame({"turn": history.turn, "round": picks.round, "item": picks.item, "place": picks.place})
@@ -129,8 +129,12 @@ def _draws(history: History) -> pd.DataFrame:
     rows[["pool", "drawn"]] = np.reshape(records, (-1, 2))
     rows = rows.assign(done=history.answered[picks.item], chance=picks.chance, bare=pd.isna(picks.draw))
     simple = (picks.reason == Reason.AUDIT) & ~np.isin(history.turn, history.turn[picks.lot != picks.item])
+    # Without a stamp, the rows at hand are the draw, and may have been sorted. So they take the least helpful order.
+    rows = rows.assign(place=rows.place.mask(rows.bare, miss[picks.item].astype(int)), draw=picks.draw)
+    rows["barred"] = [
+        draw.restricted if draw else barred > 0 for draw, barred in zip(picks.draw, picks.out_of_reach, strict=True)
+    ]
     rows = rows[simple].drop_duplicates(["turn", "item"]).sort_values(["turn", "place"], kind="stable")
-    # Without a stamp, the rows at hand are the draw.
     count = (plans := rows.groupby("turn"))["item"].transform("size")
     rows["place"], rows["drawn"] = rows.place.mask(rows.bare, plans.cumcount() + 1), rows.drawn.mask(rows.bare, count)
     rows["pool"] = rows.pool.mask(rows.bare, (count / rows.chance).round().fillna(0).astype(int))
@@ -140,6 +144,33 @@ def _draws(history: History) -> pd.DataFrame:
     passed_over = (rows.drawn == 1) & (rows.turn < rows.turn[rows.done].to_numpy().max(initial=-1))
     kept = (rows.turn == fullest.reindex(rows.index)) & (rows.pool > 0) & ((rows.place <= rows["last"]) | passed_over)
     return rows[kept & rows.done[kept].any()].reset_index(drop=True)
+
+
+def _out_of_the_pool(history: History, draws: pd.DataFrame, hit: Mask, allowed: Mask) -> tuple[Ints, Ints]:
+    """For each draw, the known hits that may have been out of its reach, and the known misses that surely were.
+
+    Those are rows that were added since, forbidden ones, those of earlier rounds, and its own plan's chosen ones. If
+    they are more than the draw left out, some were answered only later, and those are taken to be misses.
+    """
+    before, cleared = np.zeros((2, len(draws)), int)
+    miss, tables = history.answered & ~hit, pd.factorize(draws.draw.map(lambda draw: draw and draw.origin))[0]
+    chosen_in = np.where(history.drawn_first, np.inf, history.asked_in)
+    for _, rows in draws.groupby([tables, draws.barred]):
+        draw, barred = rows.draw.iloc[0], rows.barred.iloc[0]
+        (then := np.zeros(len(hit), bool))[draw.rows if draw else slice(None)] = True
+        since = np.where(barred & ~allowed, -1, history.round_in)
+        # With no list of what was forbidden, a value of no known date could take the place of any such item.
+        dated = then & ~(history.bare & miss & barred & allowed.all())
+
+        def count(among: Mask, rows: pd.DataFrame = rows, since: Floats = since) -> Ints:
+            own = np.sort(chosen_in[among & (since >= 0)])
+            earlier = np.searchsorted(np.sort(since[among]), rows["round"])
+            return np.asarray(earlier + np.searchsorted(own, rows.turn, "right") - np.searchsorted(own, rows.turn))
+
+        later = np.maximum(count(dated) - (then.sum() - rows.pool.to_numpy()), 0)
+        before[rows.index] = count(dated & hit) + np.count_nonzero(hit & ~then)
+        cleared[rows.index] = np.maximum(count(dated & miss) - later, 0) + np.count_nonzero(miss & ~then)
+    return before, cleared
 
 
 def _earlier(marked: Mask, turn: Ints) -> Ints:

@@ -57,7 +57,8 @@ class Round(NamedTuple):
 class History:
     """Every pick so far. `turn` numbers their plans in order, and `asked_in` has each item's first, or infinity.
 
-    `bare` items came with no stamp and were not drawn, so nothing says when they were first known.
+    `round_in` has that plan's round. `bare` items came with no stamp and were not drawn, so nothing says when they
+    were first known.
     """
 
     picks: Picks
@@ -66,6 +67,7 @@ class History:
     drawn_first: Mask
     bare: Mask
     answered: Mask
+    round_in: Floats
 
     @classmethod
     def of(cls, picks: Picks, answered: Mask) -> "History":
@@ -81,7 +83,8 @@ class History:
         asked_in, drawn_first = np.full(len(answered), np.inf), np.zeros(len(answered), bool)
         asked_in[picks.item[first]], drawn_first[picks.item[first]] = turn[first], sampled[first]
         bare = np.bincount(picks.item[first], ~(stamped | sampled)[first], len(answered)) > 0
-        return cls(picks[sampled], turn[sampled], asked_in, drawn_first, bare, answered)
+        (round_in := np.full(len(answered), np.inf))[picks.item[first]] = picks.round[first]
+        return cls(picks[sampled], turn[sampled], asked_in, drawn_first, bare, answered, round_in)
 
     def rounds(self, allowed: Mask, rules: Rules) -> Iterator[Round | Draw]:
         """Each that has begun to come back. One whose table cannot be found again gives its record alone."""

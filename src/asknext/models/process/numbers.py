@@ -97,7 +97,9 @@ class NumberProcess:
         if not self.known.varies:
             return None
         fits, weights = compress(self.fits, self.weights), self.weights[self.weights > 0]
-        return np.asarray(weights @ [fit.chances_above(limit) for fit in fits] * (self._ceiling > limit))
+        # A value under a detection limit is not above the number just under that either.
+        possible = self._ceiling > np.nextafter(limit, np.inf)
+        return np.asarray(weights @ [fit.chances_above(limit) for fit in fits] * possible)
 
     @cached_property
     def belief(self) -> Belief:
