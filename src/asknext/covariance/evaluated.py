@@ -13,14 +13,15 @@ from asknext.covariance.dense import Dense
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.tracking import EXHAUSTED, whitener
 from asknext.support.arrays import Floats, Ints, Rows
-from asknext.support.runtime import progress, require_memory
+from asknext.support.runtime import free_memory, progress, require_memory
 
 DENSE_ROWS = 3000
 # A low-rank stand-in fills about so many cells, within these ranks.
 _BASIS_CELLS, _LEAST_RANK, _MOST_RANK = 4e7, 128, 1000
 _CELLS_AT_ONCE = 1 << 20
-# What measurements explain is kept up to this many cells, and beyond that is worked out each time.
-_KEPT_CELLS = 2.5e7
+# What measurements explain is kept up to this many cells, or four times as many if each has so many bytes of free
+# memory, since several fits may be alive. Beyond that it is worked out each time.
+_KEPT_CELLS, _BYTES_A_CELL = 2.5e7, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Evaluated:
             return self.block(rows, coordinates) @ root.T if kept is None else kept[rows]
 
         kept: Floats | None = None
-        if self.size * count <= _KEPT_CELLS:
+        if (cells := self.size * count) <= _KEPT_CELLS or cells <= min(4 * _KEPT_CELLS, free_memory() / _BYTES_A_CELL):
             kept = self._stacked(explained, count)
 
         def left(rows: Rows) -> Floats:
