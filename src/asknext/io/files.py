@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count, filterfalse
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from asknext.support.runtime import require_memory
 _CODECS, _PART = dict(zip(COMPRESSIONS, ("gzip", "bz2", "zstd", "lz4"), strict=True)), 1 << 24
 # In nanoseconds: the finest step of a time on Windows, and a million of them.
 _TICK, _SEAL_SPAN = 100, 100_000_000
+_PRECIOUS = _SEAL_SPAN // 2
 
 
 @contextmanager
@@ -99,6 +100,16 @@ def scratch_folder(parent: Path | None = None) -> Iterator[str]:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
+def _sync(folder: Path) -> None:
+    """So that a new name outlasts a power cut. Not every system can do this to a folder."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
 def _seal(path: Path) -> int:
     """A hash of the contents, which we put in the last digits of the file's time: CSV has no other room for one."""
     with path.open("rb") as file:
@@ -110,11 +121,17 @@ def _may_hold_work(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0 and path.stat().st_mtime_ns % _SEAL_SPAN != _seal(path)
 
 
+def is_as_written(path: Path) -> bool:
+    """Whether we wrote it so, precious or not."""
+    return path.exists() and (path.stat().st_mtime_ns - _seal(path)) % _SEAL_SPAN in (0, _PRECIOUS)
+
+
 @contextmanager
-def replacing(path: Path, *, precious: bool = False) -> Iterator[Path]:
+def replacing(path: Path, *, precious: bool = False, keep_old: bool = True) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once it is whole.
 
-    The old file is kept under another name unless it is as we wrote it. A `precious` one will be kept even so.
+    The old file is kept under another name unless it is as we wrote it. A `precious` one will be kept even so. Only
+    a caller whose new file holds all that the old one did may turn `keep_old` off.
     """
     target = path.resolve()
     if target.exists() and not target.is_file():
@@ -124,12 +141,13 @@ def replacing(path: Path, *, precious: bool = False) -> Iterator[Path]:
             yield (scratch := Path(folder, target.name))
             with scratch.open("r+b") as written:
                 os.fsync(written)
-            if not precious:
-                os.utime(scratch, ns=(now := time.time_ns(), now - (now - _seal(scratch)) % _SEAL_SPAN))
-            if _may_hold_work(target) and not filecmp.cmp(scratch, target, shallow=False):
+            seal = _seal(scratch) + _PRECIOUS * precious
+            os.utime(scratch, ns=(now := time.time_ns(), now - (now - seal) % _SEAL_SPAN))
+            if keep_old and _may_hold_work(target) and not filecmp.cmp(scratch, target, shallow=False):
                 names = (target.with_stem(f"{target.stem}.old-{number}") for number in count(1))
                 target.rename(kept := next(filterfalse(os.path.lexists, names)))
                 warn(f"{path} may hold edits, true values or other work, so the old file is kept as {kept.name}")
             scratch.replace(target)
+            _sync(target.parent)
     except OSError as error:
         raise FileError(path, f"could not be written, and was left as it was: {error.strerror or error}") from error
