@@ -12,6 +12,7 @@ from asknext.data.naming import plain
 from asknext.data.structures import first_list
 
 MOSTLY_DISTINCT = 0.8
+IMAGE = r"(?i).+\.(jpe?g|png|gif|webp|avif|bmp|svg)"
 
 
 class Role(StrEnum):
@@ -63,6 +64,12 @@ def roles_of(table: pd.DataFrame) -> dict[Hashable, Role]:
 def named_as_output(name: Hashable) -> bool:
     words = _words(name)
     return bool(re.search(_OUTPUT, words) and not re.search(f"{_VERDICT}|{_BOOKKEEPING}|{_TRUTH}", words))
+
+
+def holds_images(cells: pd.Series) -> bool:
+    """By their files' names, in paths or addresses."""
+    given = cells.dropna()[:20].astype(str)
+    return bool((given != "").any() and given[given != ""].str.fullmatch(rf"{IMAGE}([?#].*)?").all())
 
 
 def is_amount(name: Hashable) -> bool:

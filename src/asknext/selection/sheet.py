@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 
 from asknext.contracts.models import Model
 from asknext.data.classes import class_key
-from asknext.data.columns import HIDDEN, Role, roles_of
+from asknext.data.columns import HIDDEN, Role, holds_images, roles_of
 from asknext.data.items import Items, shown_columns
 from asknext.problem.answer_columns import LUCK, SAMPLE, agreement, answer_columns, is_blank, keys_of_cells
 from asknext.problem.picks import PROVENANCE, Picks
@@ -56,7 +56,7 @@ def _harmless(items: Items, model: Model) -> list[Hashable]:
 def _may_hold_answers(cells: pd.Series) -> bool:
     """With no value known to test it by, any column that is mostly blank may."""
     shares = (cells.astype(str) if cells.dtype == object else cells).value_counts(normalize=True, dropna=False)
-    return len(shares) > 1 and shares.iloc[0] > 0.5 and is_blank(class_key(shares.index[0]))
+    return len(shares) > 1 and shares.iloc[0] > 0.5 and is_blank(class_key(shares.index[0])) and not holds_images(cells)
 
 
 def _holds(cells: pd.Series, names: set[str]) -> bool:
