@@ -176,7 +176,9 @@ class Job:
         from asknext.problem.known import Known
 
         picks, design = model.known.picks, Design.of(model.catalogue, Known(), self.terms)
-        last = np.unique(picks.item[picks.round == picks.next_round - 1])
+        # Each question of a loop is a round, so the latest twenty stand for one.
+        is_loop = picks.next_round > 2 and len(np.unique(picks.lot[picks.round >= picks.next_round - 2])) == 2
+        last = np.unique(picks.item[picks.round >= picks.next_round - (20 if is_loop else 1)])
         if len(last) and np.ptp(design.cost):
             return "--budget", f"{design.cost[last].sum():g}"
         return "-k", str(len(set(design.lot[last])) or 20)
