@@ -199,3 +199,15 @@ class Loop:
 
     def __repr__(self) -> str:
         return f"<Loop on {self._taught!r}>"
+
+
+def has_waiting(loop: Loop) -> bool:
+    """Whether `ask()` has its answer ready. This and `catch_up` are for the page, and no part of the public class."""
+    return bool(unanswered(loop._picks, loop._answers))  # noqa: SLF001
+
+
+def catch_up(loop: Loop, ahead: Loop) -> None:
+    """Take on the further questions of a copy, if it began with the same ones. They need not have seen every answer."""
+    own, other = loop._picks, ahead._picks  # noqa: SLF001
+    if np.array_equal(own.stamp, other.stamp[: len(own)]):
+        loop._picks = other  # noqa: SLF001
