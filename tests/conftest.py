@@ -1,4 +1,5 @@
 import io
+import shutil
 from typing import NamedTuple
 
 import pandas as pd
@@ -50,6 +51,16 @@ def embeddings_cache(tmp_path_factory, monkeypatch):
     """The user's own is left alone."""
     folder = tmp_path_factory.getbasetemp() / "cache"
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("this test needs a browser, and there is no chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
