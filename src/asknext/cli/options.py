@@ -33,6 +33,7 @@ INPUT_OR_WORDS = PathRole("a file, or words in its place")
 TABLE, PAGE = PathRole("an output table", tabular=True), PathRole("a report", (".html", ".htm"))
 TABLE_OR_MAP = PathRole("an output table", (".geojson", ".ris"), tabular=True)
 SHEET = PathRole("a sheet", tabular=True)
+LOG = PathRole("a sheet to answer in", (".csv", ".tsv", ".xlsx", ".parquet"))
 FOLDER = PathRole("a folder for outputs")
 
 
@@ -63,13 +64,15 @@ class Options:
         from asknext.io.files import check_outputs
         from asknext.io.write import WRITERS, is_blank_sheet
 
-        for role in TABLE, TABLE_OR_MAP, PAGE, SHEET:
+        for role in TABLE, TABLE_OR_MAP, PAGE, SHEET, LOG:
             for path in self.paths(given, role):
                 if path.suffix.lower() not in (suffixes := [*WRITERS] * role.tabular + [*role.suffixes]):
                     raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(suffixes)}")
         inputs = [file for path in self.paths(given, INPUT, VALUES) for file in (path, *path.rglob("*"))]
         inputs += [Path(words) for words in self.paths(given, INPUT_OR_WORDS) if names_a_file(words)]
         check_outputs(self.paths(given, TABLE, TABLE_OR_MAP, PAGE, SHEET), inputs)
+        # Such a sheet is resumed, so it may be among the known values too.
+        check_outputs(self.paths(given, LOG), [path for path in inputs if path not in self.paths(given, VALUES)])
         for path in self.paths(given, SHEET):
             if path.exists() and not is_blank_sheet(path):
                 raise FileError(path, "this file exists and is not a blank sheet; choose another name")
