@@ -65,7 +65,7 @@ def replay(found: Mapping[str, pd.DataFrame], x: Floats, by_cost: bool, words: W
     ]
     note = f"The real {words.noun}. {'Higher' if words.rises else 'Lower'} is better."
     across = Measure("Cost") if by_cost else Measure("Picks", "d")
-    title = "The replay" + ", and how often its intervals held" * sampled
+    title = "The replay, and how often its intervals held" if sampled else f"The replay: the real {words.noun}"
     return Curves(title, note, across, Measure(words.axis, words.form), trails, words.floor)
 
 
@@ -123,7 +123,7 @@ def pool(rows: Floats, chosen: pd.DataFrame, models: Sequence[tuple[str, Floats,
     """`chosen` is by position. A model is a name, means and covariances, drawn out to two standard deviations."""
     (centre, lens), angle = main_plane(rows), np.linspace(0, 2 * np.pi, 60)
     points = np.nan_to_num(np.r_[chosen, rows[: max(MOST_DOTS - len(chosen), MOST_DOTS // 2)]] - centre) @ lens
-    across, up = [*map(str, chosen), ""][:2] if chosen.shape[1] <= 2 else ("", "")
+    across, up = [*map(str, chosen), ""][:2] if chosen.shape[1] <= 2 else ("First principal component", "Second")
     names = pd.Index([*(f"row {row}" for row in chosen.index), *[""] * (len(points) - len(chosen))])
     outlines = []
     for name, means, covariances in models:
@@ -131,4 +131,4 @@ def pool(rows: Floats, chosen: pd.DataFrame, models: Sequence[tuple[str, Floats,
         rings = 2 * np.c_[np.cos(angle), np.sin(angle)] * np.sqrt(np.abs(values))[:, None] @ directions.mT
         outlines.append((name, ((means - centre) @ lens)[:, None] + rings))
     scene, note = Scene(points, labels=(across, up), aspect="auto"), "The pool is shown by a sample of it."
-    return Plane("The rows among the pool", note, scene, names, np.arange(len(chosen)), None, outlines)
+    return Plane("The chosen rows, over the pool in grey", note, scene, names, np.arange(len(chosen)), None, outlines)

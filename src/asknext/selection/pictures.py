@@ -95,16 +95,12 @@ class Pictures:
         if self.scene is None:
             return None
         if self.goal and (shades := self.goal.shades(self.model)):
-            shade, what = Shade(shades.meaning, lambda: shades.values, None, shades.are_chances), "before the picks"
+            shade, when = Shade(shades.meaning, lambda: shades.values, None, shades.are_chances), "before"
         else:
-            shade, what = (
-                Shade(self.words.doubt, lambda: self._doubt(self.proposal.sequence), self.doubts),
-                "after the picks",
-            )
-        note = f"Each dot is an item, shaded by the {shade.meaning[0].lower()}{shade.meaning[1:]} {what}."
-        return Plane(
-            "Where the picks lie", note, self.scene, self.model.catalogue.family_names, self.proposal.picks.item, shade
-        )
+            shade, when = Shade(self.words.doubt, lambda: self._doubt(self.proposal.sequence), self.doubts), "after"
+        note = f"Each dot is an item, shaded by the {shade.meaning[0].lower()}{shade.meaning[1:]} {when} the picks."
+        title, names = f"The picks, and how things stand {when} them", self.model.catalogue.family_names
+        return Plane(title, note, self.scene, names, self.proposal.picks.item, shade)
 
     def where(self, ax: Any) -> Any:
         if plane := self.plane:
