@@ -113,7 +113,7 @@ class Loop:
             position, cell = self._prior.answer(item, value)
             taught = self._prior.knowing(answers := self._answers | {position: cell})
             if len(taught.known.pending):
-                raise InputError(f'{value!r} counts as no answer; give a true value, or None for "cannot tell"')
+                raise InputError(f'{value!r} counts as no answer; give a true value, or "cannot tell"')
         self._undoing += ((len(self._picks), position, self._answers.get(position)),)
         if position not in self._picks.item:
             self._picks += self._questioner.offered(position, self._answers, self._taught, self._picks)

@@ -94,7 +94,8 @@ class Hits(Goal):
 
     def estimate(self, model: Any, level: float, items: pd.DataFrame | None) -> pd.DataFrame:
         left = self.chances(model)[~_answered(model)].sum() if self._can_count(model) else np.nan
-        return shares.found(self.audits(model, permitted(model.catalogue, items)), self.sought, level, float(left))
+        audits = self.audits(model, permitted(model.catalogue, items))
+        return shares.found(audits, self.sought, level, float(left), int(_untold(model).sum()))
 
     def _can_count(self, model: Any) -> bool:
         """A likeness ranks the items, but only answers can show how many are hits."""

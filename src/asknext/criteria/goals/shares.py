@@ -13,8 +13,11 @@ _AUDITED = "It is measured", "The limit rests on the random draws alone, and hol
 _UNAUDITED = "It is only a guess so far", "Chosen items cannot show what is left. A target recall plans an audit."
 
 
-def found(audits: Audits, sought: str, level: float, guess: float) -> pd.DataFrame:
-    """The limit is one-sided. `guess` is the model's own count of the hits that remain."""
+def found(audits: Audits, sought: str, level: float, guess: float, untold: int) -> pd.DataFrame:
+    """The limit is one-sided. `guess` is the model's own count of the hits that remain.
+
+    The `untold` items have been looked at, with no verdict.
+    """
     _warn_of_limits(audits)
     hits, most, total = audits.found, audits.most(level), audits.estimate if audits.unknown else audits.found
     share, least = (float(ratio(hits, each)) if each else 1.0 for each in (total, most))
@@ -27,7 +30,7 @@ def found(audits: Audits, sought: str, level: float, guess: float) -> pd.DataFra
     ]
     said = [f"{counted(hits, 'item')} {'is' if hits == 1 else 'are'} known to be {sought}."]
     if not audits.unknown:
-        said.append("Every item has been checked, so that is all of them.")
+        said.append("Every item has been checked" + ("." if untold else ", so that is all of them."))
     elif not audits.drawn:
         said += [f"The model puts the rest at about {guess:,.0f}."] * bool(np.isfinite(guess))
         said.append("Only an audit can put a limit on how many remain.")
@@ -35,6 +38,8 @@ def found(audits: Audits, sought: str, level: float, guess: float) -> pd.DataFra
         source = f"{100 * level:g}% confidence, from {counted(audits.drawn, 'random draw')}"
         said.append(f"That is {at_least(least)} of them, so at most {most - hits:,} may remain ({source}).")
         said.append(f"The draws put the rest at about {total - hits:,.0f}.")
+    if untold:
+        said.append(f"The count leaves out {counted(untold, 'item')} that could not be told, which may hold more.")
     return figures(rows, said, _AUDITED if audits.drawn or not audits.unknown else _UNAUDITED)
 
 
