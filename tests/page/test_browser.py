@@ -97,6 +97,35 @@ def test_typing_filters_many_classes_and_adds_one(opened, animals):
     assert saved() == ["lost_card", "10 €", "a new one", "kind bbb"]
 
 
+def test_a_new_class_is_not_taken_for_one_that_holds_its_name(opened, animals):
+    typed = ["not spam", "spam", "irrelevant", "relevant", "irr"]
+    with opened("features rows.csv --sheet mine.csv") as page:
+        for count, name in enumerate(typed, 1):
+            page.keyboard.type(name)
+            press(page, "Enter", count)
+    assert saved() == [*typed[:4], "irrelevant"]
+
+
+def test_no_digit_stands_for_another_number(opened, animals):
+    with opened("features rows.csv --classes 8,3,0,5 --sheet mine.csv") as page:
+        press(page, "3", 1), press(page, "8", 2), press(page, "0", 3)
+    with opened("features rows.csv --classes 0,1,3,8,10 --sheet mine.csv") as page:
+        for count, name in (4, "10"), (5, "1"):
+            page.keyboard.type(name)
+            press(page, "Enter", count)
+    assert saved() == [3, 8, 0, 10, 1]
+
+
+def test_a_tag_may_hold_a_plus(opened):
+    tags = np.tile(["C++", "C", "Go;C"], 8)
+    crowd = pd.DataFrame({"item": np.arange(24) // 3, "worker": np.arange(24) % 3, "answer": tags})
+    command = "labels a.csv --multi --classes C++,C,Go --sheet mine.csv"
+    with opened(command, a_csv=crowd, mine_csv="item,value\n0,C+++Go") as page:
+        assert page.client.state["counts"] == [["C++", 1], ["Go", 1]]
+        page.keyboard.press("ArrowLeft")
+        expect(page.get_by_role("button", pressed=True).locator("bdi")).to_have_text(["C++", "Go"])
+
+
 def test_numbers_and_tags_have_their_own_inputs(opened):
     crowd = pd.DataFrame({"item": np.arange(24) // 3, "worker": np.arange(24) % 3, "answer": 1 + np.arange(24) % 3})
     with opened("labels a.csv --multi --sheet mine.csv", a_csv=crowd) as page:

@@ -110,9 +110,30 @@ def test_the_keys_keep_their_classes(labelling, animals):
             for name in "zebra", "Ant", "ZEBRA ":
                 client.answer(name)
             assert client.state["question"]["choices"] == ["zebra", "Ant"]
-    for classes, keys in ("fox,cat,dog", ["fox", "cat", "dog"]), ("0,1,2", ["1", "2", "0"]):
-        with labelling(f"features rows.csv --sheet mine.csv --classes {classes}") as client:
-            assert client.state["question"]["choices"] == keys
+    with labelling("features rows.csv --sheet open.csv") as client:
+        client.request("undo", {"turn": client.answer("zbera")["turn"]})
+        assert client.state["question"]["choices"] == ["zebra", "Ant"]
+    with labelling(MINE) as client:
+        assert client.state["question"]["choices"] == ["fox", "cat", "dog"]
+
+
+def test_a_column_of_ones_own_reasons_is_kept(labelling, animals):
+    for _ in range(2):
+        with labelling(
+            MINE, **{} if Path("mine.csv").exists() else {"mine_csv": "item,value,reason\n1,cat,it purrs"}
+        ) as client:
+            client.label(animals, 1)
+        assert pd.read_csv("mine.csv")["reason (yours)"].dropna().tolist() == ["it purrs"]
+
+
+def test_a_search_counts_what_other_files_found_and_owns_up_to_the_untold(labelling, animals):
+    known = pd.DataFrame({"item": range(119), "value": animals[:119]})
+    with labelling(f"{MINE} --find cat --known known.csv", known_csv=known) as client:
+        assert client.answer(None)["found"] == animals[:119].count("cat")
+        assert client.settled()["progress"]["details"] == [
+            "Every item has been checked.",
+            "The count leaves out 1 item that could not be told, which may hold more.",
+        ]
 
 
 def test_nothing_gives_away_a_guess_or_a_draw_and_k_ends_the_work(run, labelling, animals):

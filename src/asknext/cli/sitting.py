@@ -36,6 +36,7 @@ def desk_for(job: Job, base: Any, sitting: Sitting) -> "Desk":
     import numpy as np
     import pandas as pd
 
+    from asknext.criteria.goals.hits import Members
     from asknext.io.known import joined
     from asknext.page.desk import Brief, Desk
     from asknext.page.gauge import Gauge
@@ -58,7 +59,9 @@ def desk_for(job: Job, base: Any, sitting: Sitting) -> "Desk":
     store = Store(sitting.sheet, question, _additions(earlier, model, log))
     if not sitting.sheet.exists() or not sitting.sheet.stat().st_size:
         store.save(log[~log["item"].isin(elsewhere)])
-    search = job.search.find is not None or job.search.find_errors, job.search.find
+    sought = job.search.find
+    found = 0 if sought is None else int(Members(sought).hits(model)[model.items.isin(elsewhere)].sum())
+    search = sought is not None or job.search.find_errors, sought, found
     brief = Brief(model.items, question, show, elsewhere, folders, *search, sitting.k, sitting.target_error, recall)
     return Desk(loop, brief, store, Gauge(find, job.terms))
 
@@ -66,7 +69,10 @@ def desk_for(job: Job, base: Any, sitting: Sitting) -> "Desk":
 def _additions(earlier: "pd.DataFrame", model: Any, log: "pd.DataFrame") -> "pd.DataFrame":
     """The sheet's columns that the loop's log lacks, by item."""
     from asknext.problem.matching import MATCHED
+    from asknext.problem.picks import Reason, spelt_reasons
 
+    if "reason" in earlier and not spelt_reasons(earlier.reason.dropna()).isin(["", *Reason]).all():
+        earlier = earlier.rename(columns={"reason": "reason (yours)"})
     extras = earlier.drop(columns=[*log, MATCHED], errors="ignore")
     positions = model.known.picks.item[len(model.known.picks) - len(extras) :] if extras.shape[1] else []
     extras = extras.iloc[: len(positions)].set_axis(model.items[positions])
@@ -74,7 +80,7 @@ def _additions(earlier: "pd.DataFrame", model: Any, log: "pd.DataFrame") -> "pd.
 
 
 def _question(job: Job, model: Any) -> "Prompt":
-    """The choices are in the order in which they were declared, or else sorted. A digit is on its own key."""
+    """The choices are in the order in which they were declared, or else sorted."""
     from asknext.data.classes import class_key
     from asknext.data.tags import NO_TAG
     from asknext.io.class_lists import read_classes
@@ -86,7 +92,5 @@ def _question(job: Job, model: Any) -> "Prompt":
         # A search needs a way to say no.
         choices = {class_key(sought): sought} | choices
         choices |= {"other": "other"} if len(choices) == 1 else {}
-    order = list(dict.fromkeys([*(key for key in map(class_key, declared) if key in choices), *choices]))
-    if set(order) <= set(range(10)):
-        order.sort(key=[*range(1, 10), 0].index)
+    order = dict.fromkeys([*(key for key in map(class_key, declared) if key in choices), *choices])
     return question._replace(choices=tuple(choices[key] for key in order))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from asknext.data.classes import class_codes, class_key
+from asknext.data.tags import split_tags
 from asknext.io.cells import looks_numeric, parse_numbers
 from asknext.io.write import audit_hidden
 from asknext.page.cards import card_of, image_file
@@ -44,8 +45,8 @@ class Brief:
         The items whose values are in other files, and stay there.
     folders
         Where an image's path may start.
-    counts_hits, sought
-        Whether it is a search for a class or for wrong labels, and the class.
+    counts_hits, sought, found_elsewhere
+        Whether it is a search for a class or for wrong labels, the class, and how many of it the other files have.
     most, target_error, target_recall
         Each ends the work.
     """
@@ -57,6 +58,7 @@ class Brief:
     folders: Sequence[Path]
     counts_hits: bool = False
     sought: str | None = None
+    found_elsewhere: int = 0
     most: int | None = None
     target_error: float | None = None
     target_recall: float | None = None
@@ -135,7 +137,9 @@ class Desk:
     def earlier(self, position: int) -> dict[str, Any]:
         """An item that has been answered."""
         row = self._answers.loc[position, :"value"]
-        return card_of(position, row.iloc[:-1], self._brief.folders) | {"value": _spelt(row.iloc[-1])}
+        value, has_tags = _spelt(row.iloc[-1]), self._brief.question.form == "tags"
+        tags = split_tags(value, self._choices) if has_tags and value != CANNOT_TELL else []
+        return card_of(position, row.iloc[:-1], self._brief.folders) | {"value": value, "tags": tags}
 
     def image(self, position: int, column: int) -> tuple[Path, str] | None:
         inside = 0 <= position < len(self._brief.items)
@@ -156,6 +160,7 @@ class Desk:
         self._loop, self._turn = loop, self._turn + 1
         self._current: int | None = position
         done, counts = self._ending(bool(asked), shown), self._counts()
+        hits = (count for name, count in counts if class_key(name) == class_key(brief.sought))
         self._view: dict[str, Any] = {
             "turn": self._turn,
             "item": None if position is None else card_of(position, self._row(asked[0]), brief.folders),
@@ -166,9 +171,7 @@ class Desk:
             "can_undo": self._undoable > 0,
             "done": done,
             "caution": self._caution(shown or not asked),
-            "found": next((count for name, count in counts if class_key(name) == class_key(brief.sought)), 0)
-            if brief.sought
-            else None,
+            "found": brief.found_elsewhere + sum(hits) if brief.sought else None,
         }
         # One who goes on past the end gets the usual steps again.
         self._measure(final=bool(done) and not (self._ended and asked))
@@ -207,19 +210,20 @@ class Desk:
         return f"The error is shown to be within your target of {self._brief.target_error:g}." if self._met else ""
 
     def _counts(self) -> list[tuple[str, int]]:
-        """By class, in the order of the keys. A new class joins the choices, and stays there."""
+        """By class, in the order of the keys. A new class joins the choices, and only the last can leave again."""
         values, form = self._answers.value, self._brief.question.form
         told = values[values != CANNOT_TELL]
         counts = [(CANNOT_TELL, len(values) - len(told))] * (len(told) < len(values))
         if form == "number":
             return counts
         if form == "tags":
-            told = told.astype(str).str.split("+").explode()
+            told = told.map(lambda tags: split_tags(tags, self._choices)).explode().dropna()
         else:
             self._choices = self._choices.append(_new_among(told, self._choices))
         codes = class_codes(self._choices, told).astype(int)
         tally = np.bincount(codes[codes >= 0], minlength=len(self._choices)).tolist()
-        return [(str(name), count) for name, count in zip(self._choices, tally, strict=True) if count] + counts
+        self._choices = self._choices[: max(len(self._brief.question.choices), codes.max(initial=-1) + 1)]
+        return [(str(name), count) for name, count in zip(self._choices, tally, strict=False) if count] + counts
 
     def _typed(self, value: Any) -> Any:
         """As a sheet would hold it. None is "cannot tell"."""

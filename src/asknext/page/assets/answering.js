@@ -9,16 +9,30 @@ const NOTHING = {
 };
 const bare = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase().trim();
 
+const isNumber = (name) => /^[-+]?[\d.,]+$/.test(name);
+
+// No digit may stand for another number. So numbers are on their own keys, or are typed if any is longer.
+function keysOf(choices) {
+  const numbers = choices.filter(isNumber);
+  if (!numbers.length) return new Map(choices.slice(0, KEYED).map((name, place) => [name, `${place + 1}`]));
+  return new Map(numbers.every((name) => name.length === 1) ? numbers.map((name) => [name, name]) : []);
+}
+
 // The whole name comes first, then names that start so, and then those that have every word somewhere.
-function matching(choices, typed) {
+// A new class goes before the last sort, or "relevant" would be taken for "irrelevant". Among few classes
+// it also goes before those with a later word that starts so, or "spam" would be taken for "not spam".
+function matching(choices, typed, isNew) {
   const words = bare(typed).split(/\s+/);
   const starts = (name) => words.every((word) => ` ${bare(name)}`.includes(` ${word}`));
   const rank = (name) => [name === typed.trim(), bare(name) === bare(typed), bare(name).startsWith(bare(typed)), starts(name), true].indexOf(true);
-  return choices.filter((name) => words.every((word) => bare(name).includes(word))).sort((one, other) => rank(one) - rank(other));
+  const found = choices.filter((name) => words.every((word) => bare(name).includes(word))).sort((one, other) => rank(one) - rank(other));
+  const better = found.filter((name) => rank(name) < (choices.length > KEYED ? 4 : 3)).length;
+  return isNew ? found.toSpliced(better, 0, typed) : found;
 }
 
 export class Controls {
   #ticked = new Set();
+  #keys = new Map();
   #matches = [];
   #at = 0;
 
@@ -31,16 +45,16 @@ export class Controls {
     });
   }
 
-  // `former` is the answer that is being corrected.
-  reset(question, former = "") {
+  // `ticked` are the tags of an answer that is being corrected.
+  reset(question, ticked = []) {
     const { form, choices, closed } = (this.question = question);
-    this.#ticked = new Set(form === "tags" ? choices.filter((name) => former.split("+").includes(name)) : []);
+    [this.#ticked, this.#keys] = [new Set(ticked), keysOf(choices)];
     write("prompt", PROMPTS[form]);
     $("typed").value = "";
     const adding = form === "class" && !closed;
     const filter = choices.length ? `Type to filter${adding ? ", or to add a class" : ""}` : "Type the class's name";
     $("typed").placeholder = form === "number" ? "A number" : filter;
-    $("typed").hidden = form !== "number" && !adding && choices.length <= KEYED;
+    $("typed").hidden = form !== "number" && !adding && choices.length === this.#keys.size;
     $("send").hidden = form === "class";
     $("choices").classList.toggle("many", choices.length > 2 * KEYED);
     this.#draw(0);
@@ -51,9 +65,13 @@ export class Controls {
     $(typing ? "typed" : "item").focus({ preventScroll: true });
   }
 
-  // The class 0 has its own key, so that no digit means another.
+  // Whether a digit starts a name, and is no shortcut.
+  types(key) {
+    return this.question.choices.some(isNumber) && !this.#keys.has(key);
+  }
+
   digit(key) {
-    const name = key === "0" ? this.question.choices.find((each) => each === "0") : this.question.choices[key - 1];
+    const name = this.question.choices.find((each) => this.#keys.get(each) === key);
     if (name !== undefined) this.#choose(name);
   }
 
@@ -84,13 +102,13 @@ export class Controls {
     const { form, choices, closed } = this.question;
     const typed = form === "number" ? "" : $("typed").value.trim();
     const isNew = typed && form === "class" && !closed && !choices.some((name) => name.toLowerCase() === typed.toLowerCase());
-    this.#matches = typed ? [...matching(choices, typed), ...(isNew ? [typed] : [])] : choices;
+    this.#matches = typed ? matching(choices, typed, isNew) : choices;
     this.#at = at;
     const labels = this.#matches.map((name) => (choices.includes(name) ? name : `Add the class “${name}”`));
     const buttons = this.#matches.map((name, place) => {
       const button = make("button", { type: "button", onclick: () => this.#choose(name) }, make("bdi", {}, labels[place]));
-      if (!typed && (place < KEYED || name === "0")) {
-        button.ariaKeyShortcuts = name === "0" ? name : `${place + 1}`;
+      if (!typed && this.#keys.has(name)) {
+        button.ariaKeyShortcuts = this.#keys.get(name);
         button.prepend(make("kbd", { ariaHidden: "true" }, button.ariaKeyShortcuts), " ");
       }
       if (form === "tags") button.ariaPressed = this.#ticked.has(name);

@@ -67,7 +67,7 @@ async function present() {
   $(item ? "side" : "done").append($("away"));
   if (!item) return $("done").focus();
   write("former", correcting ? `Correcting an earlier answer: ${correcting.value}` : "");
-  controls.reset(state.question, correcting?.value);
+  controls.reset(state.question, correcting?.tags);
   controls.focus();
   await Promise.race([showItem(item), new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
   requestAnimationFrame(() => setTimeout(() => key === shown && setReady(true), SEEN));
@@ -165,7 +165,7 @@ function meaning(event) {
   if (key === "=") return () => answer(null);
   if (key === "Enter" && !target.closest("button")) return () => controls.enter();
   if (typing && (named || state.question.form === "number" || !state.question.choices.length)) return null;
-  if (/^\d$/.test(key) && state.question.form !== "number") return () => ready && controls.digit(key);
+  if (/^\d$/.test(key) && state.question.form !== "number" && !controls.types(key)) return () => ready && controls.digit(key);
   if ($("typed").hidden) return null;
   if (key === "/") return () => ((named = true), $("typed").focus());
   // The browser then types the letter into the box.
