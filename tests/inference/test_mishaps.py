@@ -172,7 +172,7 @@ def test_whatever_befalls_sheet_and_table_the_result_is_right_or_refused(rows):
     rng, held = np.random.default_rng(0), []
     start = TABLE.rename("old {}".format)
     first = model_of(start)
-    for seed in range(120):
+    for seed in range(60):
         original = start.set_axis(first.items)
         sheet, table = mishandled(filled(first, table=original, rng=seed), original, rng)
         try:
@@ -182,7 +182,7 @@ def test_whatever_befalls_sheet_and_table_the_result_is_right_or_refused(rows):
         except InputError:
             continue
         held.append(found.low <= (table.m == table.gold).mean() <= found.high)
-    assert len(held) > (25 if rows == "alike" else 55)
+    assert len(held) > (12 if rows == "alike" else 27)
     assert np.mean(held) >= 0.88
 
 

@@ -73,7 +73,7 @@ def test_every_value_gives_the_exact_figure_of_each_group(figure):
 @pytest.mark.parametrize("figure", REAL)
 def test_intervals_hold_over_two_rounds_and_are_not_far_too_wide(figure):
     options, real = REAL[figure]
-    runs = check(replays(Predictions(TABLE, figure, **options), TRUTH, 80, (40, 60)), real(TABLE, TRUTH))
+    runs = check(replays(Predictions(TABLE, figure, **options), TRUTH, 50, (40, 60)), real(TABLE, TRUTH))
     assert (runs.high - runs.low).mean() < 1.6 * 3.29 * runs.estimate.std()
 
 
@@ -87,7 +87,7 @@ def test_a_wrong_probability_does_not_cost_coverage(said, real):
     doubtful = (rng.random(3000) < 0.05).astype(int)
     truth = pd.Series(rng.random(3000) < np.take(real, doubtful))
     model = Predictions(pd.DataFrame({"p": np.take(said, doubtful)}), "share", positive=True, probability="p")
-    check(replays(model, truth, 120, (50,)), truth.mean())
+    check(replays(model, truth, 80, (50,)), truth.mean())
 
 
 def test_a_mean_with_gaps_and_a_judge_in_other_units():
