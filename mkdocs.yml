@@ -36,6 +36,7 @@ nav:
       - draws.md
       - rows.md
   - Look-up:
+      - label.md
       - finding.md
       - sheets.md
       - loop.md

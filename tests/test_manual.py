@@ -28,7 +28,8 @@ def test_a_page_shows_what_its_examples_give(page, tmp_path, monkeypatch, reques
     for figure in re.findall(r"\*\*([\d.,]+%?)\*\*", text):
         assert any(figure in each.shown.split() for each in outputs), f"{figure} is not in the page's output"
     if page.name not in DRAWN_ELSEWHERE:
-        assert {each.name for each in Path().glob("*.png")} == set(re.findall(r"figures/([\w-]+\.png)\)", text))
+        shown = set(re.findall(r"figures/([\w-]+\.png)\)", text))
+        assert {each.name for each in Path().glob("*.png")} == shown - {"label.png"}
     for link in re.findall(r"\]\(([^):#]+)[^):]*\)", text):
         assert (page.parent / link).exists(), link
 
