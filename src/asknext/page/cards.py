@@ -23,20 +23,24 @@ def card_of(position: int, row: pd.Series, folders: Sequence[Path]) -> dict[str,
     for column, (heading, text) in enumerate(_texts(row)):
         if address := _address(heading, text):
             images.append({"source": address, "name": heading if address.startswith("data:") else text})
-        elif image_file(row, column, folders):
+        elif _file_named(text, folders):
             images.append({"source": f"images/{position}/{column}", "name": text})
         elif column and text:
             cells.append({"heading": heading, "text": text[:_LONGEST] + " …" * (len(text) > _LONGEST)})
-    words = [len(each["text"]) for each in cells if re.search(r"[^\W\d_]", each["text"])]
-    least = _PROSE if images else min(_PROSE, max(words, default=_PROSE))
-    texts = [each for each in cells if len(each["text"]) >= least and re.search(r"[^\W\d_]", each["text"])]
+    worded = [each for each in cells if re.search(r"[^\W\d_]", each["text"])]
+    least = _PROSE if images else min(_PROSE, max((len(each["text"]) for each in worded), default=_PROSE))
+    texts = [each for each in worded if len(each["text"]) >= least]
     details = [each for each in cells if each not in texts]
     return {"position": position, "name": str(row.iloc[0]), "images": images, "texts": texts, "details": details}
 
 
 def image_file(row: pd.Series, column: int, folders: Sequence[Path]) -> tuple[Path, str] | None:
     """The file that the cell names, and its type, if it is an image in one of the folders or at a full path."""
-    if not 0 <= column < len(row) or not re.fullmatch(IMAGE, text := _texts(row)[column][1]):
+    return _file_named(_texts(row)[column][1], folders) if 0 <= column < len(row) else None
+
+
+def _file_named(text: str, folders: Sequence[Path]) -> tuple[Path, str] | None:
+    if not re.fullmatch(IMAGE, text):
         return None
     for folder in folders:
         try:
