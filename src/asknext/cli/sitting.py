@@ -43,7 +43,7 @@ def desk_for(job: Job, base: Any, sitting: Sitting) -> "Desk":
     from asknext.page.store import Store
 
     model, earlier = base, pd.DataFrame({"item": []})
-    if sitting.sheet.exists() and sitting.sheet.stat().st_size:
+    if resumed := sitting.sheet.exists() and sitting.sheet.stat().st_size > 0:
         with joined([job.values(sitting.sheet, base)]) as earlier:
             model = base.condition(earlier, job.noise(base))
     own = model.items[model.known.picks.item[len(base.known.picks) :]]
@@ -57,7 +57,7 @@ def desk_for(job: Job, base: Any, sitting: Sitting) -> "Desk":
     folders = [path.parent for path in [*np.ravel([job.own["file"]]), job.items] if path] + [Path()]
     question, log = _question(job, base), loop.log(show)
     store = Store(sitting.sheet, question, _additions(earlier, model, log))
-    if not sitting.sheet.exists() or not sitting.sheet.stat().st_size:
+    if not resumed:
         store.save(log[~log["item"].isin(elsewhere)])
     sought = job.search.find
     found = 0 if sought is None else int(Members(sought).hits(model)[model.items.isin(elsewhere)].sum())
