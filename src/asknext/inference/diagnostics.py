@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from asknext.support.arrays import Floats, ratio
 from asknext.support.errors import warn
@@ -50,8 +49,8 @@ def effective_size(draws: Floats) -> Floats:
     """The number of independent draws that would be as good, by Geyer's initial monotone sequence."""
     split, within, total = _halves(draws)
     chains, length, _ = split.shape
-    spectrum = fft.rfft(split - split.mean(axis=1, keepdims=True), 2 * length, axis=1)
-    autocovariance = fft.irfft((np.abs(spectrum) ** 2).mean(axis=0), axis=0)[: length - length % 2] / length
+    spectrum = np.fft.rfft(split - split.mean(axis=1, keepdims=True), 2 * length, axis=1)
+    autocovariance = np.fft.irfft((np.abs(spectrum) ** 2).mean(axis=0), axis=0)[: length - length % 2] / length
     correlation = 1 - ratio(within - autocovariance, total)
     pairs = np.minimum.accumulate(np.maximum(correlation[0::2] + correlation[1::2], 0), axis=0)
     return chains * length / np.where(total > 0, np.maximum(2 * pairs.sum(axis=0) - 1, 1), 1)

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import softmax
 
 from asknext.support.arrays import Floats, Ints
@@ -49,7 +49,7 @@ def _likeliest_power(logs: Floats, likelihood: Floats) -> float:
         fit = np.log(np.vecdot(softmax(np.exp(power) * logs, axis=1), likelihood)).sum()
         return float(power**2 / 2 - fit)
 
-    return float(np.exp(minimize_scalar(misfit, bounds=(-3, 3), options={"xatol": 0.02}).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(misfit, bounds=(-3, 3), options={"xatol": 0.02}).x))
 
 
 def _logs(shares: Floats) -> Floats:

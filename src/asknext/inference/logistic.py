@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import log_softmax, softmax
 
 from asknext.covariance.tracking import EXHAUSTED
@@ -53,7 +53,7 @@ class Logistic:
             return np.ravel(scale**2 * step + root.T @ (change - chances[key] * change.sum(axis=1, keepdims=True)))
 
         start, options = np.zeros(root.shape[1] * classes), {"gtol": 1e-6, "initial_trust_radius": 100}
-        found = minimize(misfit, start, jac=True, hessp=curved, method="trust-ncg", options=options)
+        found = scipy.optimize.minimize(misfit, start, jac=True, hessp=curved, method="trust-ncg", options=options)
         return np.asarray(scale * found.x.reshape(-1, classes))
 
     @cached_property
@@ -102,6 +102,8 @@ def information(probabilities: Floats) -> Floats:
 
 def logistic_regression(design: Floats, outcome: np.ndarray, mean: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """The mode and covariance of the coefficients of the log odds of a true `outcome`, under that normal prior."""
+    if not len(design):
+        return mean, covariance
     root = np.linalg.cholesky(covariance / 2)
     fit = Logistic(design @ root, outcome.astype(int), np.c_[np.zeros(len(design)), design @ mean])
     curvature = design.T * (information(softmax(fit.latent, axis=1)) / 2) @ design

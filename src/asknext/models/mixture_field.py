@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy.special import softmax
-from scipy.stats import multivariate_normal
 
 from asknext.contracts.covariances import Belief
 from asknext.contracts.models import Forecast, Proposal
@@ -147,7 +147,9 @@ class MixtureField(BaseModel[Numbers, _MixturePrior]):
             posterior, shift = Dense(covariance).condition(known.index, known.noise)
             among = covariance[np.ix_(known.index, known.index)] + np.diag(known.noise)
             surprise = known.value - mean[known.index]
-            logs.append(np.log(share) + (multivariate_normal.logpdf(surprise, cov=among) if len(known) else 0))
+            logs.append(
+                np.log(share) + (scipy.stats.multivariate_normal.logpdf(surprise, cov=among) if len(known) else 0)
+            )
             means.append(mean + shift(surprise))
             covariances.append(posterior.matrix)  # type: ignore[attr-defined]
         _, mean, covariance = (part[np.argmax(logs)] for part in self._prior.parts)

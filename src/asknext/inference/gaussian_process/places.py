@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from asknext.data.places import EARTH_KM, Places
 from asknext.support.arrays import Floats, Rows
@@ -29,7 +29,9 @@ class Correlation:
 
     def __call__(self, rows: Rows, columns: Rows) -> Floats:
         # In units of the length, no distance that matters has a square that is out of range.
-        straight = self.length * cdist(self.points[rows] / self.length, self.points[columns] / self.length)
+        straight = self.length * scipy.spatial.distance.cdist(
+            self.points[rows] / self.length, self.points[columns] / self.length
+        )
         return KERNELS[self.name](_along_the_ground(straight, self.places) / self.length)
 
     @cached_property
@@ -42,7 +44,7 @@ def distances(places: Places) -> Floats:
         48 * len(places.points) ** 2, f"a kernel over {len(places.points):,} sites", "use fewer candidate sites"
     )
     unit = np.abs(places.in_space).max() or 1
-    return _along_the_ground(unit * cdist(points := places.in_space / unit, points), places)
+    return _along_the_ground(unit * scipy.spatial.distance.cdist(points := places.in_space / unit, points), places)
 
 
 def _along_the_ground(straight: Floats, places: Places) -> Floats:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+import scipy
 from scipy.linalg import lapack, null_space
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from asknext.inference.gaussian_process import constants
@@ -69,7 +69,9 @@ class ScaleFit:
             return start
         with serial_blas():
             start = self._first_grain(start) if self.start is None else self.start
-            return np.asarray(minimize(self.misfit, start, jac=True, method="L-BFGS-B", options={"maxiter": 40}).x)
+            return np.asarray(
+                scipy.optimize.minimize(self.misfit, start, jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
+            )
 
     def _first_grain(self, start: Floats) -> Floats:
         """To a round kernel a strong grain looks like noise, and leaves no slope to follow. So some are tried."""

@@ -1,7 +1,7 @@
 """Symmetric Kullback-Leibler distances between mixtures: the mean of the two directions, in nats."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from asknext.inference.mixture.families import Mixture
 from asknext.support.arrays import Seed
@@ -19,7 +19,7 @@ def matched_divergence(one: Mixture, other: Mixture) -> float:
     a_inverse, b_inverse = np.linalg.inv(a), np.linalg.inv(b)
     traces = (a_inverse * b + b_inverse * a).sum(axis=(2, 3)) - 2 * gap.shape[2]
     costs = (traces + np.einsum("kli,klij,klj->kl", gap, a_inverse + b_inverse, gap)) / 4
-    return float(costs[linear_sum_assignment(costs)].sum())
+    return float(costs[scipy.optimize.linear_sum_assignment(costs)].sum())
 
 
 def density_divergence(one: Mixture, other: Mixture, draws: int = 50_000, rng: Seed = 0) -> float:

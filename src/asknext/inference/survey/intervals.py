@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy
 from scipy.special import ndtri
 
 from asknext.inference.survey.gaps import share_left, worst_case
@@ -296,8 +297,6 @@ def _quotient(top: Floats, bottom: Floats) -> Floats:
 def _root(falling: Callable[[float], float], low: float, high: float) -> float:
     """Where a falling function crosses zero, or the nearer end if it does not."""
     # Every model imports this file, and most commands never solve.
-    from scipy.optimize import brentq
-
     if falling(low) <= 0:
         return low
-    return high if falling(high) >= 0 else float(brentq(falling, low, high, xtol=1e-13 * (high - low)))
+    return high if falling(high) >= 0 else float(scipy.optimize.brentq(falling, low, high, xtol=1e-13 * (high - low)))

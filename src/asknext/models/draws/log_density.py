@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from asknext.contracts.covariances import Belief
 from asknext.covariance.choice import Precision, choose
@@ -73,7 +73,7 @@ class LogDensity(Draws):
         (value, slope, curvature), draws = self._density, self._prior.table.values
         start, scale = max(draws[:: -(-len(draws) // 200)], key=lambda x: float(value(x))), draws.std(axis=0)
         jacobian = slope and (lambda z: -scale * np.asarray(slope(start + scale * z), float))
-        found = minimize(
+        found = scipy.optimize.minimize(
             lambda z: -float(value(start + scale * z)), np.zeros(len(start)), jac=jacobian, method="L-BFGS-B"
         )
         if np.abs(found.x).max() > 10:

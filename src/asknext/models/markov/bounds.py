@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 import scipy.sparse as sp
-from scipy.optimize import brentq
 from scipy.sparse.linalg import eigsh
 
 from asknext.contracts.covariances import Belief
@@ -28,7 +28,7 @@ def anchor(values: Floats) -> float:
     """The paper's a*, with Σ 1/(a − a*) = 0. One lies in each gap between values, and this is the middle one."""
     low, high = np.sort(values)[(len(values) - 1) // 2 :][:2]
     margin = 1e-9 * (high - low)
-    return float(brentq(lambda a: (1 / (values - a)).sum(), low + margin, high - margin, xtol=1e-15))
+    return float(scipy.optimize.brentq(lambda a: (1 / (values - a)).sum(), low + margin, high - margin, xtol=1e-15))
 
 
 def scores(coding: Coding) -> Statistic:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from scipy.special import logsumexp, softmax
 
 from asknext.inference.survey.question import Question
@@ -40,9 +41,7 @@ def class_probabilities(figure: Figure, judges: Judges, known: Known, count: int
 
     weights = np.zeros(len(precision))
     if len(known):
-        from scipy.optimize import minimize
-
-        weights = minimize(loss, weights, jac=True, method="L-BFGS-B").x
+        weights = scipy.optimize.minimize(loss, weights, jac=True, method="L-BFGS-B").x
     return np.asarray(softmax(scores(weights, np.arange(size)), axis=1))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+import scipy
 
 from asknext.support.arrays import Floats, Mask, spread_over
 
@@ -22,11 +22,11 @@ def correction(past: Floats, residuals: Floats, trials: Iterable[tuple[Mask, Flo
     """
     chosen = spread_over(len(past), LANDMARKS)
     nothing = np.zeros((len(present), residuals.shape[1]))
-    if not (scale := np.median(pdist(past[chosen]))) > 0:
+    if not (scale := np.median(scipy.spatial.distance.pdist(past[chosen]))) > 0:
         return nothing
 
     def kernel(rows: Floats) -> Floats:
-        return np.exp(cdist(rows, past[chosen]) / -scale)
+        return np.exp(scipy.spatial.distance.cdist(rows, past[chosen]) / -scale)
 
     basis = kernel(past)
     # Landmarks may repeat one another.

@@ -1,7 +1,7 @@
 """Sites that have coordinates and no history."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from asknext.data.places import Places
 from asknext.inference.empirical import Extension
@@ -34,7 +34,7 @@ def kriged(spectrum: Spectrum, places: Places) -> tuple[Extension, Floats]:
         return float(((observed - sill * shape) ** 2).sum()), sill
 
     usual = np.log(np.median(gaps) or 1)
-    log_range = minimize_scalar(lambda each: fitted(each)[0], bounds=(usual - 4, usual + 4)).x
+    log_range = scipy.optimize.minimize_scalar(lambda each: fitted(each)[0], bounds=(usual - 4, usual + 4)).x
     sill = fitted(log_range)[1]
     kernel = sill * np.exp(-apart / np.exp(log_range)) + (1 - sill) * np.eye(len(apart))
     weights = np.linalg.solve(kernel[:count, :count], kernel[:count, count:]).T

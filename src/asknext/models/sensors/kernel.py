@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import chdtri, stdtrit
 
 from asknext.contracts.covariances import Belief
@@ -69,7 +69,9 @@ class KernelField:
             spread = np.abs(values - (values[0] if self.level is None else self.level)).max()
             if spread > 0:
                 around = np.log(spread)
-                found = minimize_scalar(lambda log: self._fit(batches, np.exp(log))[0], bounds=(around - 4, around + 8))
+                found = scipy.optimize.minimize_scalar(
+                    lambda log: self._fit(batches, np.exp(log))[0], bounds=(around - 4, around + 8)
+                )
                 sd, freedom = float(np.exp(found.x)), len(values) - (self.level is None)
             else:
                 warn("the known values cannot tell how much the field varies, so its sd is taken as 1; give the scale")
