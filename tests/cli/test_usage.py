@@ -52,3 +52,14 @@ def test_the_help_lists_what_only_the_models_know(run, monkeypatch):
     shown = run("select sensors --help").out
     assert all(words in shown for words in ("From 10 in all", "One of best-linear, ", "matern12, ")), shown
     assert "stratified" not in shown
+
+
+@pytest.mark.parametrize("words", ["predictions a.csv --figure mean", "features a.csv", "sensors a.csv", "graph b.csv"])
+def test_a_first_round_on_a_small_file_loads_no_slow_library(words, tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,c\n" + "".join(f"{n % 7}.5,{n % 5}.1,{n % 3}.2\n" for n in range(60)))
+    (tmp_path / "b.csv").write_text("source,target\n" + "".join(f"{n},{n + 1}\n" for n in range(20)))
+    slow = dict.fromkeys(["numba", "sklearn", "matplotlib", "scipy.optimize", "scipy.stats", "scipy.spatial"])
+    code = f"import sys; sys.modules.update({slow}); from asknext.cli import main; main()"
+    command = [sys.executable, "-c", code, "select", *words.split(), "-k", "2"]
+    done = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True)
+    assert (done.returncode, done.stdout.count("\n")) == (0, 3), done.stderr

@@ -1,5 +1,7 @@
 """The tree of commands, built on demand, and the one place where errors become exit statuses."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -86,6 +88,8 @@ for _name, _purpose in COMMANDS.items():
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        _spare_collections()
     try:
         with talking(sys.argv[1:] if arguments is None else arguments):
             app(arguments, prog_name="asknext")
@@ -95,6 +99,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail("the problem does not fit in memory; use a part of it, or a larger machine")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _spare_collections() -> None:
+    """What imports make never dies. Looking it over again and again took a quarter of a short command's time."""
+    modules = 0
+
+    def set_aside(phase: str, _: dict[str, int]) -> None:
+        nonlocal modules
+        if phase == "stop" and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.callbacks.append(set_aside)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str) -> None:
