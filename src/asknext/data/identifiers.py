@@ -35,8 +35,12 @@ def is_identifier(cells: pd.Series, distinct: float = 1) -> bool:
 
 
 def counts_rows(cells: pd.Series) -> bool:
-    counts = cells.dtype.kind in "iuf" and len(cells) > 9 and str(cells.array[0]) in ("0", "1", "0.0", "1.0")
-    return counts and not cells.hasnans and bool((cells.diff()[1:] == 1).all())
+    return len(cells) > 9 and steps_by_one(cells) and cells.array[0] in (0, 1)
+
+
+def steps_by_one(cells: pd.Series) -> bool:
+    heads = (each.to_numpy(float, na_value=np.nan) for each in (cells.array[:3], cells.array))
+    return cells.dtype.kind in "iuf" and all((np.diff(each) == 1).all() for each in heads)
 
 
 def warn_of_identifiers(features: pd.DataFrame, remedy: str) -> None:

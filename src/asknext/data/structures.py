@@ -61,8 +61,9 @@ def flattened_records(table: pd.DataFrame, *, fully: bool) -> pd.DataFrame:
 
 
 def _may_nest(cells: pd.Series, fully: bool) -> bool:
-    first = cells.loc[cells.notna().cummax()][:5]
-    return first_list(cells) is not None or (fully and any(structure_of(cell) is not None for cell in first))
+    if (listed := first_list(cells) is not None) or not fully or cells.empty:
+        return listed
+    return any(structure_of(cell) is not None for cell in cells.array[cells.array.isna().argmin() :][:5])
 
 
 def _fields(cells: pd.Series, fully: bool) -> pd.DataFrame:

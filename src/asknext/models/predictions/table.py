@@ -10,6 +10,7 @@ import pandas as pd
 from asknext.data.classes import MOST_CLASSES, class_codes, with_classes_of
 from asknext.data.columns import Role, is_amount, named_as_output, roles_of
 from asknext.data.features import wanted_by
+from asknext.data.identifiers import steps_by_one
 from asknext.data.items import Items
 from asknext.data.keys import Named, Naming, named
 from asknext.data.naming import encode, find_column, finite_numbers, plain, reject, require_frame
@@ -109,20 +110,20 @@ def sorted_columns(
 
 def _why_not(cells: pd.Series, role: Role) -> str | None:
     """Labels for every item are an opinion like any other. Those for some are the answers so far."""
-    head = cells[:_HEAD]
     if role in (Role.NAME, Role.TRUTH, Role.BOOKKEEPING, Role.SHOWN, Role.RECORDS):
         return role.value
-    if role is Role.GIVEN and (head.isna() | head.astype(str).isin(["-1", "-1.0"])).mean() > 0.5:
+    if role is Role.GIVEN and ((head := cells[:_HEAD]).isna() | head.astype(str).isin(["-1", "-1.0"])).mean() > 0.5:
         return role.value
     if any(isinstance(each, float) and each % 1 for each in first_list(cells) or ()):
         return Role.RECORDS.value
-    if cells.dtype.kind in "iuf" and len(cells) > 9 and (cells.diff()[1:] == 1).all():
+    if len(cells) > 9 and steps_by_one(cells):
         return Role.NAME.value
     return "constant" if role is not Role.PREDICTION and len(cells) > 9 and _is_constant(cells) else None
 
 
 def _is_constant(cells: pd.Series) -> bool:
-    return all(each.astype(str).nunique(dropna=False) < 2 for each in (cells[:_HEAD], cells))
+    first = set(map(str, cells.array[:50].dropna()))
+    return len(first) < 2 and all(each.astype(str).nunique(dropna=False) < 2 for each in (cells[:_HEAD], cells))
 
 
 def _echoes(cells: pd.Series, scored: Opinions, is_scored: bool) -> bool:
