@@ -27,18 +27,19 @@ def precision(edges, ridge=0.01):
     return (sp.diags_array(links.sum(axis=1) + ridge) - links).tocsr()
 
 
-def assignments(answers, rng):
-    """Ten answers to each item, and 500 from each worker."""
-    item, workers = np.arange(answers) // 10, answers // 500
-    first, step = rng.integers(workers, size=answers // 10), rng.integers(1, max(2, workers // 10), answers // 10)
-    return item, (first[item] + step[item] * (np.arange(answers) % 10)) % workers, workers
+def assignments(answers, rng, each=10):
+    """So many answers to `each` item, and 500 from each worker."""
+    item, workers = np.arange(answers) // each, answers // 500
+    first, step = rng.integers(workers, size=answers // each), rng.integers(1, max(2, workers // 10), answers // each)
+    return item, (first[item] + step[item] * (np.arange(answers) % each)) % workers, workers
 
 
-def label_crowd(answers, classes=4):
+def label_crowd(answers, classes=4, each=10, careful=(2, 2)):
+    """The share of a worker's answers that are `careful` follows that beta law. The others are guesses."""
     rng = np.random.default_rng(1)
-    item, worker, workers = assignments(answers, rng)
-    careful = rng.random(answers) < rng.beta(2, 2, workers)[worker]
-    answer = np.where(careful, rng.integers(classes, size=answers // 10)[item], rng.integers(classes, size=answers))
+    item, worker, workers = assignments(answers, rng, each)
+    right = rng.random(answers) < rng.beta(*careful, workers)[worker]
+    answer = np.where(right, rng.integers(classes, size=answers // each)[item], rng.integers(classes, size=answers))
     return pd.DataFrame({"item": item, "worker": worker, "answer": answer})
 
 
@@ -59,8 +60,15 @@ def judged(size):
     return pd.DataFrame(said).assign(truth=truth).rename_axis("item")
 
 
-def embeddings(rows):
-    """Thirty clusters in 12 dimensions, seen through 128 noisy columns."""
+def history(rows, sites):
+    """Thirty patterns of falling size, and noise."""
+    rng = np.random.default_rng(1)
+    field = rng.normal(size=(rows, 30)) / np.arange(1, 31) @ rng.normal(size=(30, sites))
+    return pd.DataFrame(rng.normal(field, 0.3)).add_prefix("s")
+
+
+def embeddings(rows, columns=128):
+    """Thirty clusters in 12 dimensions, seen through noisy columns."""
     rng = np.random.default_rng(1)
     hidden = rng.normal(size=(30, 12))[rng.integers(30, size=rows)] + rng.normal(0, 0.6, (rows, 12))
-    return pd.DataFrame(rng.normal(hidden @ rng.normal(size=(12, 128)))).add_prefix("e")
+    return pd.DataFrame(rng.normal(hidden @ rng.normal(size=(12, columns)))).add_prefix("e")

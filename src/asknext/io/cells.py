@@ -13,6 +13,7 @@ from asknext.support.arrays import Floats
 GAPS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?")
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _FORMULA = r"'*[=+\-@\t\r]"
+_GLANCE = 32
 
 
 def _written_with(decimal: str, grouping: str) -> str:
@@ -24,7 +25,21 @@ def _matches(cells: pd.Series, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(pa.array(cells, pa.large_string()), pattern).fill_null(False))
 
 
+def plain_numbers(cells: pd.Series) -> Floats | None:
+    """If every cell is empty or a finite number as a program writes it. That takes a tenth of a pattern's time."""
+    text = pa.array(cells.array, pa.large_string())
+    try:
+        # Arrow goes on after a failure, at a cost for each.
+        text[:_GLANCE].cast(pa.float64())
+        numbers = np.array(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return numbers if np.isfinite(numbers).sum() == len(text) - text.null_count else None
+
+
 def looks_numeric(cells: pd.Series) -> np.ndarray:
+    if (numbers := plain_numbers(cells)) is not None:
+        return ~np.isnan(numbers)
     cells = cells.str.replace("−", "-")
     return _matches(cells, _written_with(".", ",")) | _matches(cells, _written_with(",", "."))
 
@@ -35,11 +50,11 @@ def parse_numbers(cells: pd.Series, usual_decimal: str | None) -> Floats:
     `usual_decimal` is the mark that goes with the file's delimiter. It settles 1,234 or 1.234 only in favour of a
     fraction, since people seldom group thousands in data.
     """
-    numbers = np.full(len(cells), np.nan)
-    plain = _matches(cells, rf"^{_PLAIN}$")
-    given = plain if (plain | cells.isna()).all() else (cells.notna() & ~cells.str.lower().isin(GAPS)).to_numpy()
+    if usual_decimal != "," and (numbers := plain_numbers(cells)) is not None:
+        return numbers
+    numbers, given = np.full(len(cells), np.nan), (cells.notna() & ~cells.str.lower().isin(GAPS)).to_numpy()
     text = cells[given]
-    if usual_decimal == "," or not plain[given].all():
+    if usual_decimal == "," or not _matches(text, rf"^{_PLAIN}$").all():
         text = _with_decimal_points(text, usual_decimal)
     numbers[given] = np.asarray(pa.array(text, pa.large_string()).cast(pa.float64()))
     reject(cells, np.isinf(numbers), "is not a finite number")

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 
 from asknext.io.cells import restored
 from asknext.io.files import parsing, read_text
@@ -21,7 +23,7 @@ from asknext.support.runtime import require_memory
 TEXT = pd.StringDtype("pyarrow")
 _DELIMITERS = ("\t", ";", ",", "|")
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 1 << 22
-_WIDEST = 200_000
+_WIDEST, _BLOCK = 200_000, 1 << 26
 
 
 class CellGrid(NamedTuple):
@@ -53,43 +55,75 @@ def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Cel
             path, f"this is {name}, and not a delimited table; give it the right extension, or save it as CSV"
         )
     with parsing(path, "a delimited table"):
-        widths = Counter(map(len, reader := _records(text, delimiter, quoting=quoting)))
-        if not (width := max(widths, default=0)):
-            raise FileError(path, "the file is empty")
-        if width > _WIDEST:
-            raise FileError(
-                path, f"a line has {width:,} cells, and at most {_WIDEST:,} are read; check its line breaks"
-            )
-        if reader.line_num > widths.total() and (runaway := _runaway_quote(text, delimiter)):
-            start, certain = runaway
-            if not certain:
-                warn(
-                    f"{path}, {place(start)}: a quoted cell holds what look like rows of the table; "
-                    "is a quotation mark astray?"
-                )
-            elif delimiter == "\t":
-                note(f"{path}, {place(start)}: a quotation mark is not closed in its row, so all are taken as text")
-                return text_grid(path, text, delimiter, quoted=False)
-            else:
-                cause = "a quotation mark opens here and swallows the rows below; double it, and quote its cell"
-                raise FileError(path, cause, place(start))
-        require_memory(16 * width * text.count("\n"), f"a table {width:,} columns wide", "check its longest line")
-        try:
-            cells = pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=delimiter,
-                quoting=quoting,
-                names=range(width),
-                dtype=TEXT,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-        except pd.errors.ParserError as error:
-            if not (row := re.search(r"EOF inside string starting at row (\d+)", str(error))):
-                raise
-            raise FileError(path, "a quotation mark is opened and never closed", place(int(row[1]))) from error
+        if (cells := _regular(text, delimiter, quoted)) is None:
+            cells = _irregular(path, text, delimiter, quoting, place)
+    if cells is None:
+        return text_grid(path, text, delimiter, quoted=False)
     return CellGrid(tidied(cells, restored), place, {",": ".", " ": ".", ";": ","}.get(delimiter))
+
+
+def _regular(text: str, delimiter: str, quoted: bool) -> pd.DataFrame | None:
+    """If each line is a row and all are equally wide, as programs write them. Arrow reads only those, far faster."""
+    first = text[: text.find("\n") + 1]
+    if not 0 < (width := len(next(_records(first, delimiter), []))) <= _WIDEST or delimiter == " ":
+        return None
+    if not delimiter.isascii() or ('"' in text and re.search(rf'(?:^|[\r\n{re.escape(delimiter)}]) +"', text)):
+        return None
+    # One more line shows that no quotation mark is left open.
+    data, names = bytearray(text, "utf-8"), list(map(str, range(width)))
+    while data.endswith((b"\r", b"\n")):
+        data.pop()
+    data += f"\n{delimiter * (width - 1)}.".encode()
+    try:
+        cells = arrow_csv.read_csv(
+            pa.py_buffer(data),
+            arrow_csv.ReadOptions(use_threads=False, block_size=min(len(data), _BLOCK), column_names=names),
+            arrow_csv.ParseOptions(delimiter=delimiter, quote_char=quoted and '"', newlines_in_values=True),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
+        )[:-1]
+    except pa.ArrowInvalid:
+        return None
+    if len(cells) != data.count(b"\n") or (b"\r" in data and data.count(b"\r") > data.count(b"\r\n")):
+        return None
+    return pd.DataFrame({at: TEXT.__from_arrow__(column) for at, column in enumerate(cells.columns)})
+
+
+def _irregular(path: Path, text: str, delimiter: str, quoting: Any, place: Callable[[int], str]) -> pd.DataFrame | None:
+    """None if its quotation marks must be taken as text."""
+    widths = Counter(map(len, reader := _records(text, delimiter, quoting=quoting)))
+    if not (width := max(widths, default=0)):
+        raise FileError(path, "the file is empty")
+    if width > _WIDEST:
+        raise FileError(path, f"a line has {width:,} cells, and at most {_WIDEST:,} are read; check its line breaks")
+    if reader.line_num > widths.total() and (runaway := _runaway_quote(text, delimiter)):
+        start, certain = runaway
+        if not certain:
+            warn(
+                f"{path}, {place(start)}: a quoted cell holds what look like rows of the table; "
+                "is a quotation mark astray?"
+            )
+        elif delimiter == "\t":
+            note(f"{path}, {place(start)}: a quotation mark is not closed in its row, so all are taken as text")
+            return None
+        else:
+            cause = "a quotation mark opens here and swallows the rows below; double it, and quote its cell"
+            raise FileError(path, cause, place(start))
+    require_memory(16 * width * text.count("\n"), f"a table {width:,} columns wide", "check its longest line")
+    try:
+        return pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=delimiter,
+            quoting=quoting,
+            names=range(width),
+            dtype=TEXT,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        if not (row := re.search(r"EOF inside string starting at row (\d+)", str(error))):
+            raise
+        raise FileError(path, "a quotation mark is opened and never closed", place(int(row[1]))) from error
 
 
 def _runaway_quote(text: str, delimiter: str) -> tuple[int, bool] | None:

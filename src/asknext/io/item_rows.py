@@ -1,11 +1,12 @@
 """A table with a row for each item, for `features`, `clusters` and `predictions`. Each column has its own type."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from asknext.data.columns import MOSTLY_DISTINCT
@@ -15,12 +16,13 @@ from asknext.data.identifiers import is_identifier, named_as_identifier
 from asknext.data.keys import Named
 from asknext.data.naming import ITEM_NAMES, plain
 from asknext.data.structures import flattened_records
-from asknext.io.cells import GAPS, looks_numeric
+from asknext.io.cells import GAPS, looks_numeric, plain_numbers
 from asknext.io.formats import JSON, form_of
 from asknext.io.grids import TEXT
 from asknext.io.margins import without_margins
 from asknext.io.matrices import MATRICES, read_matrix
 from asknext.io.tables import Table, read_table
+from asknext.support.arrays import Floats
 from asknext.support.errors import about, listing, warn
 
 _SIGNS = "$€£¥₹%"
@@ -91,10 +93,14 @@ def _read(
             return False
         return wanted(cells.name) if wanted and not judged else not is_identifier(cells, MOSTLY_DISTINCT)
 
-    texts = {name: _bare(cells) for name, cells in frame.items() if is_typed(cells)}
+    texts = {name: cells for name, cells in frame.items() if is_typed(cells)}
+    parsed = {name: found for name, cells in texts.items() if (found := plain_numbers(cells)) is not None}
+    texts |= {name: _bare(cells) for name, cells in texts.items() if name not in parsed}
     typed = replace(table, frame=pd.DataFrame(texts, frame.index)).blanking(list(texts), missing * bool(texts))
     # Among predictions, a dash may be a class.
-    columns = dict(frame.items()) | ({} if judged else dict(typed.frame.items())) | _numbers(typed)
+    columns = (
+        dict(frame.items()) | ({} if judged else dict(typed.frame.items())) | _numbers(typed, {} if missing else parsed)
+    )
     with table.blame(rows_only=judged):
         yield Named(pd.DataFrame(columns, frame.index, copy=False), naming)
 
@@ -109,15 +115,29 @@ def _bare(cells: pd.Series) -> pd.Series:
     return cells
 
 
-def _numbers(table: Table) -> dict[Hashable, pd.Series]:
-    """Of the columns that are mostly numbers. A word among them stays, since only a model knows what to make of it."""
-    cells = table.frame[table.numeric_columns()]
-    words = cells.apply(lambda each: each.notna() & ~looks_numeric(each) & ~each.str.lower().isin(GAPS)).astype(bool)
-    values = replace(table, frame=cells.mask(words)).matrix(list(cells)) if cells.size else None
-    numbers = without_fill_values(pd.DataFrame(values, cells.index, cells.columns, float))
-    found = {}
-    for name, each in numbers.items():
-        if each.abs().max() < 2**53 and not (each % 1 > 0).any():
-            each = each.astype("Int64" if each.hasnans else int)
-        found[name] = each.astype(object).mask(words[name], cells[name]) if words[name].any() else each
-    return found
+def _numbers(table: Table, parsed: Mapping[Hashable, Floats]) -> dict[Hashable, pd.Series]:
+    """Of the columns that are mostly numbers. A word among them stays, since only a model knows what to make of it.
+
+    The `parsed` columns stand as they are, unless the decimal mark is in doubt. Then all decide it together.
+    """
+    cells, names = table.frame, table.numeric_columns()
+    words = {name: _words(cells[name]) for name in names if name not in parsed}
+    if words or table.decimal == ",":
+        bare = pd.DataFrame({name: cells[name].mask(words[name]) if name in words else cells[name] for name in names})
+        values = replace(table, frame=bare).matrix(names)
+    else:
+        values = np.array([parsed[name] for name in names]).T
+    numbers = pd.DataFrame(values if values.size else None, cells.index, names, float, copy=False)
+    found = {name: _whole_if_so(each) for name, each in without_fill_values(numbers).items()}
+    return found | {name: found[name].astype(object).mask(at, cells[name]) for name, at in words.items() if at.any()}
+
+
+def _words(cells: pd.Series) -> pd.Series:
+    return (cells.notna() & ~looks_numeric(cells) & ~cells.str.lower().isin(GAPS)).astype(bool)
+
+
+def _whole_if_so(numbers: pd.Series) -> pd.Series:
+    values = numbers.to_numpy()
+    if np.any(values > np.floor(values)) or not np.fmax.reduce(np.abs(values), initial=np.nan) < 2**53:
+        return numbers
+    return numbers.astype("Int64" if np.isnan(values).any() else int)

@@ -104,7 +104,7 @@ class Table:
                 return number_matrix(cells)
             values = np.empty(cells.shape)
             values[:, native] = number_matrix(cells.loc[:, native])
-        typed = cells.loc[:, ~native].astype(TEXT)
+        typed = cells if (cells.dtypes == TEXT).all() else cells.loc[:, ~native].astype(TEXT)
         try:
             numbers = parse_numbers(flattened(typed).rename("\0"), self.decimal)
         except InputError as error:
@@ -152,9 +152,10 @@ class Table:
         names, count = list(self.columns), len(self.columns)
         counting = any(names[1:] == [str(start + n) for n in range(count - 1)] for start in (0, 1))
         counting &= count > 1 or names == ["0"]
-        numeric = self.numeric_headings[np.isin(names, np.array(self.numeric_columns(), str))]
-        if self.header_row is not None and numeric.size and numeric.all() and not counting:
-            return self.headless([str(position) for position in range(count)])
+        if self.header_row is not None and not counting and (headings := self.numeric_headings).any():
+            numeric = headings[np.isin(names, np.array(self.numeric_columns(), str))]
+            if numeric.size and numeric.all():
+                return self.headless([str(position) for position in range(count)])
         self.distinct_columns(repeats=repeats)
         return self
 
@@ -167,10 +168,11 @@ class Table:
 
 def _mostly_numbers(cells: pd.Series, columns: int) -> tuple[np.ndarray, np.ndarray]:
     """For each of the columns that `cells` holds end to end: whether it is, and how many cells it has."""
-    given = (cells.notna() & ~cells.str.lower().isin(GAPS)).to_numpy(bool)
+    numbers, given = looks_numeric(cells), cells.notna().to_numpy(bool, copy=True)
+    given[given & ~numbers] = ~cells[given & ~numbers].str.lower().isin(GAPS)
     # Leading zeros mark a code, such as a postcode.
     codes = cells.str.fullmatch(r"0\d+").fillna(False).to_numpy(bool)
-    given, numbers, codes = np.reshape([given, looks_numeric(cells), codes], (3, columns, -1)).sum(axis=2)
+    given, numbers, codes = np.reshape([given, numbers, codes], (3, columns, -1)).sum(axis=2)
     return (numbers > given / 2) & (codes == 0), given
 
 
