@@ -3,15 +3,15 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 
 from asknext.inference.gaussian_process import constants
+from asknext.inference.gaussian_process.modes import smoothest_modes
 from asknext.support.arrays import Floats, Ints, ratio, unit_rows
-from asknext.support.runtime import progress
+from asknext.support.runtime import in_parallel
 
 _ANCHORS, _MODES = 3000, 128
-_CELLS = 1 << 23
+_CELLS = 1 << 21
 
 
 def sample_of(size: int, count: int, seed: int) -> Ints:
@@ -38,13 +38,10 @@ class Diffusion(NamedTuple):
     @classmethod
     def of(cls, points: np.ndarray, seed: int) -> Self:
         anchors = points[sample_of(len(points), _ANCHORS, seed)]
-        graph = _links(anchors, anchors).toarray()
-        np.fill_diagonal(graph, 0)
-        graph += graph.T
-        root = np.sqrt(ratio(1, graph.sum(axis=1))).astype(np.float32)
-        values, modes = scipy.linalg.eigh(
-            graph * root * root[:, None], subset_by_index=(max(len(graph) - _MODES, 0), len(graph) - 1)
-        )
+        graph = _links(anchors, anchors)
+        graph = graph + graph.T - sp.diags_array(2 * graph.diagonal())
+        scale = sp.diags_array(root := np.sqrt(ratio(1, graph.sum(axis=1))).astype(np.float32))
+        values, modes = smoothest_modes((scale @ graph @ scale).tocsr(), _MODES)
         # The mode that all rows share would hide the clusters.
         shared = ratio(1, root) / np.linalg.norm(ratio(1, root))
         modes = (modes - np.outer(shared, shared @ modes)) / (1 + constants.SHIFT - values)
@@ -81,13 +78,18 @@ def roles(adjacency: sp.csr_array) -> Floats:
 
 def nearest(points: np.ndarray, anchors: np.ndarray, count: int) -> tuple[Ints, np.ndarray]:
     """So many anchors for each row, in no order, and their squared distances."""
-    norms, step = np.einsum("ij,ij->i", anchors, anchors), _CELLS // len(anchors)
+    norms, step = np.einsum("ij,ij->i", anchors, anchors), max(_CELLS // len(anchors), 64)
     squared, index = np.empty((len(points), count), points.dtype), np.empty((len(points), count), np.int32)
-    for start in progress(range(0, len(points), step), "Finding neighbours"):
+    doubled = -2 * anchors.T
+
+    def search(start: int) -> None:
         rows = points[chunk := slice(start, start + step)]
-        offset = rows @ (-2 * anchors.T) + norms
+        offset = rows @ doubled
+        offset += norms
         index[chunk] = np.argpartition(offset, count - 1, axis=1)[:, :count]
         squared[chunk] = np.take_along_axis(offset, index[chunk], axis=1) + np.einsum("ij,ij->i", rows, rows)[:, None]
+
+    in_parallel(search, range(0, len(points), step), "Finding neighbours")
     return index, np.maximum(squared, 0)
 
 
