@@ -1,6 +1,7 @@
 """The Gaussian process, against plain dense formulas, finite differences and importance sampling."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from oracles import conditioned, risk
@@ -9,8 +10,11 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, logsumexp, softmax
 
+from asknext.contracts.covariances import Belief
 from asknext.covariance import evaluated
 from asknext.covariance.dense import Dense
+from asknext.engine.greedy import Limits, greedy
+from asknext.engine.trace import TraceObjective
 from asknext.inference.gaussian_process import classification, coordinates
 from asknext.inference.gaussian_process.classification import ClassifierAverage, KernelClassifier
 from asknext.inference.gaussian_process.constants import FAINT
@@ -21,6 +25,8 @@ from asknext.inference.gaussian_process.regression import RegressorAverage
 from asknext.inference.gaussian_process.rivals import Rival
 from asknext.inference.gaussian_process.scales import FLAT, ScaleFit
 from asknext.inference.logistic import Logistic
+from asknext.problem.design import Design
+from asknext.problem.known import Known
 
 RNG = np.random.default_rng(0)
 X, OTHER, SOURCE = RNG.normal(size=(300, 4)), RNG.normal(size=(300, 2)), np.array([0, 1, 1, 2])
@@ -149,3 +155,26 @@ def test_the_graph_kernel_follows_clusters_that_distance_does_not(monkeypatch, r
     band, same = (apart > 0.07) & (apart < 0.08), line == line[:, None]
     assert likeness.diagonal() == pytest.approx(1, abs=1e-5)
     assert likeness[band & same].mean() > 0.1 > 0 > likeness[band & ~same].max()
+
+
+@pytest.mark.parametrize("clusters", [1, 40])
+def test_filtered_modes_are_the_exact_ones_even_where_an_eigenvalue_repeats(monkeypatch, clusters):
+    rng = np.random.default_rng(0)
+    points = (50 * rng.normal(size=(clusters, 3))[np.arange(800) % clusters] + rng.normal(size=(800, 3))).astype("f4")
+    ours = coordinates.Diffusion.of(points, 0)(points)
+    exact = lambda links, count: tuple(each[..., -count:] for each in np.linalg.eigh(links.toarray()))  # noqa: E731
+    monkeypatch.setattr(coordinates, "smoothest_modes", exact)
+    theirs = coordinates.Diffusion.of(points, 0)(points)
+    assert np.abs(ours @ ours.T - theirs @ theirs.T).max() < 0.01
+
+
+@pytest.mark.parametrize("low_rank", [False, True])
+def test_single_precision_gives_the_picks_of_double_and_needs_no_fresh_start(low_rank):
+    design, found = Design.of(pd.RangeIndex(300), Known()), []
+    for precision in np.float32, float:
+        prior, rng = KERNEL.covariance(), np.random.default_rng(0)
+        form = prior.nystrom(100, 0.1, rng, precision) if low_rank else prior.dense(precision)
+        objective = TraceObjective(Belief.over_items(form, 0.1), design)
+        first, picks = objective.tracker, list(greedy(objective, design, Limits(12)))
+        found.append((picks, objective.risk(), objective.tracker is first))
+    assert found[0] == (found[1][0], pytest.approx(found[1][1], rel=1e-4), True)

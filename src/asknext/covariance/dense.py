@@ -11,13 +11,13 @@ from asknext.contracts.covariances import Conditioned, Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.precision import SINGULAR_PIVOT, PrecisionForm, definiteness_error
 from asknext.covariance.tracking import EXHAUSTED, Entries, ProductTracker, whitener
-from asknext.support.arrays import Floats, Ints
+from asknext.support.arrays import Floats, Ints, rounding_of, times, transposed_times
 from asknext.support.runtime import require_memory
 
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """Σ itself, which may be singular. O(n²) for each pick."""
+    """Σ itself, which may be singular, in either precision. O(n²) for each pick."""
 
     matrix: Floats
     solver: ClassVar[str] = "dense"
@@ -28,10 +28,10 @@ class Dense:
         return len(self.matrix)
 
     def variances(self) -> Floats:
-        return self.matrix.diagonal().copy()
+        return self.matrix.diagonal().astype(float)
 
     def multiply(self, vectors: Floats) -> Floats:
-        return self.matrix @ vectors
+        return transposed_times(self.matrix, vectors)
 
     def scaled(self, scale: Floats) -> "Dense":
         return Dense(self.matrix * scale * scale[:, None])
@@ -46,9 +46,11 @@ class Dense:
         return Conditioned(Dense(left), lambda surprise: explained.T @ (root @ surprise))
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        sigma, reach = self.matrix, np.einsum("ij,j,ij->i", self.matrix, weights, self.matrix)
+        sigma = self.matrix
+        reach = np.concatenate([times(np.square(sigma[at : at + 64]), weights) for at in range(0, self.size, 64)])
         across = [sigma[pairs.rows, pairs.columns], pairs.products(lambda rows: (sigma[rows] * weights, sigma[rows]))]
-        return ProductTracker(self.multiply, weights, Entries(self.variances(), reach, pairs, np.array(across)))
+        start = Entries(self.variances(), reach, pairs, np.array(across, float), rounding_of(sigma))
+        return ProductTracker(self.multiply, weights, start)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,14 @@ from asknext.covariance.dense import Dense
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.tracking import EXHAUSTED, whitener
 from asknext.support.arrays import Floats, Ints, Rows
-from asknext.support.runtime import free_memory, progress, require_memory
+from asknext.support.runtime import free_memory, in_parallel, require_memory
 
 DENSE_ROWS = 3000
 # A low-rank stand-in fills about so many cells, within these ranks.
 _BASIS_CELLS, _LEAST_RANK, _MOST_RANK = 4e7, 128, 1000
 _CELLS_AT_ONCE = 1 << 20
+# Under noise of this share of the largest variance, the rounding of single precision is lost.
+_NOISE_FOR_SINGLES = 1e-3
 # What measurements explain is kept up to this many cells, or four times as many if each has so many bytes of free
 # memory, since several fits may be alive. Beyond that it is worked out each time.
 _KEPT_CELLS, _BYTES_A_CELL = 2.5e7, 128
@@ -40,20 +42,21 @@ class Evaluated:
     def variances(self) -> Floats:
         return self._variances.copy()
 
-    def columns(self, coordinates: Ints) -> Floats:
+    def columns(self, coordinates: Ints, precision: type = float) -> Floats:
         require_memory(24 * self.size * len(coordinates), f"a kernel over {self.size:,} items", "use fewer of them")
-        return self._stacked(lambda rows: self.block(rows, coordinates), len(coordinates))
+        return self._stacked(lambda rows: self.block(rows, coordinates), len(coordinates), precision)
 
     def multiply(self, vectors: Floats) -> Floats:
         used = np.flatnonzero(vectors.reshape(self.size, -1).any(axis=1))
         return self._stacked(lambda rows: self.block(rows, used) @ vectors[used], len(used))
 
     def scaled(self, scale: Floats) -> "Evaluated":
-        return Evaluated(
-            lambda rows, columns: self.block(rows, columns) * scale[rows, None] * scale[columns],
-            lambda rows: self._variances[rows] * scale[rows] ** 2,
-            self.size,
-        )
+        def block(rows: Rows, columns: Ints) -> Floats:
+            found = self.block(rows, columns) * scale[rows, None]
+            found *= scale[columns]
+            return found
+
+        return Evaluated(block, lambda rows: self._variances[rows] * scale[rows] ** 2, self.size)
 
     def plus(self, vector: Floats) -> "Evaluated":
         """Σ + vvᵀ."""
@@ -97,21 +100,23 @@ class Evaluated:
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
         return self.dense().track(weights, pairs)
 
-    def dense(self) -> Dense:
-        return Dense(self.columns(np.arange(self.size)))
+    def dense(self, precision: type = float) -> Dense:
+        return Dense(self.columns(np.arange(self.size), precision))
 
     def for_picks(self, noise: float, rng: np.random.Generator) -> Dense | LowRank:
         rank = int(np.clip(_BASIS_CELLS / self.size, _LEAST_RANK, _MOST_RANK))
-        return self.dense() if self.size <= DENSE_ROWS else self.nystrom(rank, noise, rng)
+        large_and_noisy = self.size > _MOST_RANK and noise > _NOISE_FOR_SINGLES * self._variances.max()
+        precision = np.float32 if large_and_noisy else float
+        return self.dense(precision) if self.size <= DENSE_ROWS else self.nystrom(rank, noise, rng, precision)
 
-    def nystrom(self, rank: int, noise: float, rng: np.random.Generator) -> LowRank:
+    def nystrom(self, rank: int, noise: float, rng: np.random.Generator, precision: type = float) -> LowRank:
         """Nyström's approximation with an exact diagonal, on landmarks that are drawn by their variances.
 
         The `noise` keeps near twins among the landmarks apart, and a landmark from looking better than its neighbours.
         """
         landmarks = np.sort(np.argsort(-self._variances / rng.exponential(size=self.size))[:rank])
-        basis = self.columns(landmarks)
-        root = whitener(basis[landmarks] + noise * np.eye(len(landmarks)), definite=True)
+        basis = self.columns(landmarks, precision)
+        root: Floats = whitener(basis[landmarks] + noise * np.eye(len(landmarks)), definite=True).astype(precision)
         for rows in self._chunks(len(root)):
             basis[rows] = basis[rows] @ root.T
         return LowRank(np.maximum(self._variances - np.vecdot(basis, basis), 0), basis, np.eye(len(root)))
@@ -120,12 +125,12 @@ class Evaluated:
     def _variances(self) -> Floats:
         return self._stacked(self.diagonal, 0)
 
-    def _stacked(self, part: Callable[[slice], Floats], width: int) -> Floats:
-        whole = np.empty((self.size, *part(slice(0)).shape[1:]))
-        for rows in progress(list(self._chunks(width)), "Comparing the items"):
-            whole[rows] = part(rows)
+    def _stacked(self, part: Callable[[slice], Floats], width: int, precision: type = float) -> Floats:
+        # The empty part also fills the caches that the threads share.
+        whole: Floats = np.empty((self.size, *part(slice(0)).shape[1:]), precision)
+        in_parallel(lambda rows: np.copyto(whole[rows], part(rows)), list(self._chunks(width)), "Comparing the items")
         return whole
 
     def _chunks(self, width: int) -> Iterator[slice]:
-        step = max(_CELLS_AT_ONCE // max(width, 128), 1024)
+        step = max(_CELLS_AT_ONCE // max(width, 128), 512)
         return (slice(start, start + step) for start in range(0, self.size, step))

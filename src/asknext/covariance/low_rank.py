@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from asknext.contracts.covariances import Conditioned, Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
 from asknext.covariance.tracking import Entries, whitener
-from asknext.support.arrays import Floats, Ints, ratio
+from asknext.support.arrays import Floats, Ints, ratio, rounding_of, times, transposed_times
 
 _CHUNK_CELLS = 1 << 21
 _WORTH_COMPILING = 5e8
@@ -23,7 +23,8 @@ _OWED = 32
 class LowRank:
     """Σ = diag(a) + F M Fᵀ, with a basis F (n × r, dense or sparse) and a core M (r × r).
 
-    A pick costs O(nnz(F) + r²), and nothing of size n × n, or n × r if F is sparse, is ever formed.
+    A pick costs O(nnz(F) + r²), and nothing of size n × n, or n × r if F is sparse, is ever formed. Products with F
+    are in its own precision.
     """
 
     diagonal: Floats
@@ -40,12 +41,9 @@ class LowRank:
         return self.diagonal + self._shared_variances
 
     def multiply(self, vectors: Floats) -> Floats:
-        # A few columns of Σ need only their own rows of F.
-        used = np.flatnonzero(vectors.reshape(self.size, -1).any(axis=1))
-        causes = self.basis[used].T @ vectors[used] if 20 * len(used) < self.size else self.basis.T @ vectors
-        used = np.flatnonzero(causes.reshape(len(causes), vectors[0].size).any(axis=1))
-        mixed = self.core[used].T @ causes[used] if 20 * len(used) < len(causes) else self.core @ causes
-        return (vectors.T * self.diagonal).T + self.basis @ mixed
+        causes = transposed_times(self.basis, vectors)
+        mixed = causes if self._is_white else transposed_times(self.core, causes)
+        return (vectors.T * self.diagonal).T + times(self.basis, mixed)
 
     def to_array(self) -> Floats:
         return np.diag(self.diagonal) + self.basis @ (self.basis @ self.core).T
@@ -73,11 +71,13 @@ class LowRank:
             moved[coordinates] += (weights.T * own).T
             return moved
 
-        return Conditioned(LowRank(self.diagonal * kept, sp.diags_array(kept) @ self.basis, core), shift)
+        return Conditioned(LowRank(self.diagonal * kept, _scaled_rows(self.basis, kept), core), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        gram = _dense(self.basis.T @ (sp.diags_array(weights) @ self.basis))
-        squared, weighted = self.core @ gram @ self.core, weights * self.diagonal
+        rooted = _scaled_rows(self.basis, np.sqrt(weights))
+        gram, weighted = _dense(rooted.T @ rooted), weights * self.diagonal
+        squared = gram if self._is_white else self.core @ gram @ self.core
+        del rooted
         reach = weighted * (self.diagonal + 2 * self._shared_variances) + self._diagonal(squared)
         rows, columns, shared = pairs.rows, pairs.columns, self._across(self.core, pairs)
         own = (rows == columns) * self.diagonal[rows]
@@ -88,11 +88,18 @@ class LowRank:
 
     @cached_property
     def _shared_variances(self) -> Floats:
+        if self._is_white:
+            return np.vecdot(self.basis, self.basis).astype(float)
         return np.maximum(self._diagonal(self.core), 0)
+
+    @cached_property
+    def _is_white(self) -> bool:
+        """Whether F is dense and M the identity, which spares the dearest products."""
+        return not sp.issparse(self.basis) and np.array_equal(self.core, np.eye(len(self.core)))
 
     def _diagonal(self, middle: Floats) -> Floats:
         """Of F middle Fᵀ, a chunk at a time."""
-        middle, step = np.ascontiguousarray(middle), max(1, _CHUNK_CELLS // max(1, len(middle)))
+        middle, step = np.ascontiguousarray(middle, self.basis.dtype), max(1, _CHUNK_CELLS // max(1, len(middle)))
         if sp.issparse(self.basis) and self.basis.nnz * len(middle) > _WORTH_COMPILING:
             from asknext.covariance.quadratic import sparse_diagonal
 
@@ -125,9 +132,9 @@ class _LowRankTracker(Entries):
     """Measurements keep the form diag(a) + K F M Fᵀ K, with K diagonal. So a pick costs no more than the first did."""
 
     def __init__(self, prior: LowRank, weights: Floats, gram: Floats, start: Entries) -> None:
-        super().__init__(start.variance, start.reach, start.pairs, start.across())
+        super().__init__(start.variance, start.reach, start.pairs, start.across(), rounding_of(gram))
         self._basis, self._weights = prior.basis, weights
-        self._core, self._gram = _Downdated(prior.core), _Downdated(gram)
+        self._core, self._gram = _Downdated(prior.core.astype(gram.dtype, copy=False)), _Downdated(gram)
         self._own, self._kept = prior.diagonal.copy(), np.ones(prior.size)
 
     def observe(self, coordinate: int, noise: float) -> Floats:
@@ -138,7 +145,8 @@ class _LowRankTracker(Entries):
         causes *= scale
         # The Gram matrix FᵀKWKF gives FᵀKWu with no pass over the basis.
         echo = self._core @ (self._gram @ causes + own * scale * weight * tie)
-        u, spread = (self._kept * each for each in (self._basis @ np.column_stack([causes, echo])).T)
+        # BLAS takes two products with a vector in half the time of one with two columns.
+        u, spread = (self._kept * times(self._basis, each) for each in (causes, echo))
         u[coordinate] += own * scale
         weighted = self._weights * u
         self.downdate(u, self._own * weighted + spread - 0.5 * (weighted @ u) * u)
@@ -156,12 +164,18 @@ class _Downdated:
         self._matrix, self._owed = matrix, np.empty((0, len(matrix)))
 
     def __matmul__(self, vector: Floats) -> Floats:
-        return self._matrix @ vector - (self._owed @ vector) @ self._owed
+        return times(self._matrix, vector) - (self._owed @ vector) @ self._owed
 
     def remove(self, vector: Floats) -> None:
         self._owed = owed = np.vstack([self._owed, vector])
         if len(owed) == _OWED:
-            self._matrix, self._owed = self._matrix - owed.T @ owed, owed[:0]
+            self._matrix, self._owed = self._matrix - (owed.T @ owed).astype(self._matrix.dtype), owed[:0]
+
+
+def _scaled_rows(matrix: Any, scale: Floats) -> Any:
+    if sp.issparse(matrix):
+        return sp.diags_array(scale) @ matrix
+    return matrix * scale.astype(np.result_type(matrix, np.float32))[:, None]
 
 
 def _dense(matrix: Any) -> Floats:

@@ -15,10 +15,13 @@ _SLAB = 32
 
 
 class Entries:
-    """The diagonals of Σ (`variance`) and of ΣWΣ (`reach`), and both matrices at some pairs."""
+    """The diagonals of Σ (`variance`) and of ΣWΣ (`reach`), and both matrices at some pairs.
 
-    def __init__(self, variance: Floats, reach: Floats, pairs: Pairs, across: Floats) -> None:
-        self.variance, self.reach, self.pairs, self._across = variance, reach, pairs, across
+    `rounding` is that of the products which keep them current.
+    """
+
+    def __init__(self, variance: Floats, reach: Floats, pairs: Pairs, across: Floats, rounding: float = 0) -> None:
+        self.variance, self.reach, self.pairs, self._across, self.rounding = variance, reach, pairs, across, rounding
         self._owed: list[tuple[Floats, Floats, Floats]] = []
 
     @classmethod
@@ -54,7 +57,7 @@ class ProductTracker(Entries):
     """Tracks any Σ that can multiply a vector. A pick costs two products and O(nk), and Σ is never written."""
 
     def __init__(self, multiply: Callable[[Floats], Floats], weights: Floats, start: Entries) -> None:
-        super().__init__(start.variance, start.reach, start.pairs, start.across())
+        super().__init__(start.variance, start.reach, start.pairs, start.across(), start.rounding)
         self.weights, self._prior_product = weights, multiply
         self._removed: list[Floats] = []
         self._count = 0

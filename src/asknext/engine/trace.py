@@ -16,7 +16,8 @@ from asknext.support.errors import InputError
 
 # ΣWΣ is updated by subtraction. Once it has fallen this far, too few digits are left to rank by.
 _CANCELLATION = 1e-5
-_DISAGREEMENT = 1e-6
+# A gain may differ from its claim by this share, or by so many roundings of a tracker in single precision.
+_DISAGREEMENT, _ROUNDINGS = 1e-6, 1e4
 _TRACE_OF_NOISE = 1e-9
 
 
@@ -105,7 +106,8 @@ class TraceObjective:
         u = tracker.observe(coordinate, noise)
         self._measured.append(coordinate)
         gain = float(np.einsum("i,i", self.weights * u, u))
-        margin = np.inf if self._estimating else _DISAGREEMENT * max(gain, self._largest_gain * _CANCELLATION)
+        allowed = max(_DISAGREEMENT, _ROUNDINGS * tracker.rounding) if isinstance(tracker, Entries) else _DISAGREEMENT
+        margin = np.inf if self._estimating else allowed * max(gain, self._largest_gain * _CANCELLATION)
         self._largest_gain = max(self._largest_gain, gain)
         if abs(claimed - gain) > margin or tracker.reach.max() < _CANCELLATION * self._first_reach:
             measured = np.array(self._measured)

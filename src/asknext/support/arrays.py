@@ -21,6 +21,21 @@ def ratio(numerator: Any, denominator: Any) -> Floats:
     return np.divide(numerator, denominator, out=quotient, where=np.greater(denominator, 0))
 
 
+def times(matrix: Any, vectors: Floats) -> Floats:
+    """In the matrix's own precision. NumPy would copy one of singles to match doubles."""
+    return np.asarray(matrix @ (vectors.astype(np.float32) if matrix.dtype == np.float32 else vectors), float)
+
+
+def transposed_times(matrix: Any, vectors: Floats) -> Floats:
+    """Vectors that are nearly all zeros read only their own rows of the matrix."""
+    used = np.flatnonzero(vectors if vectors.ndim == 1 else vectors.any(axis=1))
+    return times(matrix[used].T, vectors[used]) if 20 * len(used) < len(vectors) else times(matrix.T, vectors)
+
+
+def rounding_of(values: np.ndarray) -> float:
+    return float(np.finfo(np.result_type(values, np.float32)).eps)
+
+
 def unmasked(values: Any) -> np.ndarray:
     """As an array, with NaN where a masked array has its mask."""
     return np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
