@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
 
 from asknext.contracts.covariances import Conditioned, Tracker
 from asknext.contracts.pairs import NO_PAIRS, Pairs
+from asknext.covariance import patches
 from asknext.covariance.dense import Dense
 from asknext.covariance.low_rank import LowRank
 from asknext.covariance.tracking import EXHAUSTED, whitener
@@ -28,14 +29,18 @@ _KEPT_CELLS, _BYTES_A_CELL = 2.5e7, 128
 
 @dataclass(frozen=True, eq=False)
 class Evaluated:
-    """`block` gives the entries of some rows and columns, and `diagonal` some variances. Everything is exact.
+    """`block` gives the entries of some rows and columns, and `diagonal` some variances.
 
-    A column costs O(n), and a product with a full vector O(n²).
+    A column costs O(n), and a product with a full vector O(n²). Everything is exact, unless there are thousands of
+    measurements and `points` gives coordinates in which like items are near. Then they are taken in `Patches`.
+    Rows are worked out in that `order`.
     """
 
     block: Callable[[Rows, Ints], Floats]
     diagonal: Callable[[Rows], Floats]
     size: int
+    points: Callable[[], np.ndarray] | None = None
+    order: Ints | None = None
     solver: ClassVar[str] = "dense"
     submodular: ClassVar[bool] = False
 
@@ -56,7 +61,7 @@ class Evaluated:
             found *= scale[columns]
             return found
 
-        return Evaluated(block, lambda rows: self._variances[rows] * scale[rows] ** 2, self.size)
+        return Evaluated(block, lambda rows: self._variances[rows] * scale[rows] ** 2, self.size, order=self.order)
 
     def plus(self, vector: Floats) -> "Evaluated":
         """Σ + vvᵀ."""
@@ -64,10 +69,12 @@ class Evaluated:
             lambda rows, columns: self.block(rows, columns) + np.outer(vector[rows], vector[columns]),
             lambda rows: self._variances[rows] + vector[rows] ** 2,
             self.size,
+            order=self.order,
         )
 
     def condition(self, coordinates: Ints, noise: Floats) -> Conditioned:
-        count = len(coordinates)
+        if (count := len(coordinates)) > patches.EXACT and self.points and noise.all():
+            return self._in_patches(patches.patches_of(self.points(), coordinates), coordinates, noise)
         require_memory(40 * count**2, f"a kernel over {count:,} known values", "give fewer of them")
         root = whitener(self.block(coordinates, coordinates) + np.diag(noise), definite=bool(noise.all()))
 
@@ -121,14 +128,36 @@ class Evaluated:
             basis[rows] = basis[rows] @ root.T
         return LowRank(np.maximum(self._variances - np.vecdot(basis, basis), 0), basis, np.eye(len(root)))
 
+    def _in_patches(self, patch: Ints, coordinates: Ints, noise: Floats) -> Conditioned:
+        fit, every = patches.Patches.of(self.block, patch, coordinates, noise), np.arange(self.size)
+        # Every chunk of rows asks for the same columns.
+        against = lru_cache(1)(lambda columns: fit.against(np.array(columns, int)))
+        posterior = Evaluated(
+            lambda rows, columns: against(tuple(columns.tolist()))(every[rows]),
+            lambda rows: np.maximum(self.diagonal(rows) - fit.fall(every[rows]), 0),
+            self.size,
+            order=np.argsort(patch, kind="stable"),
+        )
+
+        def shift(surprise: Floats) -> Floats:
+            shifted = fit.shifting(surprise)
+            return posterior._stacked(lambda rows: shifted(every[rows]), patches.EXACT)
+
+        return Conditioned(posterior, shift)
+
     @cached_property
     def _variances(self) -> Floats:
-        return self._stacked(self.diagonal, 0)
+        return self._stacked(self.diagonal, 0 if self.order is None else patches.EXACT)
 
-    def _stacked(self, part: Callable[[slice], Floats], width: int, precision: type = float) -> Floats:
+    def _stacked(self, part: Callable[[Rows], Floats], width: int, precision: type = float) -> Floats:
         # The empty part also fills the caches that the threads share.
         whole: Floats = np.empty((self.size, *part(slice(0)).shape[1:]), precision)
-        in_parallel(lambda rows: np.copyto(whole[rows], part(rows)), list(self._chunks(width)), "Comparing the items")
+
+        def fill(rows: slice) -> None:
+            at = rows if self.order is None else self.order[rows]
+            whole[at] = part(at)
+
+        in_parallel(fill, list(self._chunks(width)), "Comparing the items")
         return whole
 
     def _chunks(self, width: int) -> Iterator[slice]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_softmax, logsumexp, softmax
 
+from asknext.covariance import patches
 from asknext.covariance.tracking import whitener
 from asknext.inference.gaussian_process import constants
 from asknext.inference.gaussian_process.kernels import Kernel, Views
@@ -13,7 +14,7 @@ from asknext.inference.gaussian_process.posterior import Observations, Posterior
 from asknext.inference.gaussian_process.rivals import RivalAverage
 from asknext.inference.logistic import Logistic
 from asknext.support.arrays import Floats, Ints, ratio
-from asknext.support.runtime import require_memory
+from asknext.support.runtime import in_parallel
 
 # Under a kernel that fades, labels hardly sway one another, so the mode is found for the first so many alone.
 _FITTED = 1000
@@ -114,6 +115,8 @@ class KernelClassifier:
         """Beyond the labels that are fitted, every one stands as the typical one of those does."""
         if not self._is_taught:
             return Observations(self.index, np.zeros((len(self.index), self.classes)), np.full(len(self.index), 2.0))
+        if self._is_patched:
+            return self._observed_by_patch()
         values, noise = self._fit.pseudo_observations()
         values -= self._fit.offset
         if len(noise) < len(self.index):
@@ -122,15 +125,29 @@ class KernelClassifier:
             noise = np.full(len(self.index), 1 / np.mean(1 / noise))
         return Observations(self.index, values, noise)
 
+    def _observed_by_patch(self) -> Observations:
+        """Each patch's own mode gives its labels' values. The posterior then takes one Newton step with them all."""
+        among, offset = self.kernel.among(self.index), self._offset(len(self.index))
+        values, noise = np.empty(offset.shape), np.empty(len(offset))
+
+        def fit(own: Ints) -> None:
+            mode = Logistic.of(among.block(own, own) + constants.FAINT, self.label[own], offset[own])
+            values[own], noise[own] = mode.pseudo_observations()
+
+        in_parallel(fit, among.patches(), "Fitting the labels")
+        return Observations(self.index, values - offset, noise)
+
+    @property
+    def _is_patched(self) -> bool:
+        return len(self.index) > patches.EXACT and not self.kernel.fades
+
     @property
     def _is_taught(self) -> bool:
         return self.classes > 1 and len(self.label) > 0
 
     @cached_property
     def _gram(self) -> Floats:
-        index = self.index[: _FITTED if self.kernel.fades else None]
-        require_memory(48 * len(index) ** 2, f"a kernel over {len(index):,} known values", "give fewer of them")
-        return self.kernel.among(index).gram()
+        return self.kernel.among(self.index[: _FITTED if self.kernel.fades or self._is_patched else None]).gram()
 
     @cached_property
     def _fit(self) -> Logistic:
@@ -142,11 +159,11 @@ class KernelClassifier:
         return self._fit if len(self.label) <= count else self._fitted(count)
 
     def _fitted(self, count: int) -> Logistic:
-        label, gram = self.label[:count], self._gram[:count, :count]
-        offset = (
-            np.zeros((len(label), self.classes)) if self.mean is None else self.mean[self.index[:count]].astype(float)
-        )
-        return Logistic.of(gram + constants.FAINT, label, offset)
+        return Logistic.of(self._gram[:count, :count] + constants.FAINT, self.label[:count], self._offset(count))
+
+    def _offset(self, count: int) -> Floats:
+        index = self.index[:count]
+        return np.zeros((len(index), self.classes)) if self.mean is None else self.mean[index].astype(float)
 
 
 def _explained(posterior: Posterior) -> Floats:

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from asknext.contracts.covariances import Scalable
+from asknext.covariance import patches
 from asknext.covariance.evaluated import Evaluated
 from asknext.support.arrays import Floats, Ints, Rows
 
@@ -84,7 +85,20 @@ class KernelSum:
         return sum(part.points.size + 20 * len(part.points) for part in self.parts)
 
     def covariance(self) -> Evaluated:
-        return Evaluated(self.block, self.diagonal, len(self.parts[0].points))
+        return Evaluated(self.block, self.diagonal, len(self.parts[0].points), self.points)
+
+    def points(self) -> np.ndarray:
+        """Distance among these is what makes the kernel fall. A linear part has no near and far, so it comes last."""
+        used = [(part, weights) for part, weights in zip(self.parts, self._weights, strict=True) if part.variance]
+        local = [part.points * np.sqrt(part.variance * weights) for part, weights in used if part.rate]
+        return np.hstack(local or [part.points * np.sqrt(weights) for part, weights in used])
+
+    def patches(self) -> list[Ints]:
+        """Its items, in sets of like ones that are small enough to be fitted exactly."""
+        if len(items := np.arange(len(self.parts[0].points))) <= patches.EXACT:
+            return [items]
+        patch = patches.patches_of(self.points(), items)
+        return [items[patch == each] for each in range(patch.max() + 1)]
 
     def among(self, rows: Ints) -> Self:
         parts = [part._replace(points=part.points[rows].astype(float)) for part in self.parts]

@@ -124,13 +124,16 @@ class KernelRegressor:
         return self._standing_in(self.observed, self.kernel.among(self.observed.index), self.scales)[0]
 
     def _standing_in(self, observed: Observations, among: KernelSum, fit: ScaleFit) -> tuple[Observations, float]:
-        (factors, nugget), below = fit.at(fit.mode), self.below[: len(observed.index)]
-        values, noise = observed.values.copy(), observed.noise.copy()
-        covariance = among.rescaled(factors).gram() + FLAT + np.diag(noise + nugget)
-        with serial_blas():
-            found = stand_ins(covariance, values[:, 0], below)
-        values[below, 0], noise[below] = found.values, noise[below] + found.noise
-        return Observations(observed.index, values, noise), found.log_factor
+        (factors, nugget), values, noise = fit.at(fit.mode), observed.values.copy(), observed.noise.copy()
+        among, log_factor = among.rescaled(factors), 0.0
+        for own in among.patches():
+            if (below := self.below[own]).any():
+                covariance = among.block(own, own) + FLAT + np.diag(noise[own] + nugget)
+                with serial_blas():
+                    found = stand_ins(covariance, values[own, 0], below)
+                values[own[below], 0], log_factor = found.values, log_factor + found.log_factor
+                noise[own[below]] += found.noise
+        return Observations(observed.index, values, noise), log_factor
 
 
 @dataclass(frozen=True, eq=False)
