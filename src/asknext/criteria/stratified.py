@@ -28,8 +28,10 @@ class Stratified:
         return design.per_lot(wanted.size) / (1 if design.price is None else np.sqrt(np.maximum(design.price, 1e-9)))
 
     def draw(self, wanted: Allocation, design: Design, chances: Floats, rng: Generator) -> Ints:
-        line = rng.permutation(len(chances))
-        line = line[np.argsort((design.per_lot(wanted.order) / design.lots.sizes)[line], kind="stable")]
+        line, order = rng.permutation(len(chances)), design.per_lot(wanted.order) / design.lots.sizes
+        # Short whole numbers are sorted by their digits, in one pass.
+        order = short if np.array_equal(short := order.clip(0, 2**15).astype(np.uint16), order) else order
+        line = line[np.argsort(order[line], kind="stable")]
         return line[pivotal(chances[line], rng.random((round(chances.sum()), 2)))]
 
     def start(self, model: MeasuresFigure, design: Design, rng: Generator) -> Objective:

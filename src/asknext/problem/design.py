@@ -91,9 +91,9 @@ class Design:
     def lots(self) -> Partition:
         return Partition(self.lot, int(self.lot.max()) + 1)
 
-    @property
+    @cached_property
     def grouped(self) -> bool:
-        return len(self.lots.sizes) < len(self.lot)
+        return int(self.lot.max()) + 1 < len(self.lot)
 
     @property
     def terms(self) -> set[str]:

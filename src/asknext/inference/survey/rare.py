@@ -25,8 +25,8 @@ def doubted(chance_of_one: Floats, draws: float) -> Floats:
 
 def room_of(terms: Ratio, chance_of_one: Floats, unknown: Floats) -> Floats:
     """(2, 2, 2). The `room` of `Surprises` in the numerator and the denominator, along the last axis."""
-    moves = _ways(terms.rises, chance_of_one) * unknown
-    return np.stack([moves @ terms.b, moves @ terms.d], axis=-1)
+    rises = terms.rises
+    return np.stack([_by_way(rises, chance_of_one, unknown * each) for each in (terms.b, terms.d)], axis=-1)
 
 
 class Surprises(NamedTuple):
@@ -46,10 +46,10 @@ class Surprises(NamedTuple):
     @classmethod
     def of(cls, effect: Floats, p: Floats, share: Floats, room: Floats) -> Self:
         """`effect` is that of t going from 0 to 1, which has the chance `p`. The steps are averaged by `share`."""
-        weight = _ways(effect > 0, p) * share * p * (1 - p) * (effect != 0)
-        total = weight.sum(axis=-1)
+        weight, rises = share * p * (1 - p) * (effect != 0), effect > 0
+        total, steps = _by_way(rises, p, weight), _by_way(rises, p, weight * np.abs(effect))
         # Of items like none that was drawn, nothing is ruled out.
-        return cls(np.where(total > 0, ratio(weight @ np.abs(effect), total), room), room)
+        return cls(np.where(total > 0, ratio(steps, total), room), room)
 
     def reaches(self, z_squared: Floats) -> Floats:
         """Downward and upward, along a last axis."""
@@ -57,6 +57,10 @@ class Surprises(NamedTuple):
         return np.asarray(np.linalg.norm(each, axis=-2))
 
 
-def _ways(rises: np.ndarray, p: Floats) -> Floats:
-    """(2, 2, items). The chance that each item has the value from which it could move the figure that way."""
-    return np.array([[p * rises, (1 - p) * rises], [(1 - p) * ~rises, p * ~rises]])
+def _by_way(rises: np.ndarray, p: Floats, amounts: Floats) -> Floats:
+    """(2, 2). The amounts, each times the chance that its item has the value from which it could move that way."""
+    if not amounts.any():
+        return np.zeros((2, 2))
+    up, q = amounts * rises, 1 - p
+    down = amounts - up
+    return np.array([[p @ up, q @ up], [q @ down, p @ down]])

@@ -35,9 +35,11 @@ class Regression:
         """`values` is t at the `answered` items. Only its spread is used, and only for numbers."""
         guess, judges, matters = question.guess, question.judges, question.ratio.matters
         weight = weight * matters[answered]
-        columns = np.column_stack([np.ones(len(guess)), guess, judges])
-        columns[:, 1:] -= columns[:, 1:].mean(axis=0)
-        spread = np.einsum("ij,ij,i->j", columns, columns, matters) / max(matters.sum(), 1)
+        columns = np.empty((len(guess), 2 + judges.shape[1]), order="F")
+        columns[:, 0], columns[:, 1] = 1, guess - guess.mean()
+        np.subtract(judges, judges.mean(axis=0), out=columns[:, 2:])
+        counted = columns.T if matters.all() else columns.T[:, matters]
+        spread = np.vecdot(counted, counted) / max(matters.sum(), 1)
         count = judges.shape[1]
         # A constant column has nothing to say, and any penalty keeps it quiet.
         scales = np.r_[spread[1], np.full(count, max(count, 3) * spread[2:].sum() / max(count, 1))]

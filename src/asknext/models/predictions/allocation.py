@@ -1,31 +1,31 @@
 """Which items a figure's sample favours, and which it cannot reach."""
 
+from collections.abc import Iterator
 from itertools import chain, combinations
 
 import numpy as np
 
 from asknext.data.classes import MOST_CLASSES, class_key
 from asknext.data.fingerprints import tag
-from asknext.models.predictions.figures import Figure
+from asknext.models.predictions.figures import Asked, Figure
 from asknext.models.predictions.judges import Judges
 from asknext.problem.draws import RULE_BITS, SPREAD_BITS
 from asknext.support.arrays import Floats, Mask, ratio
 
 
-def sizes_and_guess(figure: Figure, judges: Judges) -> tuple[Floats, Floats, bool]:
+def sizes_and_guess(questions: Iterator[Asked]) -> tuple[Floats, Floats, bool]:
     """Each item's size, the order to spread the draws along, and whether one question had the whole say.
 
     Half of the chance follows the doubt, as Neyman's allocation would. The other half is spread evenly over the items
     that matter, in case the judges are wrong about where the doubt lies.
     """
-    size = judges.votes.shape[1]
-    matters, doubt, order, surest, count = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size), 0
-    for count, (question, _) in enumerate(figure.questions(judges, judges.classes), 1):
+    matters = doubt = order = surest = np.zeros(1)
+    for count, (question, _) in enumerate(questions, 1):
         terms, guess = question.ratio, question.guess
         above, below = terms.totals(guess)
         slope = ratio(terms.slope(float(ratio(above, below).clip(0.1, 0.9))), below)
-        matters += slope**2
-        doubt += slope**2 * (guess * (1 - guess) if question.bounded else 1)
+        matters = matters + slope**2
+        doubt = doubt + slope**2 * (guess * (1 - guess) if question.bounded else 1)
         order = np.where((guess > surest) | (count == 1), guess + 2 * (count - 1), order)
         surest = np.maximum(surest, guess)
     flat, doubtful = np.sqrt(matters), np.sqrt(doubt)
@@ -55,4 +55,4 @@ def reach_of(rule: int, own: Figure, judges: Judges) -> Mask | None:
         (Figure("difference", pair) for pair in combinations(voters, 2)),
     )
     found = next((each for each in figures if rule_of(each, judges) == rule), None)
-    return None if found is None else sizes_and_guess(found, judges)[0] > 0
+    return None if found is None else sizes_and_guess(found.questions(judges, judges.classes))[0] > 0

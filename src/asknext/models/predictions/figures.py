@@ -88,7 +88,7 @@ class Figure:
 
     def _accuracy(self, judges: Judges, row: int) -> Asked:
         said, others = judges.votes[row], np.delete(judges.votes, row, axis=0)
-        opinions = np.where(others < 0, np.nan, others == said)
+        (opinions := (others == said).astype(float))[others < 0] = np.nan
         guess, departures = self._pooled(judges, opinions, 0.5, self.stated_chance(judges, None), [])
         ratio = Ratio.of(len(said), b=said >= 0)
         question = Question(self.name, judges.voters[row], ratio, guess, departures)

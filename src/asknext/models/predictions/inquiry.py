@@ -1,8 +1,9 @@
 """A table and the figure that is asked of it: all that known values do not change."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from asknext.data.items import Items
 from asknext.inference.survey.rounds import Rules
 from asknext.inference.survey.table import Groups
 from asknext.models.predictions import allocation
-from asknext.models.predictions.figures import FIGURES, OF_A_CLASS, Figure
+from asknext.models.predictions.figures import FIGURES, OF_A_CLASS, Asked, Figure
 from asknext.models.predictions.judges import Judges
 from asknext.models.predictions.table import column_named, groups_of, named_rows, sorted_columns
 from asknext.support.arrays import Floats, Mask
@@ -48,6 +49,12 @@ class Inquiry(Recomputed):
             return sizes > 0 if rule == own else allocation.reach_of(rule, figure, judges)
 
         return Rules(own, allocation.spread_of(figure, judges) if single else 0, cache(reach))
+
+    def questions(self, classes: pd.Index) -> Iterator[Asked]:
+        """Each takes a pass over all the judges, so a figure's only one is kept from round to round."""
+        if classes.equals(self.judges.classes) and self._only_question:
+            return iter([self._only_question])
+        return self.figure.questions(self.judges, classes)
 
     def among(self, kept: Mask, unaided: bool) -> Self:
         judges, figure, groups = self.judges, self.figure, Groups(self.groups.of_item[kept], [])
@@ -104,7 +111,12 @@ class Inquiry(Recomputed):
 
     @cached_property
     def _sizes(self) -> tuple[Floats, Floats, bool]:
-        return allocation.sizes_and_guess(self.figure, self.judges)
+        return allocation.sizes_and_guess(self.questions(self.judges.classes))
+
+    @cached_property
+    def _only_question(self) -> Asked | None:
+        first, *more = islice(self.figure.questions(self.judges, self.judges.classes), 2)
+        return None if more else first
 
 
 def inquiry_of(

@@ -221,7 +221,7 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     def _questions(self) -> Iterator[tuple[Question, Floats]]:
         judges, known = self._prior.judges, self.known
         require_moderate(size_of(known.value), "the largest known value")
-        for question, t_of in self._prior.figure.questions(judges, self.outcome.classes):
+        for question, t_of in self._prior.questions(self.outcome.classes):
             yield as_share(question, judges, known.value) if len(known) else question, t_of(known.index, known.value)
 
     def _check_overlap(self, least: int = 1) -> None:

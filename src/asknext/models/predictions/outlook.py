@@ -52,13 +52,13 @@ class FigureOutlook:
         variance, chance = self._lot_variances[open_lots] * self._scale, chances[open_lots]
         spread, sure = np.sum(variance / chance), np.sum(variance)
         (growth, (step, room)), (before, old) = self._surprises(chances), self._so_far
-        widths = np.full(len(counts), before)
+        widths, left = np.full(len(counts), before), len(chance)
         for position, count in enumerate(counts):
             coming, lots = count + self.pending, self._lots + count + self.pending
-            if coming < 1 or lots < 2 or not open_lots.any():
+            if coming < 1 or lots < 2 or not left:
                 continue
-            part = coming / max(open_lots.sum() - coming, 1e-9)
-            part /= part + self._lots / open_lots.sum()
+            part = coming / max(left - coming, 1e-9)
+            part /= part + self._lots / left
             now, then, thinning = part**2, (1 - part) ** 2, whole / coming
             both = Noise(
                 now * max(spread * thinning - sure, 0) + then * old.variance,
