@@ -30,8 +30,8 @@ class Stratified:
     def draw(self, wanted: Allocation, design: Design, chances: Floats, rng: Generator) -> Ints:
         line, order = rng.permutation(len(chances)), design.per_lot(wanted.order) / design.lots.sizes
         # Short whole numbers are sorted by their digits, in one pass.
-        order = short if np.array_equal(short := order.clip(0, 2**15).astype(np.uint16), order) else order
-        line = line[np.argsort(order[line], kind="stable")]
+        keys = short if np.array_equal(short := order.clip(0, 2**15).astype(np.uint16), order) else order
+        line = line[np.argsort(keys[line], kind="stable")]
         return line[pivotal(chances[line], rng.random((round(chances.sum()), 2)))]
 
     def start(self, model: MeasuresFigure, design: Design, rng: Generator) -> Objective:
