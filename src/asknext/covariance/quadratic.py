@@ -3,10 +3,10 @@
 import numpy as np
 
 from asknext.support.arrays import Floats, Ints
-from asknext.support.compiled import at, kernel
+from asknext.support.compiled import allocating_kernel, at
 
 
-@kernel
+@allocating_kernel
 def sparse_diagonal(indptr: Ints, indices: Ints, data: Floats, middle: Floats) -> Floats:
     entries = np.zeros(len(indptr) - 1)
     for row in range(len(entries)):

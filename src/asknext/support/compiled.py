@@ -27,6 +27,10 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz"},
 }
+# Without the counting of references, and the rewriting of array expressions, a kernel compiles in two thirds the time.
+_LEAN = {"_nrt": False, "no_rewrites": True}
+# So many singles fill a cache line.
+LANES = 16
 
 # One integer type for arguments keeps a helper from being compiled twice.
 as_int = cast(Callable[[Any], int], np.int64)
@@ -35,15 +39,23 @@ at = cast(Callable[[Any], int], np.uint64)
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls."""
+    """Compile a function that Python calls, and that makes no array."""
+    return _compiled(function, _LEAN)
+
+
+def allocating_kernel(function: F) -> F:
+    return _compiled(function, {})
+
+
+def _compiled(function: F, more: dict[str, Any]) -> F:
     # numba watches only the kernel's own file for changes, but names the cached code after the function.
     function.__qualname__ += f"_{_digest(function.__module__)}"
     try:
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**_OPTIONS, **more)(function))
     except RuntimeError:
         # No folder is writable. A shared temporary one would let another user plant code.
         _OPTIONS["cache"] = False
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**_OPTIONS, **more)(function))
 
 
 @cache
@@ -74,7 +86,7 @@ event.register("numba:compile", _Announcer())
 
 def helper(function: F) -> F:
     """Compile a function that only kernels call, which spares compiling its wrapper."""
-    return cast(F, numba.extending.register_jitable(**(_OPTIONS | {"cache": False}))(function))
+    return cast(F, numba.extending.register_jitable(**(_OPTIONS | _LEAN | {"cache": False}))(function))
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
@@ -91,6 +103,12 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 # In a kernel, starts to fetch array[index] and goes on without waiting. It changes no result.
 prefetch = cast(Callable[[np.ndarray, int], None], numba.extending.intrinsic(_prefetch))
+
+
+def aligned_zeros(rows: int, width: int) -> np.ndarray:
+    """Of singles. NumPy's arrays start in the middle of a cache line, which would spread each line over two."""
+    room = np.zeros(rows * width + LANES, np.float32)
+    return room[-room.ctypes.data % 64 // room.itemsize :][: rows * width].reshape(rows, width)
 
 
 def _add_line(_: Any, target: Any, start: Any, factor: Any, source: Any, offset: Any) -> Any:

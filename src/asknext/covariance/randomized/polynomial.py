@@ -12,10 +12,10 @@ import scipy.sparse as sp
 from numpy.polynomial.chebyshev import Chebyshev
 
 from asknext.support.arrays import Floats, Ints, Singles
-from asknext.support.compiled import add_line, at, kernel, prefetch
+from asknext.support.compiled import LANES, add_line, aligned_zeros, at, kernel, prefetch
 from asknext.support.runtime import in_parallel
 
-LANES, _MOST_DEGREE, _WORTH_A_THREAD = 16, 5000, 500_000
+_MOST_DEGREE, _WORTH_A_THREAD = 5000, 500_000
 # Added to every entry, or far from a unit vector's one the entries would sink to subnormal numbers, which are slow.
 _FLOOR = 1e-20
 # Rows are too short for the processor to look past them, so it is told what it will need this many entries on.
@@ -39,7 +39,7 @@ def power(
         in_parallel(lambda rows: _clenshaw_step(indptr, indices, entries, rows, coefficient, *vectors), stretches)
 
     def of_group(group: Floats, out: Floats) -> None:
-        x, later, last = _aligned_zeros(3 * LANES * len(group)).reshape(3, -1)
+        x, later, last = aligned_zeros(3, LANES * len(group))
         # Over its peak, any column fits single precision.
         peaks = np.maximum(group.max(axis=0), -group.min(axis=0))
         np.divide(group, np.where(peaks > 0, peaks, 1), out=x.reshape(-1, LANES)[:, : len(peaks)])
@@ -64,12 +64,6 @@ def power(
         return 0.5 * (doubled @ later) + series[0] * vectors - last
 
     return apply
-
-
-def _aligned_zeros(count: int) -> Singles:
-    """NumPy's arrays start in the middle of a cache line, which would spread each row over two."""
-    room = np.zeros(count + 64, np.float32)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:count]
 
 
 @kernel

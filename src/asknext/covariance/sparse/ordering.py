@@ -38,6 +38,8 @@ _NODE = np.dtype(
     ],
     align=True,
 )
+# The variables `left`, the `count` of pivots, and the `end` of what the pool holds.
+_RUN = np.dtype([("left", "i8"), ("count", "i8"), ("end", "i8"), ("clock", "i8"), ("flops", "f8")])
 
 
 class Elimination(NamedTuple):
@@ -62,12 +64,14 @@ def minimum_fill(indptr: Ints, indices: Ints, most_flops: float = np.inf) -> Eli
     pool = np.empty(int(1.3 * len(indices)) + 2 * size, np.int32)
     buckets, (hashes, pivots) = np.full(_FINENESS * size + 1, -1, np.int32), np.full((2, size), -1, np.int32)
     pattern = indptr.astype(np.int64), indices.astype(np.int32, copy=False)
-    left, sharing = int(size - hub.sum()), _SHARING if size > _SMALL else 1.0
-    count = _eliminate(*pattern, nodes, pool, buckets, hashes, pivots, left, sharing, float(most_flops))
-    if count < 0:
-        return None
+    run, sharing = np.zeros(1, _RUN), _SHARING if size > _SMALL else 1.0
+    run["left"], run["clock"], run["end"] = size - hub.sum(), 1, _load(*pattern, nodes, pool, buckets)
+    while run["left"]:
+        if not _eliminate(run, nodes, pool, buckets, hashes, pivots, sharing, float(most_flops)):
+            return None
+        pool = np.resize(pool, 2 * len(pool)) if run["left"] else pool
 
-    pivots = pivots[:count]
+    pivots = pivots[: (count := int(run["count"][0]))]
     leader = np.where(nodes["state"] == _MERGED, nodes["parent"], np.arange(size))
     while ((further := leader[leader]) != leader).any():
         leader = further
@@ -82,44 +86,42 @@ def minimum_fill(indptr: Ints, indices: Ints, most_flops: float = np.inf) -> Eli
 
 @kernel
 def _eliminate(
-    indptr: Ints,
-    indices: Ints,
+    runs: np.ndarray,
     nodes: np.ndarray,
     pool: Ints,
     buckets: Ints,
     hashes: Ints,
     pivots: Ints,
-    left: int,
     sharing: float,
     most_flops: float,
-) -> int:
-    end = _load(indptr, indices, nodes, pool, buckets)
-    clock, count, least, flops = as_int(1), as_int(0), 0, 0.0
-    while left > 0:
+) -> bool:
+    """Go on until no variable is left or the pool is full. Returns whether the factor is still affordable."""
+    run, least = runs[0], 0
+    while run.left > 0:
         while buckets[least] < 0:
             least += 1
         pivot = as_int(buckets[least])
+        if run.end + nodes[pivot].degree + 1 >= len(pool):
+            break
         _unlink(nodes, buckets, pivot)
-        if end + nodes[pivot].degree + 1 >= len(pool):
-            pool = np.concatenate((pool, pool))
-        end = _form_element(nodes, pool, buckets, pivot, end)
-        _weigh_outsides(nodes, pool, pivot, clock)
-        _prune_lists(nodes, pool, hashes, pivot, clock)
-        clock = _merge_twins(nodes, pool, hashes, pivot, clock + len(nodes) + 1)
+        run.end = _form_element(nodes, pool, buckets, pivot, run.end)
+        _weigh_outsides(nodes, pool, pivot, run.clock)
+        _prune_lists(nodes, pool, hashes, pivot, run.clock)
+        run.clock = _merge_twins(nodes, pool, hashes, pivot, run.clock + len(nodes) + 1)
         width = nodes[pivot].weight
-        left -= width
-        least = min(least, _update_degrees(nodes, pool, buckets, pivot, left, sharing))
-        pivots[count] = pivot
-        count += 1
+        run.left -= width
+        least = min(least, _update_degrees(nodes, pool, buckets, pivot, run.left, sharing))
+        pivots[run.count] = pivot
+        run.count += 1
         below = float(nodes[pivot].degree)
-        flops += width * (below * (below + width) + width * (width / 3))
+        run.flops += width * (below * (below + width) + width * (width / 3))
         # The new element's variables form a clique, which will cost this much whatever comes next.
-        if flops + below**3 / 3 > most_flops:
-            return -1
-    return int(count)
+        if run.flops + below * below * below / 3 > most_flops:
+            return False
+    return True
 
 
-@helper
+@kernel
 def _load(indptr: Ints, indices: Ints, nodes: np.ndarray, pool: Ints, buckets: Ints) -> int:
     end = 0
     for i in range(len(nodes)):

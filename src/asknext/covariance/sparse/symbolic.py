@@ -61,7 +61,8 @@ class Structure:
 def analyse(pattern: sp.csr_array, elimination: Elimination, threads: int) -> Structure:
     size = pattern.shape[0]
     widths = np.bincount(elimination.front)
-    number, count = _amalgamate(elimination.parent, widths, elimination.below)
+    number, *scratch = np.zeros((5, len(widths)), np.int64)
+    count = _amalgamate(elimination.parent, widths, elimination.below, number, *scratch)
     front_of = number[elimination.front]
     order = np.argsort(front_of, kind="stable")
     place = np.empty(size, np.int32)
@@ -74,7 +75,11 @@ def analyse(pattern: sp.csr_array, elimination: Elimination, threads: int) -> St
     joins = (elimination.parent >= 0) & (number[elimination.parent] != number)
     fronts["parent"][number[joins]] = number[elimination.parent[joins]]
     indptr, indices = pattern.indptr.astype(np.int64), pattern.indices.astype(np.int32, copy=False)
-    rows = _collect_rows(indptr, indices, order, place, fronts, np.empty(2 * size + elimination.below.sum(), np.int32))
+    rows, seen, done = np.empty(2 * size + elimination.below.sum(), np.int32), np.zeros(size, np.int64), 0
+    # The ordering's counts leave the hubs out, so they can fall short.
+    while (done := _collect_rows(done, indptr, indices, order, place, fronts, seen, rows)) < count:
+        rows = np.resize(rows, 2 * len(rows))
+    rows = rows[: fronts["height"].sum()]
     # Sorted rows keep a child's lower triangle inside its parent's.
     rows = sp.csr_array((np.ones(len(rows), bool), rows, np.r_[fronts["rows"], len(rows)])).sorted_indices().indices
 
@@ -93,10 +98,11 @@ def _starts(sizes: Ints) -> Ints:
 
 
 @kernel
-def _amalgamate(parent: Ints, width: Ints, below: Ints) -> tuple[Ints, int]:
-    """Merge each front into its parent where that stores few zeros, then number the fronts in postorder."""
-    count = len(parent)
-    zeros, merged, span = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
+def _amalgamate(
+    parent: Ints, width: Ints, below: Ints, number: Ints, zeros: Ints, merged: Ints, span: Ints, unused: Ints
+) -> int:
+    """Merge each front into its parent where that stores few zeros, then `number` the fronts in postorder."""
+    count, total = len(parent), 0
     for child in range(count):
         above = parent[child]
         if above >= 0:
@@ -110,7 +116,6 @@ def _amalgamate(parent: Ints, width: Ints, below: Ints) -> tuple[Ints, int]:
             span[above] += span[child]
 
     # From the roots down, each subtree takes the top of the numbers that its parent has left.
-    number, unused, total = np.zeros(count, np.int64), np.zeros(count, np.int64), 0
     for front in range(count - 1, -1, -1):
         above = parent[front]
         if above < 0:
@@ -121,19 +126,23 @@ def _amalgamate(parent: Ints, width: Ints, below: Ints) -> tuple[Ints, int]:
             unused[above] -= span[front]
         number[front] = number[above] if merged[front] else top - 1
         unused[front] = top - 1 + merged[front]
-    return number, total
+    return total
 
 
 @kernel
-def _collect_rows(indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts: np.ndarray, rows: Ints) -> Ints:
-    """A front's rows are its pivots, their later neighbours and its children's later rows. Also links the children."""
-    seen, end = np.zeros(len(order), np.int64), 0
-    for s in range(len(fronts)):
+def _collect_rows(
+    done: int, indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts: np.ndarray, seen: Ints, rows: Ints
+) -> int:
+    """A front's rows are its pivots, their later neighbours and its children's later rows. Also links the children.
+
+    It goes on from the fronts that are `done`, for as long as `rows` has room, and returns how many are done then.
+    """
+    end = fronts[done - 1].rows + fronts[done - 1].height
+    for s in range(done, len(fronts)):
         front = fronts[s]
         after = front.first + front.width
-        # The ordering's counts leave the hubs out, so they can fall short.
         if end + len(order) - front.first > len(rows):
-            rows = np.concatenate((rows, rows))
+            return s
         front.rows = end
         for pivot in range(front.first, after):
             rows[end] = pivot
@@ -155,7 +164,7 @@ def _collect_rows(indptr: Ints, indices: Ints, order: Ints, place: Ints, fronts:
         front.height = end - front.rows
         if front.parent >= 0:
             front.sibling, fronts[front.parent].child = fronts[front.parent].child, s
-    return rows[:end]
+    return len(fronts)
 
 
 def _share_out(fronts: np.ndarray, work: Floats, threads: int) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from asknext.inference.diagnostics import Mixing
 from asknext.inference.discrete.factor_graph import FactorGraph
 from asknext.support.arrays import Floats, Ints
-from asknext.support.compiled import at, helper, kernel
+from asknext.support.compiled import allocating_kernel, at, helper, kernel
 from asknext.support.runtime import in_parallel, progress
 
 CHAINS = 4
@@ -82,7 +82,7 @@ def _sweep(flat: Flat, free: Ints, x: Ints, cell: Ints, beta: float, uniform: Fl
             x[i] = chosen
 
 
-@kernel
+@allocating_kernel
 def _run(
     flat: Flat, free: Ints, xs: Ints, cells: Ints, betas: Floats, rung: Ints, uniform: Floats, out: Ints, tally: Floats
 ) -> None:
@@ -104,7 +104,7 @@ def _run(
                 rung[r], rung[r + 1] = rung[r + 1], rung[r]
 
 
-@kernel
+@allocating_kernel
 def _conditionals(flat: Flat, free: Ints, draws: Ints, out: Floats) -> None:
     cell, p = np.zeros(len(flat.origin), np.int64), np.zeros(out.shape[2])
     for d in range(len(draws)):
@@ -165,7 +165,7 @@ def sample(graph: FactorGraph, flat: Flat, draws: int, rng: np.random.Generator)
     return chains.reshape(-1, graph.size), marginals, Mixing.of(watched.astype(float))
 
 
-@kernel
+@allocating_kernel
 def weighted_products(features: Floats, weights: Floats, rows: Ints, columns: Ints) -> Floats:
     """Σ_d w_d f_di f_dj for each listed pair (i, j)."""
     sums = np.zeros(len(rows))

@@ -9,7 +9,7 @@ import numpy as np
 
 from asknext.inference.mixture.families import DiagonalMixture
 from asknext.support.arrays import Floats, Ints
-from asknext.support.compiled import at, helper, kernel
+from asknext.support.compiled import allocating_kernel, at, helper
 
 SHAPE, SCALE, STRENGTH = 1.5, 0.3, 0.1
 _F = np.float32
@@ -73,7 +73,7 @@ def _assign(
     return likelihood + np.log(product)
 
 
-@kernel
+@allocating_kernel
 def _run(x: np.ndarray, seen: np.ndarray, state: Floats, sweeps: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """`state` stacks the weights, means and variances, and `sums` the counts, sums and sums of squares."""
     count, columns, record = state.shape[1], state.shape[2], -np.inf
