@@ -69,3 +69,8 @@ def test_every_item_keeps_its_brier_risk_though_few_are_tied(monkeypatch, classe
 def test_a_crowd_whose_labels_are_all_known_has_no_doubt_left():
     votes, truth = crowd(20, 3)
     assert not model_of(votes).condition(truth).covariance().covariance.variances().any()
+
+
+def test_the_quick_digamma_is_scipys():
+    x = np.geomspace(0.02, 1e6, 500)
+    assert subtypes._digamma(x) == pytest.approx(digamma(x), abs=1e-5)
