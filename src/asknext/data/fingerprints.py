@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from asknext.data.naming import plain
+from asknext.data.numerals import plain_numbers
 from asknext.support.arrays import Ints, Mask
 
 Hashes = NDArray[np.uint64]
@@ -31,6 +32,8 @@ def hashed(cells: pd.Series | pd.Index) -> Hashes:
     if cells.dtype.kind in "iufb":
         return _of_numbers(cells.to_numpy(float, na_value=np.nan))
     flat = cells.to_flat_index() if isinstance(cells, pd.MultiIndex) else cells
+    if isinstance(flat.dtype, pd.StringDtype) and (numbers := plain_numbers(pd.Series(flat.array))) is not None:
+        return _of_numbers(numbers)
     codes, distinct = pd.factorize(pd.Series(flat.array).astype(str))
     texts = ["".join(text.casefold().split()) for text in distinct.tolist()]
     words = np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.uint64)

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asknext.data.naming import reject, reject_as_numbers
+from asknext.data.numerals import plain_numbers
 from asknext.support.arrays import Floats
 
 GAPS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?")
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _FORMULA = r"'*[=+\-@\t\r]"
-_GLANCE = 32
 
 
 def _written_with(decimal: str, grouping: str) -> str:
@@ -23,18 +23,6 @@ def _written_with(decimal: str, grouping: str) -> str:
 
 def _matches(cells: pd.Series, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(pa.array(cells, pa.large_string()), pattern).fill_null(False))
-
-
-def plain_numbers(cells: pd.Series) -> Floats | None:
-    """If every cell is empty or a finite number as a program writes it. That takes a tenth of a pattern's time."""
-    text = pa.array(cells.array, pa.large_string())
-    try:
-        # Arrow goes on after a failure, at a cost for each.
-        text[:_GLANCE].cast(pa.float64())
-        numbers = np.array(text.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    return numbers if np.isfinite(numbers).sum() == len(text) - text.null_count else None
 
 
 def looks_numeric(cells: pd.Series) -> np.ndarray:

@@ -15,8 +15,9 @@ from asknext.data.fill_values import without_fill_values
 from asknext.data.identifiers import is_identifier, named_as_identifier
 from asknext.data.keys import Named
 from asknext.data.naming import ITEM_NAMES, plain
+from asknext.data.numerals import plain_numbers
 from asknext.data.structures import flattened_records
-from asknext.io.cells import GAPS, looks_numeric, plain_numbers
+from asknext.io.cells import GAPS, looks_numeric
 from asknext.io.formats import JSON, form_of
 from asknext.io.grids import TEXT
 from asknext.io.margins import without_margins
