@@ -115,8 +115,8 @@ def _eliminate(
         run.count += 1
         below = float(nodes[pivot].degree)
         run.flops += width * (below * (below + width) + width * (width / 3))
-        # The new element's variables form a clique, which will cost this much whatever comes next.
-        if run.flops + below * below * below / 3 > most_flops:
+        # No variable that is left is much cheaper than this one, even if they all lie in cliques as small as its own.
+        if run.flops + run.left * below * below / 3 > most_flops:
             return False
     return True
 
