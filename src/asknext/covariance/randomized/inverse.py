@@ -1,8 +1,9 @@
 """The covariance of a sparse precision, with no factor."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import ClassVar
+from functools import cache, cached_property, partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,13 +14,27 @@ from asknext.covariance.precision import PrecisionForm
 from asknext.covariance.randomized import iterative, polynomial
 from asknext.covariance.randomized.core import reduced
 from asknext.covariance.randomized.iterative import Preconditioner, two_level
-from asknext.covariance.randomized.probes import DEFLATED, LOOSE, Operator, probe, squares
+from asknext.covariance.randomized.lanes import Lanes
+from asknext.covariance.randomized.probes import DEFLATED, LOOSE, TIGHT, Operator, probe, squares
 from asknext.covariance.randomized.tracker import ProbingTracker
 from asknext.support.arrays import Floats, Singles, ratio
+from asknext.support.compiled import LANES
 from asknext.support.limits import require_moderate
 
 # The probes hold a weight times a variance squared, in single precision, which ends at 3e38.
 _LARGEST_VARIANCE, _LARGEST_WEIGHT = 1e11, 1e12
+# With no eigenvalue below this, single precision leaves a solution four digits.
+_LEAST_FOR_SINGLES = 1e-3
+
+
+class _Maps(NamedTuple):
+    """Σ = `lift` core⁻¹ `lower` + `local` `gather`, in one precision. The second and fourth are transposes."""
+
+    lift: Any
+    lower: Any
+    local: Any
+    gather: Any
+    solve: Callable[[Floats, float], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,32 +64,38 @@ class Randomized(PrecisionForm):
         starts[:, 0] = 1  # Near a Laplacian's slowest mode.
         slow = _slower(core, starts)
         least = np.linalg.eigvalsh(slow.T @ (core @ slow))[-1] / 6
-        coarse = two_level(core, _slower(core, slow, two_level(core, slow)))
+        coarse = two_level(core, slow := _slower(core, slow, two_level(core, slow)))
+        is_mild = np.linalg.eigvalsh(slow.T @ (core @ slow))[0] > _LEAST_FOR_SINGLES
         # The inverse square root, on most of the spectrum. Deflation carries the few modes below that exactly.
         root = cache(lambda: polynomial.power(core, -0.5, least, _ceiling(core), 0.02))
+        exactly = _Maps(lift, lift.T, local, local.T, partial(iterative.solve, core, guess=coarse))
+        roughly = exactly
+        if is_mild:
+            solve = partial(iterative.solve_roughly, Lanes(core), guess=coarse)
+            roughly = _Maps._make([*(Lanes(each.tocsr()) for each in exactly[:4]), solve])
 
         def multiply(vectors: Floats, tolerance: float) -> Floats:
+            maps = roughly if tolerance >= TIGHT and 2 < vectors[0].size <= LANES else exactly
             # A few columns of Σ need only their own rows of the maps.
             used = np.flatnonzero(vectors.reshape(self.size, -1).any(axis=1))
             if 20 * len(used) > self.size:
-                return lift @ iterative.solve(core, lift.T @ vectors, tolerance, coarse) + local @ (local.T @ vectors)
-            product = lift @ iterative.solve(core, lift[used].T @ vectors[used], tolerance, coarse)
+                product = maps.lift @ maps.solve(maps.lower @ vectors, tolerance)
+                return np.add(product, maps.local @ (maps.gather @ vectors), out=product)
+            product = maps.lift @ maps.solve(lift[used].T @ vectors[used], tolerance)
             near = local @ local[used].T
             touched = np.flatnonzero(np.diff(near.indptr))
             product[touched] += near[touched] @ vectors[used]
             return product
 
         def draw(normal: Floats) -> Floats:
-            return lift @ root()(normal[: core.shape[0]]) + local @ normal[core.shape[0] :]
+            return roughly.lift @ root()(normal[: core.shape[0]]) + roughly.local @ normal[core.shape[0] :]
 
         def diagonal(factor: Singles) -> Floats:
             # A variable is its mean given the others, plus noise of known variance. Only the mean needs the draws.
             means = scaled - sp.eye_array(self.size)
             means = sp.diags_array(scale) @ means @ sp.diags_array(ratio(1, scale))
-            means.data = means.data.astype(np.float32)
-            return scale**2 + sum(
-                squares(means @ part) for part in np.split(factor, factor.shape[1] // DEFLATED, axis=1)
-            )
+            parts = np.split(factor, factor.shape[1] // LANES, axis=1)
+            return scale**2 + sum(map(squares, map(Lanes(means.tocsr()).__matmul__, parts)))
 
         return Operator(multiply, draw, diagonal)
 

@@ -11,8 +11,10 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator, cg
 
 from asknext.covariance.precision import definiteness_error
+from asknext.covariance.randomized.lanes import Lanes
 from asknext.covariance.tracking import whitener
-from asknext.support.arrays import Floats, ratio
+from asknext.support.arrays import Floats, Singles, ratio
+from asknext.support.compiled import LANES
 from asknext.support.errors import warn
 from asknext.support.runtime import in_parallel
 
@@ -31,15 +33,20 @@ def two_level(matrix: sp.csr_array, slow: Floats) -> Preconditioner:
     part = np.concatenate([(rows @ seeds.T).argmax(axis=1) for rows in np.array_split(slow, 32)])
     coarse = sp.csr_array((slow[:, 0].copy(), part, np.arange(len(part) + 1)))
     root = whitener((coarse.T @ matrix @ coarse).toarray())
-    return lambda residual: residual + coarse @ (root.T @ (root @ (coarse.T @ residual)))
+    maps = {np.dtype(each): coarse.astype(each) for each in (float, np.float32)}
+
+    def guess(residual: Floats) -> Floats:
+        coarse = maps[residual.dtype]
+        found = coarse @ (root.T @ (root @ (coarse.T @ residual))).astype(residual.dtype)
+        return np.add(found, residual, out=found)
+
+    return guess
 
 
 def solve(
     matrix: sp.csr_array, targets: Floats, tolerance: float, guess: Preconditioner | None = None, *, gram: bool = False
 ) -> Floats:
     """Conjugate gradients, to that relative residual, on the matrix M or on MᵀM. That should have unit diagonal."""
-    columns = targets.reshape(len(targets), -1)
-    solution = np.empty(columns.shape)
 
     def product(direction: Floats) -> Floats:
         image = matrix.T @ (matrix @ direction) if gram else matrix @ direction
@@ -47,20 +54,41 @@ def solve(
             raise definiteness_error(curvature)
         return image
 
+    return _by_groups(product, targets, tolerance, guess, _GROUP, float)
+
+
+def solve_roughly(matrix: Lanes, targets: Floats, tolerance: float, guess: Preconditioner) -> Singles:
+    """In single precision, several times as fast. The matrix must be known to be well conditioned."""
+    return _by_groups(matrix.__matmul__, targets, tolerance, guess, LANES, np.float32)
+
+
+def _by_groups(
+    product: Callable[[Floats], Floats],
+    targets: Floats,
+    tolerance: float,
+    guess: Preconditioner | None,
+    width: int,
+    precision: type,
+) -> Floats:
+    columns = targets.reshape(len(targets), -1)
+    solution: Floats = np.empty(columns.shape, precision)
+
     def run(start: int) -> int:
         # At unit length, the columns can share one tolerance.
-        peaks = np.abs(group := columns[:, start : start + _GROUP]).max(axis=0)
-        lengths = peaks * np.linalg.norm(ratio(group, peaks), axis=0)
+        group = columns[:, start : start + width]
+        peaks = np.maximum(group.max(axis=0), -group.min(axis=0))
+        target: Floats = (group / np.where(peaks > 0, peaks, 1)).astype(precision, copy=False)
+        target *= ratio(1, norms := np.sqrt(np.einsum("ij,ij->j", target, target))).astype(precision)
 
         def flat(apply: Callable[[Floats], Floats]) -> LinearOperator:
-            return LinearOperator((group.size,) * 2, lambda x: apply(x.reshape(group.shape)).ravel(), dtype=float)
+            return LinearOperator((group.size,) * 2, lambda x: apply(x.reshape(group.shape)).ravel(), dtype=precision)
 
-        target, preconditioner = ratio(group, lengths).ravel(), flat(guess) if guess else None
-        x, failed = cg(flat(product), target, rtol=tolerance, maxiter=_MOST_STEPS, M=preconditioner)
-        solution[:, start : start + _GROUP] = x.reshape(group.shape) * lengths
+        preconditioner = flat(guess) if guess else None
+        x, failed = cg(flat(product), target.ravel(), rtol=tolerance, maxiter=_MOST_STEPS, M=preconditioner)
+        np.multiply(x.reshape(group.shape), peaks * norms, out=solution[:, start : start + width])
         return failed
 
-    if any(in_parallel(run, range(0, columns.shape[1], _GROUP))):
+    if any(in_parallel(run, range(0, columns.shape[1], width))):
         warn(
             f"the iterative solver has not converged in {_MOST_STEPS:,} steps, so the picks and their forecast may be "
             "wrong; the precision is ill-conditioned: use the solver sparse-exact, or add to its diagonal"
