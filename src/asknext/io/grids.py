@@ -41,14 +41,15 @@ def delimited_grid(path: Path) -> CellGrid:
     return text_grid(path, text[hint.end() :], hint[1]) if hint else text_grid(path, text, delimiter_of(text))
 
 
-def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> CellGrid:
+def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True, skipped: int = 0) -> CellGrid:
+    """If the text is a piece of the file, so many lines before it were `skipped`."""
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
 
     def place(row: int) -> str:
         reader = _records(text, delimiter, quoting=quoting)
         for _ in islice(reader, row):
             pass
-        return f"line {reader.line_num + 1}"
+        return f"line {skipped + reader.line_num + 1}"
 
     if name := other_than_table(text):
         raise FileError(
@@ -58,7 +59,7 @@ def text_grid(path: Path, text: str, delimiter: str, quoted: bool = True) -> Cel
         if (cells := _regular(text, delimiter, quoted)) is None:
             cells = _irregular(path, text, delimiter, quoting, place)
     if cells is None:
-        return text_grid(path, text, delimiter, quoted=False)
+        return text_grid(path, text, delimiter, quoted=False, skipped=skipped)
     return CellGrid(tidied(cells, restored), place, {",": ".", " ": ".", ";": ","}.get(delimiter))
 
 
