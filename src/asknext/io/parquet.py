@@ -15,6 +15,7 @@ from asknext.support.errors import FileError, listing, note
 from asknext.support.runtime import require_memory
 
 _DROPPED = "{}: left out its unnamed index of whole numbers, and rows count from 0; name it to keep it"
+_OPAQUE = "{}: left out the columns {}, which hold bytes"
 _UNNAMED = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
@@ -37,8 +38,16 @@ def whole(path: Path) -> tuple[pd.DataFrame, list[str]]:
         require_memory(16 * data.count_rows() * len(data.schema), "this table", "split it")
         table = data.to_table()
         if opaque := [name for name in table.column_names if _is_opaque(table[name])]:
-            note(f"{path}: left out the columns {listing(opaque)}, which hold bytes")
-        return _as_frame(table.drop_columns(opaque), data.schema, path)
+            note(_OPAQUE.format(path, listing(opaque)))
+        return _as_frame(table.drop_columns(opaque), data.schema, path, len(table))
+
+
+def without_bytes(batch: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Without the columns that `whole` leaves out."""
+    binary = (name for name, cells in batch.items() if pd.api.types.infer_dtype(cells) == "bytes")
+    if opaque := [name for name in binary if _is_opaque(pa.array(batch[name], pa.large_binary()))]:
+        note(_OPAQUE.format(path, listing(opaque)))
+    return batch.drop(columns=opaque)
 
 
 def _is_opaque(cells: pa.ChunkedArray) -> bool:
@@ -61,7 +70,9 @@ def in_batches(path: Path, root: Path, rows: int) -> Iterator[tuple[pd.DataFrame
         partition = ds.get_partition_keys(next(_dataset([path], root).get_fragments()).partition_expression)
         first = 0
         for batch in file.iter_batches(rows):
-            frame, index = _as_frame(pa.Table.from_batches([batch]), file.schema_arrow, root, first)
+            frame, index = _as_frame(
+                pa.Table.from_batches([batch]), file.schema_arrow, root, file.metadata.num_rows, first
+            )
             frame.index = pd.RangeIndex(first, first := first + len(frame))
             # A partition labels its rows, and is no more a measurement than an index is.
             yield frame.assign(**partition), [*index, *partition]
@@ -84,7 +95,10 @@ def _plain(kind: pa.DataType, cells: pa.ChunkedArray) -> pa.DataType:
     return pa.float64() if kind.scale else pa.int64() if (pc.max(pc.abs(cells)).as_py() or 0) < 2**63 else pa.string()
 
 
-def _as_frame(table: pa.Table, schema: pa.Schema, source: Path, first: int = 0) -> tuple[pd.DataFrame, list[str]]:
+def _as_frame(
+    table: pa.Table, schema: pa.Schema, source: Path, size: int, first: int = 0
+) -> tuple[pd.DataFrame, list[str]]:
+    """The `table` starts at row `first` of so many."""
     stored, index = (schema.pandas_metadata or {}).get("index_columns", []), []
     table = table.cast(pa.schema(each.with_type(_plain(each.type, table[n])) for n, each in enumerate(table.schema)))
     frame = table.to_pandas(ignore_metadata=True)
@@ -94,8 +108,8 @@ def _as_frame(table: pa.Table, schema: pa.Schema, source: Path, first: int = 0) 
             frame[name] = pd.array(table[name].to_pylist())
     for each in stored:
         if isinstance(each, dict):
-            if each["name"] and len(span := range(each["start"], each["stop"], each["step"])) == len(frame):
-                frame.insert(0, each["name"], span)
+            if each["name"] and len(span := range(each["start"], each["stop"], each["step"])) == size:
+                frame.insert(0, each["name"], span[first : first + len(frame)])
                 index.append(each["name"])
             elif (each["start"], each["step"]) != (0, 1) and not source.is_dir():
                 note(_DROPPED.format(source))
