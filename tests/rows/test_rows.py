@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from sklearn.mixture import GaussianMixture
 
 from asknext import AsknextWarning, Clusters, InputError, select, select_rows
-from asknext.io import pools
+from asknext.io import chunks, pools
 from asknext.mixtures import fit_mixture
 from asknext.rows import selection
 
@@ -64,8 +64,8 @@ def test_the_closed_loop_reports_each_round_and_warns(run, criterion):
 @pytest.fixture
 def streaming(monkeypatch):
     monkeypatch.setattr(pools, "CHUNK_ROWS", 700)
-    monkeypatch.setattr(pools, "_WHOLE_BYTES", 0)
-    monkeypatch.setattr(pools, "_HEAD_BYTES", 999)
+    monkeypatch.setattr(chunks, "_WHOLE_BYTES", 0)
+    monkeypatch.setattr(chunks, "_PIECE_CHARACTERS", 9999)
     monkeypatch.setattr(selection, "_CANDIDATES", 1000)
     monkeypatch.setattr(selection, "_FITTED", 800)
 
