@@ -14,7 +14,7 @@ from asknext.cli.command import Command
 from asknext.cli.options import Options
 from asknext.cli.terminal import say, talking
 from asknext.cli.verbs import VERBS
-from asknext.support.errors import InputError
+from asknext.support.errors import ClusterError, InputError
 
 # Each kind's module in `cli.kinds`, which has a `Kind` under the kind's name in capitals.
 KINDS = {
@@ -93,7 +93,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         with talking(sys.argv[1:] if arguments is None else arguments):
             app(arguments, prog_name="asknext")
-    except InputError as error:
+    except (InputError, ClusterError) as error:
         _fail(str(error))
     except MemoryError:
         _fail("the problem does not fit in memory; use a part of it, or a larger machine")

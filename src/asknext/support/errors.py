@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
+_held_notes: ContextVar[list[str] | None] = ContextVar("held notes", default=None)
 
 
 class InputError(ValueError):
@@ -49,6 +50,10 @@ class MatrixError(InputError):
     """A matrix is not a valid precision or covariance."""
 
 
+class ClusterError(RuntimeError):
+    """A Dask cluster failed, through no fault of the input."""
+
+
 class AsknextWarning(UserWarning):
     """A result was produced, but some of it should not be taken at face value."""
 
@@ -72,7 +77,19 @@ def held_warnings() -> Iterator[list[str]]:
 
 def note(message: str) -> None:
     """A fact about the run that casts no doubt on its result. The command line shows it, and Python logs it."""
-    logging.getLogger("asknext").info(message)
+    if (held := _held_notes.get()) is None:
+        logging.getLogger("asknext").info(message)
+    else:
+        held.append(message)
+
+
+@contextmanager
+def held_notes() -> Iterator[list[str]]:
+    token = _held_notes.set(held := list[str]())
+    try:
+        yield held
+    finally:
+        _held_notes.reset(token)
 
 
 @contextmanager
