@@ -24,7 +24,9 @@ class Run(NamedTuple):
     @property
     def error(self):
         """The message, which must be the only thing that a refusal prints apart from warnings."""
-        lines = [line for line in self.err.splitlines() if not line.startswith(("warning:", "note:", "Read "))]
+        lines = [
+            line for line in self.err.splitlines() if not line.startswith(("warning:", "note:", "Read ", "So far "))
+        ]
         assert (self.status, self.out, len(lines)) == (2, "", 1), self.err
         return lines[0]
 
@@ -51,6 +53,19 @@ def embeddings_cache(tmp_path_factory, monkeypatch):
     """The user's own is left alone."""
     folder = tmp_path_factory.getbasetemp() / "cache"
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: folder)
+
+
+@pytest.fixture
+def client():
+    """Two workers in this process, so that they start at once and share what a test has patched."""
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+    )
+    with cluster, Client(cluster, set_as_default=False) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,11 @@
 
 import sys
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_worker
 from sklearn.mixture import GaussianMixture
 
 from asknext import AsknextWarning, Clusters, InputError, select, select_rows
@@ -106,6 +107,24 @@ def test_a_cluster_gives_the_same_rows(run, tmp_path, monkeypatch):
         (tmp_path / "pool" / "3.parquet").write_text("broken")
         with pytest.raises(InputError, match=r"3\.parquet"):
             select_rows(tmp_path / "pool", 5, client=client)
+
+
+def _with_worker(partition):
+    return partition.assign(worker=f"at {get_worker().name}")
+
+
+def test_each_partition_is_a_task_for_the_workers(monkeypatch, client):
+    monkeypatch.setattr(selection, "_CANDIDATES", 1000)
+    monkeypatch.setattr(selection, "_FITTED", 800)
+    frame = dd.from_pandas(POOL.assign(n=np.arange(3000.0) + 0.5), npartitions=8).query("n > 500")[["x", "y"]]
+    expected = select_rows(POOL[500:], 40, components=3).rows
+    assert select_rows(frame, 40, components=3).rows == expected
+    # Outside a worker, this frame cannot be computed.
+    placed = frame.map_partitions(_with_worker, meta=POOL[:0].assign(worker=""))
+    chosen = select_rows(placed, 40, components=3, client=client)
+    assert chosen.rows == expected
+    assert chosen.to_frame().worker.nunique() == 2
+    assert select_rows(client.persist(frame), 40, components=3).rows == expected
 
 
 def test_a_missing_extra_is_named(run, monkeypatch):

@@ -38,7 +38,11 @@ Chunk = Table | FrameChunk
 Part = Callable[[], Iterator[Chunk]]
 
 
-def frame_chunks(frame: pd.DataFrame) -> Iterator[Chunk]:
+def frame_part(frame: pd.DataFrame) -> Part:
+    return partial(_frame_chunks, frame)
+
+
+def _frame_chunks(frame: pd.DataFrame) -> Iterator[Chunk]:
     for start in range(0, len(frame), CHUNK_ROWS):
         yield FrameChunk(frame.iloc[start : start + CHUNK_ROWS])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from contextlib import nullcontext
-from functools import partial
+from itertools import accumulate, compress
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -13,11 +13,12 @@ import pandas as pd
 from asknext.data.features import as_frame
 from asknext.data.identifiers import warn_of_identifiers
 from asknext.inference.mixture.fitting import listed
-from asknext.io.pools import Part, feature_columns, file_parts, frame_chunks
+from asknext.io.pools import Chunk, Part, feature_columns, file_parts, frame_part
 from asknext.rows.selection import RowSelection, RowSettings, choose_rows
 from asknext.rows.source import Pool
 from asknext.support.arrays import Seed, fixed_seed
 from asknext.support.errors import InputError, about, listing, note
+from asknext.support.tasks import holder_of, in_order_delayed, is_dask_frame
 
 
 def select_rows(
@@ -58,27 +59,42 @@ def select_rows(
         (50), an entropy at which to stop (0.001), and for each number of classes the Gibbs sweeps (10,000) and the
         most modes kept (2).
     client
-        A Dask client, which reads one file in each task. The rows are the same without it.
+        A Dask client, whose workers take one file, or one partition of a Dask frame, in each task. The rows
+        are the same without it.
     """
     if not isinstance(k, Integral) or k < 0:
         raise InputError(f"k must be a whole number of 0 or more, not {k!r}")
     settings = RowSettings(criterion, listed(components), covariance, pilot, batch, stop_entropy, sweeps, modes)
     given = pool if isinstance(pool, list | tuple) else [pool]
     paths = [Path(each) for each in given if isinstance(each, str | PathLike)]
-    parts: list[Part] = file_parts(paths) if paths else _parts_in_memory(pool)
+    client = client or holder_of(pool)
+    parts, starts = (file_parts(paths), None) if paths else _parts_in_memory(pool, client)
     with about(paths[0]) if len(paths) == 1 else nullcontext():
-        if (first := next((chunk for part in parts for chunk in part() if len(chunk.frame)), None)) is None:
+        if starts is None:
+            first = _first_chunk(*parts)
+        else:
+            first = next(in_order_delayed(client, _first_chunk, [(parts[0],)])) if parts else None
+        if first is None:
             raise InputError("the pool has no rows")
         used = feature_columns(first, columns)
         if carried := [name for name in first.frame.columns if name not in used]:
             note(f"the columns {listing(carried, 6)} are carried along, and play no part in the choice")
         if not columns and (numbers := [name for name, length in used.items() if not length]):
             warn_of_identifiers(pd.DataFrame(first.matrix(numbers), columns=numbers), "name the columns to use")
-        return choose_rows(Pool(parts, used, client), k, settings, fixed_seed(rng))
+        return choose_rows(Pool(parts, used, client, starts), k, settings, fixed_seed(rng))
 
 
-def _parts_in_memory(pool: Any) -> list[Part]:
-    """A Dask frame is computed a partition at a time, and its rows are drawn as those of the whole frame would be."""
-    if hasattr(pool, "to_delayed") and hasattr(pool, "columns"):
-        return [lambda: (chunk for each in pool.to_delayed() for chunk in frame_chunks(each.compute(scheduler="sync")))]
-    return [partial(frame_chunks, as_frame(pool))]
+def _first_chunk(*parts: Part) -> Chunk | None:
+    return next((chunk for part in parts for chunk in part() if len(chunk.frame)), None)
+
+
+def _parts_in_memory(pool: Any, client: Any) -> tuple[list[Part], list[int] | None]:
+    """A Dask frame's partitions are counted first, so that its rows are drawn as those of the whole frame would be."""
+    if not is_dask_frame(pool):
+        return [frame_part(as_frame(pool))], None
+    from dask import delayed
+
+    partitions = pool.to_delayed()
+    sizes = list(in_order_delayed(client, len, zip(partitions)))
+    parts = [delayed(frame_part)(each) for each in compress(partitions, sizes)]
+    return parts, [0, *accumulate(filter(None, sizes))][:-1]

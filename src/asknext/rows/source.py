@@ -1,6 +1,6 @@
 """A pool as parts that each yield chunks, and the passes over it. Memory does not grow with the pool."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -15,10 +15,13 @@ from asknext.support.arrays import Floats, Ints
 from asknext.support.errors import InputError, listing
 from asknext.support.limits import require_moderate, size_of
 from asknext.support.runtime import in_parallel, progress
+from asknext.support.tasks import in_order, in_order_delayed
 
 T = TypeVar("T")
 Lengths = Mapping[Hashable, int]
 """For each column that is modelled, the length of its vectors, or 0 if it holds numbers."""
+Draws = tuple[int, int]
+"""Which stream of random numbers a part's rows take, and how far into it they start."""
 
 _LARGEST = "the largest value of column {}"
 
@@ -44,11 +47,15 @@ class Reservoir(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """Each part is one task, and results are combined in the parts' order, so a Dask `client` changes nothing."""
+    """Each part is one task, and results are combined in the parts' order, so a Dask `client` changes nothing.
+
+    The parts of a Dask frame are delayed, and have `starts`: how many rows come before each.
+    """
 
     parts: Sequence[Part]
     lengths: Lengths
     client: Any = None
+    starts: Sequence[int] | None = None
 
     @property
     def columns(self) -> list[Hashable]:
@@ -65,13 +72,13 @@ class Pool:
         """The sum of `statistic` over chunks of the feature columns."""
         return np.asarray(sum(self._each(partial(_total_part, self.lengths, statistic), description)))
 
-    def _each(self, task: Callable[[int, Part], T], description: str) -> Iterator[T]:
-        if self.client is None:
-            yield from (task(number, part) for number, part in enumerate(progress(self.parts, description)))
-            return
-        futures = self.client.map(task, range(len(self.parts)), self.parts, pure=False)[::-1]
-        for _ in progress(self.parts, description):
-            yield futures.pop().result()
+    def _each(self, work: Callable[[Draws, Part], T], description: str) -> Iterable[T]:
+        if self.starts is None:
+            found = in_order(self.client, work, [((number, 0), part) for number, part in enumerate(self.parts)])
+        else:
+            draws = [(0, start) for start in self.starts]
+            found = in_order_delayed(self.client, work, zip(draws, self.parts, strict=True))
+        return progress(found, description, len(self.parts))
 
 
 def _nothing(columns: Sequence[Hashable]) -> Reservoir:
@@ -104,8 +111,9 @@ def _values(chunk: Chunk, lengths: Lengths) -> Floats:
     return values
 
 
-def _sample_part(lengths: Lengths, size: int, seed: int, number: int, part: Part) -> Reservoir:
-    sample, rng = _nothing(_coordinates(lengths)), np.random.default_rng([seed, number])
+def _sample_part(lengths: Lengths, size: int, seed: int, draws: Draws, part: Part) -> Reservoir:
+    stream, start = draws
+    sample, rng = _nothing(_coordinates(lengths)), np.random.Generator(np.random.PCG64([seed, stream]).advance(start))
     for chunk in part():
         values = _values(chunk, lengths)
         keys = rng.random(len(values))
@@ -114,7 +122,7 @@ def _sample_part(lengths: Lengths, size: int, seed: int, number: int, part: Part
     return sample
 
 
-def _total_part(lengths: Lengths, statistic: Callable[[Floats], Floats], _: int, part: Part) -> Any:
+def _total_part(lengths: Lengths, statistic: Callable[[Floats], Floats], _: Draws, part: Part) -> Any:
     total: Any = 0.0
     for chunk in part():
         values = _values(chunk, lengths)
