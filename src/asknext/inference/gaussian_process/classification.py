@@ -9,8 +9,8 @@ from scipy.special import log_softmax, logsumexp, softmax
 from asknext.covariance import patches
 from asknext.covariance.tracking import whitener
 from asknext.inference.gaussian_process import constants
-from asknext.inference.gaussian_process.kernels import Kernel, Views
-from asknext.inference.gaussian_process.posterior import Observations, Posterior
+from asknext.inference.gaussian_process.kernels import Kernel, KernelSum, Views
+from asknext.inference.gaussian_process.posterior import Level, Observations, Posterior
 from asknext.inference.gaussian_process.rivals import RivalAverage
 from asknext.inference.logistic import Logistic
 from asknext.support.arrays import Floats, Ints, ratio
@@ -67,10 +67,18 @@ class KernelClassifier:
 
     def at(self, views: Views, mean: Floats | float) -> Floats:
         """For new items with that prior mean: their probabilities, and in a last column the share explained."""
-        kernel, new = self.kernel.among(self.index).extended(views), slice(len(self.index), None)
-        posterior = Posterior.of(kernel.covariance(), self._observed.renumbered(), self._gram, constants.FAINT)
-        explained = _explained(posterior)[new]
-        return np.c_[self.calibrated(posterior.departures[new] + mean, posterior.level.mean, explained), explained]
+        (known, root, whitened, level), count = self._for_new_items, len(self.index)
+        kernel, new = known.extended(views), slice(count, None)
+        seen = kernel.block(new, slice(count)) @ root.T
+        explained = ratio(np.vecdot(seen, seen), kernel.diagonal(new))
+        return np.c_[self.calibrated(seen @ whitened + mean, level, explained), explained]
+
+    @cached_property
+    def _for_new_items(self) -> tuple[KernelSum, Floats, Floats, Floats]:
+        """The kernel among the labels, its whitener, their whitened departures and their level. It costs a cube."""
+        root, values = whitener(self._gram + np.diag(self._observed.noise), definite=True), self._observed.values
+        level = Level.of(root.sum(axis=1), root @ values, constants.FAINT).mean
+        return self.kernel.among(self.index), root, root @ (values - level), level
 
     def calibrated(self, departures: Floats, level: Floats, explained: Floats) -> Floats:
         p = softmax(self.sharpness * self._scores(departures, level, explained), axis=1)
