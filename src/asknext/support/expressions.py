@@ -72,14 +72,18 @@ class Expression:
     ({'a b'}, [0.0, 3.0])
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, states: dict[str, dict] | None = None) -> None:
         self.names: set[str] = set()
+        self._text, self._states = text, states or {}
         source = _QUOTED.sub(lambda part: part[0] if part[1] is None else f"Q({part[1]!r})", text)
         try:
             tree = ast.parse(source, mode="eval").body
         except SyntaxError:
             raise refusal(text) from None
         self.evaluate = self._evaluator(tree)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._text, self._states)
 
     def _evaluator(self, node: ast.expr) -> Evaluator:
         match node:
@@ -103,7 +107,7 @@ class Expression:
                 given = dict(zip(_OPTIONS.get(name, ()), rest, strict=False)) | {k.arg: k.value for k in keywords}
                 if name in _OPTIONS and set(given) <= set(_OPTIONS[name]) and len(given) == len(rest) + len(keywords):
                     column, options = self._evaluator(first), {str(key): _option(key, given[key]) for key in given}
-                    options |= {"_state": {}} if name != "C" else {}
+                    options |= {"_state": self._states.setdefault(ast.unparse(node), {})} if name != "C" else {}
                     return lambda columns: TRANSFORMS[name](column(columns), **options)
         raise refusal(ast.unparse(node))
 

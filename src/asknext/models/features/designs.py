@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from asknext.engine.forecast import replayed_losses
 from asknext.inference.logistic import logistic_regression
 from asknext.inference.novelty import Novelty
 from asknext.inference.warps import never_negative
-from asknext.models.features.formula import later_matrix
+from asknext.models.features.formula import abridged, later_matrix
 from asknext.models.process.space import NewItems
 from asknext.problem.classes import Classes
 from asknext.problem.design import Design
@@ -70,12 +70,16 @@ class Terms(Recomputed):
         return cls(basis * root, to_terms, list(map(str, matrix)), scene, formula, table)
 
     def new(self, rows: FeatureTable) -> NewItems:
-        x = later_matrix(self.table, self.formula, rows.plain).to_numpy(float)
+        x = later_matrix(*self._abridged, self.formula, rows.plain).to_numpy(float)
         if x.shape[1] != len(self.names):
             raise InputError("the new rows have a level of some category that the formula has no term for")
         if not (finite := np.isfinite(x).all(axis=1)).all():
             raise InputError("the formula gives no finite number for this row", row=rows.plain.index[finite.argmin()])
         return NewItems(rows.items, {"terms": (basis := x @ self.to_terms)}, None, None, self._novelty(basis))
+
+    @cached_property
+    def _abridged(self) -> tuple[pd.DataFrame, dict[str, Any]]:
+        return abridged(self.table, self.formula, self.basis)
 
     @cached_property
     def _novelty(self) -> Novelty:

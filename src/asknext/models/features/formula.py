@@ -13,10 +13,13 @@ import pandas as pd
 from asknext.data.classes import level_codes
 from asknext.data.dates import holds_dates, seconds_of
 from asknext.data.naming import finite_numbers, reject
+from asknext.support.arrays import Floats
 from asknext.support.errors import InputError, listing, warn
 from asknext.support.runtime import require_memory
 
 _MOST_PRODUCTS, _MOST_COLUMNS, _MOST_CROSSED = 100_000, 10_000, 8
+# They show whether a column holds dates.
+_FIRST_ROWS = 200
 
 
 def names_in(formula: str) -> set[str] | None:
@@ -26,10 +29,13 @@ def names_in(formula: str) -> set[str] | None:
     return None if "." in names else names
 
 
-def model_matrix(table: pd.DataFrame, formula: str, pool: int | None = None) -> tuple[pd.DataFrame, list[str]]:
+def model_matrix(
+    table: pd.DataFrame, formula: str, pool: int | None = None, learnt: dict[str, Any] | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """A column for each term, and the table's columns that they use. What stands before a ~ is no term.
 
-    Only the `pool` of so many first rows has a say in centres, scales and knots.
+    Only the `pool` of so many first rows has a say in centres, scales and knots. A dict that is given as `learnt`
+    keeps them, and if it is given again no rows have a say.
     """
     from formulaic import Formula
     from formulaic.parser import DefaultFormulaParser
@@ -46,7 +52,9 @@ def model_matrix(table: pd.DataFrame, formula: str, pool: int | None = None) -> 
         _count_terms(DefaultFormulaParser().get_ast(text), len(columns))
         terms: Any = Formula(text, _context=dot)
         factors = [factor for term in terms for factor in term.factors if factor.eval_method.value != "literal"]
-        called = {each.expr: Expression(each.expr) for each in factors if each.eval_method.value == "python"}
+        called = {} if learnt is None else learnt
+        if not called:
+            called |= {each.expr: Expression(each.expr) for each in factors if each.eval_method.value == "python"}
         used = {name for each in factors for name in (called[each.expr].names if each.expr in called else [each.expr])}
         for name in sorted(used):
             if columns[name].hasnans:
@@ -66,7 +74,23 @@ def model_matrix(table: pd.DataFrame, formula: str, pool: int | None = None) -> 
     return pd.DataFrame(matrix), [name for name in columns if name in used]
 
 
-def later_matrix(pool: pd.DataFrame, formula: str, later: pd.DataFrame) -> pd.DataFrame:
+def abridged(pool: pd.DataFrame, formula: str, basis: Floats) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A few rows that stand for the pool in `later_matrix`, and what was learnt from all. `basis` spans its terms."""
+    from scipy.linalg import qr
+
+    used = model_matrix(pool, formula, learnt=(learnt := dict[str, Any]()))[1]
+    kept = np.arange(len(pool)) < _FIRST_ROWS
+    # Rows that tell all the terms apart have every level of every factor.
+    kept[qr(basis.T, mode="r", pivoting=True)[1][: basis.shape[1]]] = True
+    for cells in (cells for name, cells in pool.items() if str(name) in used):
+        if cells.dtype.kind in "iufM":
+            kept[[cells.argmin(), cells.argmax()]] = True
+        if cells.dtype.kind == "O" or (cells.dtype.kind != "M" and holds_dates(cells)):
+            kept |= ~cells.duplicated().to_numpy()
+    return pool[kept], learnt
+
+
+def later_matrix(pool: pd.DataFrame, learnt: dict[str, Any], formula: str, later: pd.DataFrame) -> pd.DataFrame:
     """The same terms for `later` rows."""
     pool, later = pool.copy(deep=False), later.copy(deep=False)
     for name in later:
@@ -80,7 +104,7 @@ def later_matrix(pool: pd.DataFrame, formula: str, later: pd.DataFrame) -> pd.Da
             codes = np.nan_to_num(level_codes(levels, later[name]), nan=-1).astype(int)
             reject(later[name], codes < 0, f"is not one of the levels {listing(levels)}, so it has no term")
             later[name] = levels[codes].array
-    return model_matrix(pd.concat([pool, later]), formula, len(pool))[0][len(pool) :]
+    return model_matrix(pd.concat([pool, later]), formula, len(pool), learnt)[0][len(pool) :]
 
 
 @contextmanager
