@@ -1,16 +1,20 @@
 import pickle
 import subprocess
 import sys
+from functools import cached_property
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from toy_encoder import TOPICS, messages
 
-from asknext import Features, InputError
+from asknext import AsknextWarning, Features, InputError
 from asknext.examples.sets import EXAMPLES
 from asknext.inference.novelty import UNFAMILIAR, Novelty
+from asknext.models.features import formula, later
+from asknext.models.features.model import predictor_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::asknext.AsknextWarning")
 
@@ -129,6 +133,56 @@ def test_a_pickled_model_predicts_in_another_process(tmp_path):
     code = "import pandas as pd; model, new = pd.read_pickle('job'); model.predict(new).to_pickle('found')"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / "found"), model.predict(TABLE[100:]), atol=1e-4)
+
+
+@pytest.mark.parametrize("case", ["classes", "numbers", "texts", "formula", "given"])
+def test_a_predictor_is_not_fitted_again_after_a_pickle(case, monkeypatch):
+    table, options, truth = CASES.get(case, (TABLE[["a", "wood"]], {"given": list(Y > 1)}, Y > 1))
+    predictor = predictor_of(Features(table, **options).condition(truth[:50]))
+    expected, worked_out, get = predictor.table(table[60:]), [], cached_property.__get__
+
+    def noting(self, owner, *more):
+        worked_out.extend([type(owner).__name__] * type(owner).__module__.startswith("asknext"))
+        return get(self, owner, *more)
+
+    copy = pickle.loads(pickle.dumps(predictor))
+    monkeypatch.setattr(cached_property, "__get__", noting)
+    pd.testing.assert_frame_equal(copy.table(table[60:]), expected, check_exact=True)
+    # These are made for each chunk.
+    assert set(worked_out) <= ({"KernelSum", "Evaluated", "Posterior"} if case == "numbers" else {"KernelSum"})
+
+
+def test_a_formula_reads_few_of_the_pools_rows_for_each_chunk(monkeypatch):
+    monkeypatch.setattr(formula, "_FIRST_ROWS", 5)
+    table = TABLE.assign(store=TABLE.store.mask(TABLE.index == 99, 8))
+    model = Features(table, numeric=True, formula="scale(a)*wood + bs(lon, df=4) + C(store)").condition(Y[:50])
+    pd.testing.assert_frame_equal(
+        model.predict(table[60:]).drop(columns="unfamiliar"), model.predict()[60:], check_index_type=False
+    )
+    assert len(model._prior.rows._abridged[0]) < 30
+
+
+def test_a_dask_frame_gives_a_dask_frame(client):
+    table = TABLE[["a", "wood", "vector"]].assign(id=[f"00{number}" for number in range(120)])
+    model = Features(table).condition((Y > 1)[:50].set_axis(table.id[:50]))
+    table = table.assign(vector=table.vector.map(lambda each: str(each.tolist())).where(table.index < 90))
+    for new in table, table.drop(columns="id"):
+        lazy = model.predict(dd.from_pandas(new, npartitions=4).query("index > 40"))
+        assert lazy.npartitions == 4
+        pd.testing.assert_frame_equal(
+            lazy.compute(scheduler=client), model.predict(new[41:]), atol=1e-4, check_index_type=False
+        )
+    with pytest.raises(InputError, match="no column 'wood'"):
+        model.predict(dd.from_pandas(table.drop(columns="wood")))
+
+
+def test_chunks_share_one_warning(monkeypatch):
+    monkeypatch.setattr(later, "CHUNK", 3)
+    pool = pd.DataFrame({"x": np.arange(1.0, 9)})
+    model = Features(pool, numeric=True, formula="x").condition(pool.x)
+    with pytest.warns(AsknextWarning, match="at least 3 estimates would be negative") as said:
+        model.predict(-pool)
+    assert len(said) == 1
 
 
 def test_the_command_predicts_another_file(run):

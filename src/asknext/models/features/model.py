@@ -26,8 +26,10 @@ from asknext.models.features.class_names import phrases_of
 from asknext.models.features.designs import LinearFit, LogisticFit, Terms
 from asknext.models.features.formula import names_in
 from asknext.models.features.given import GivenFit, copies_of, given_cells, read_given
-from asknext.models.features.later import later_rows, marked
+from asknext.models.features.later import RowPredictor
+from asknext.models.features.partitions import lazily
 from asknext.models.features.priors import Fit, RowPrior, formula_prior, process_prior, with_given
+from asknext.models.features.readers import Vectors
 from asknext.models.features.space import RowSpace
 from asknext.models.features.summaries import importance, kriging_parameters
 from asknext.models.features.texts import EncoderName
@@ -42,6 +44,7 @@ from asknext.problem.measurements import measurements
 from asknext.problem.outcomes import Numbers, Outcome
 from asknext.support.arrays import Floats, Mask, Seed, fixed_seed
 from asknext.support.errors import InputError
+from asknext.support.tasks import is_dask_frame
 
 
 class Features(BaseModel[Outcome, RowPrior]):
@@ -168,6 +171,7 @@ class Features(BaseModel[Outcome, RowPrior]):
         table
             Other rows with the same features, to predict in place of the model's own. They teach it nothing.
             The column `unfamiliar` marks those unlike any of its own, whose probabilities are lowered.
+            A Dask frame gives a Dask frame, with a task for each partition.
         find
             A goal, as for `select`. The table then gives each row's chance of being what is sought.
         """
@@ -175,12 +179,9 @@ class Features(BaseModel[Outcome, RowPrior]):
             if table is not None:
                 raise InputError("a search is among the model's own rows; leave out the new ones, or the goal")
             return goal_of(find, self).predict(self)
-        fit = self._taught
         if table is None:
-            return fit.table(self.items)
-        needed = self._prior.needed
-        rows = later_rows(table, needed, len(needed) + len(self._prior.left_out), self.outcome.missing)
-        return marked(rows, self._as_new, fit.table_of)
+            return self._taught.table(self.items)
+        return lazily(self._predictor, table) if is_dask_frame(table) else self._predictor.table(table)
 
     def confusions(self) -> pd.DataFrame:
         """Which classes the given labels confuse, the commonest pair first.
@@ -281,6 +282,14 @@ class Features(BaseModel[Outcome, RowPrior]):
         return partial(space.new, novelty=space.novelty(kernel.relevance), clustered=not isinstance(fit, NumberProcess))
 
     @property
+    def _predictor(self) -> RowPredictor:
+        fit, space, needed = self._taught, self._prior.rows, self._prior.needed
+        sources = space.columns.sources if isinstance(space, RowSpace) else []
+        lengths = {each.name: each.reader.width for each in sources if isinstance(each.reader, Vectors)}
+        width = len(needed) + len(self._prior.left_out)
+        return RowPredictor(needed, width, lengths, self.outcome.missing, self._as_new, fit.table_of)
+
+    @property
     def _taught(self) -> Fit:
         if not len(self.known) and not self.predicts_unaided:
             of_texts = isinstance(self._fit, ClassProcess) and self._prior.rows.twins is not None
@@ -288,3 +297,8 @@ class Features(BaseModel[Outcome, RowPrior]):
             raise InputError(f"features alone say nothing of the true values; give some known ones{names}")
         self._fit.warn_of_limits()
         return self._fit
+
+
+def predictor_of(model: Features) -> RowPredictor:
+    """For a caller that cuts new rows into chunks itself."""
+    return model._predictor  # noqa: SLF001
