@@ -26,17 +26,17 @@ from asknext.io.tables import Table, read_table
 from asknext.support.arrays import Floats
 from asknext.support.errors import about, listing, warn
 
-_SIGNS = "$€£¥₹%"
+SIGNS = "$€£¥₹%"
 Reading = AbstractContextManager[Any]
 
 
-def read_features(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Reading:
+def read_features(source: Path | Table, missing: tuple[str, ...], wanted: Wanted) -> Reading:
     def formerly(table: Table) -> list[Hashable]:
         first, *others = table.columns
         is_first = named_as_identifier(first) or plain(first) in ITEM_NAMES
         return ["item", *table.labels, *([first, *others] if is_first else [*others, first])]
 
-    return _read(path, missing, wanted, formerly, strict=["item"])
+    return _read(source, missing, wanted, formerly, strict=["item"])
 
 
 def read_clusters(path: Path, missing: tuple[str, ...], wanted: Wanted) -> Reading:
@@ -56,7 +56,7 @@ def read_predictions(
 
 @contextmanager
 def _read(
-    path: Path,
+    source: Path | Table,
     missing: tuple[str, ...],
     wanted: Wanted,
     formerly: Callable[[Table], Sequence[Hashable]],
@@ -71,11 +71,13 @@ def _read(
 
     Identifiers and the `verbatim` columns stay as typed. So do those that are not wanted, unless all may be `judged`.
     """
+    path = source if isinstance(source, Path) else source.path
     if form_of(path) in MATRICES:
         with about(path):
             yield read_matrix(path)
         return
-    table = read_table(path, ("item", "id", *scored) if len(scored) > 1 else ()).as_features(repeats=True)
+    expected = ("item", "id", *scored) if len(scored) > 1 else ()
+    table = source if isinstance(source, Table) else read_table(path, expected).as_features(repeats=True)
     # Files without stamps come from releases that did not look inside records.
     flat = [form_of(path) not in JSON or "." not in name for name in table.columns]
     before = formerly(replace(table, frame=table.frame.loc[:, flat] if any(flat) else table.frame))
@@ -109,7 +111,7 @@ def _read(
 def _bare(cells: pd.Series) -> pd.Series:
     """With gaps as gaps, and amounts without the sign of their unit."""
     given = (cells := cells.mask(cells.str.lower().isin(set(GAPS) - {"none"}))).dropna()
-    for sign in set(_SIGNS) & set("".join(given[:100])):
+    for sign in set(SIGNS) & set("".join(given[:100])):
         bare = cells.str.replace(sign, "", regex=False).str.strip()
         if looks_numeric(bare[given.index]).mean() > 0.5:
             return bare
