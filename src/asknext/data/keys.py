@@ -148,6 +148,13 @@ def is_distinct(cells: pd.Series) -> bool:
         return False
 
 
+def could_be_names(cells: pd.Series) -> np.ndarray:
+    """For each text. Under a heading such as id, any will do."""
+    if _is_heading(cells.name):
+        return np.ones(len(cells), bool)
+    return np.fromiter(map(re.compile(_SHORT).fullmatch, cells.to_list()), bool, len(cells))
+
+
 def _is_dated(key: pd.Series) -> bool:
     return not _is_heading(key.name) and holds_dates(key)
 

@@ -54,10 +54,14 @@ def flattened_records(table: pd.DataFrame, *, fully: bool) -> pd.DataFrame:
     """
     if any(_may_nest(table.iloc[:, at], fully) for at, dtype in enumerate(table.dtypes) if dtype.kind == "O"):
         table = pd.concat([_fields(cells, fully) for _, cells in table.items()], axis=1)
-    if not fully or table.columns.is_unique:
+    return table if not fully or table.columns.is_unique else flattened_records(numbered_headings(table), fully=True)
+
+
+def numbered_headings(table: pd.DataFrame) -> pd.DataFrame:
+    if table.columns.is_unique:
         return table
     times = table.columns.to_series().groupby(level=0, sort=False).cumcount()
-    return flattened_records(table.set_axis([f"{k}.{n}" if n else k for k, n in times.items()], axis=1), fully=True)
+    return numbered_headings(table.set_axis([f"{k}.{n}" if n else k for k, n in times.items()], axis=1))
 
 
 def _may_nest(cells: pd.Series, fully: bool) -> bool:

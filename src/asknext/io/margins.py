@@ -52,6 +52,11 @@ def without_totals(ratings: Table) -> Table:
     return replace(ratings, frame=rest)
 
 
+def may_be_summaries(labels: pd.Series) -> np.ndarray:
+    """By their first cells alone."""
+    return np.any([labels.str.fullmatch(each, na=False).to_numpy(bool) for each in (_TOTAL, _MEAN, _OTHER)], axis=0)
+
+
 def _holds_units(row: pd.Series, numeric: list) -> bool:
     if (cells := row[numeric].dropna()).empty or cells.str.match(r"[-+−.,<>$€£ ]*\d(?!/[^\d])").any():
         return False
