@@ -18,12 +18,12 @@ from asknext.problem.picks import DRAWN
 from asknext.support.errors import about, listing, warn
 
 
-def as_csv(frame: pd.DataFrame, delimiter: str = ",") -> str:
+def as_csv(frame: pd.DataFrame, delimiter: str = ",", *, header: bool = True) -> str:
     safe = frame.copy()
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "iufbM":
             safe.isetitem(position, frame.iloc[:, position].astype(object).map(single_value).map(defused))
-    return str(safe.rename(columns=defused).to_csv(sep=delimiter, index=False, lineterminator="\n"))
+    return str(safe.rename(columns=defused).to_csv(sep=delimiter, header=header, index=False, lineterminator="\n"))
 
 
 def _delimited(frame: pd.DataFrame, path: Path, delimiter: str = ",") -> None:
