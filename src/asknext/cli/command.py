@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from asknext.cli.options import INPUT, VALUES, Options
+from asknext.cli.options import INPUT, NEW_ROWS, VALUES, Options
 from asknext.support.errors import InputError
 
 
@@ -48,7 +48,7 @@ class Command(TyperCommand):
             # Typer would keep the last of a repeated option, and drop the others in silence.
             if count > 1 and not option.multiple and (option.secondary_opts or words[option.name] is not True):
                 raise InputError(f"{'/'.join(option.opts + option.secondary_opts)} is given {count} times; keep one")
-        for word in self.options.paths(words, INPUT, VALUES):
+        for word in self.options.paths(words, INPUT, NEW_ROWS, VALUES):
             if not (word and Path(word).exists()):
                 raise InputError(f"{word or repr(word)}: No such file or directory")
         if self.needs and not any(flag in self.needs for option in order for flag in option.opts):

@@ -30,6 +30,7 @@ class PathRole:
 
 INPUT, VALUES = PathRole("an input"), PathRole("a file of true values")
 INPUT_OR_WORDS = PathRole("a file, or words in its place")
+NEW_ROWS = PathRole("an input, or a folder of parts that may hold its own estimates too")
 TABLE, PAGE = PathRole("an output table", tabular=True), PathRole("a report", (".html", ".htm"))
 TABLE_OR_MAP = PathRole("an output table", (".geojson", ".ris"), tabular=True)
 SHEET = PathRole("a sheet", tabular=True)
@@ -70,7 +71,13 @@ class Options:
                     raise FileError(path, f"the name of {role.noun} must end in one of {', '.join(suffixes)}")
         inputs = [file for path in self.paths(given, INPUT, VALUES) for file in (path, *path.rglob("*"))]
         inputs += [Path(words) for words in self.paths(given, INPUT_OR_WORDS) if names_a_file(words)]
-        check_outputs(self.paths(given, TABLE, TABLE_OR_MAP, PAGE, SHEET), inputs)
+        outputs = self.paths(given, TABLE, TABLE_OR_MAP, PAGE, SHEET)
+        for path in self.paths(given, NEW_ROWS):
+            from asknext.io.parts import is_prediction
+
+            earlier = {each.resolve() for each in outputs if path.is_dir() and each.is_file() and is_prediction(each)}
+            inputs += [path, *(file for file in path.rglob("*") if file.resolve() not in earlier)]
+        check_outputs(outputs, inputs)
         # Such a sheet is resumed, so it may be among the known values too.
         check_outputs(self.paths(given, LOG), [path for path in inputs if path not in self.paths(given, VALUES)])
         for path in self.paths(given, SHEET):

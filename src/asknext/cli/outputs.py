@@ -1,7 +1,7 @@
 """Where a command's results go."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain, count
@@ -13,6 +13,8 @@ from asknext.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_CLOSED = "standard output is closed; name a file with -o"
 
 
 def write_report(path: Path | None, page: Callable[[Any], Any]) -> None:
@@ -37,11 +39,30 @@ def deliver(frame: "pd.DataFrame", output: Path | None, for_people: "Callable[[]
         with progress_bars():
             write_table(frame, output)
     elif sys.stdout is None:
-        raise InputError("standard output is closed; name a file with -o")
+        raise InputError(_CLOSED)
     elif sys.stdout.isatty():
         show_table(for_people() if for_people else frame)
     else:
         _pipe(as_csv(frame).encode())
+
+
+def deliver_chunks(
+    chunks: "Iterator[pd.DataFrame]", output: Path | None, for_people: "Callable[[pd.DataFrame], pd.DataFrame]"
+) -> None:
+    """The same for a table that is made as it is written. A terminal gets its first rows."""
+    from asknext.io.streams import csv_chunks, write_chunks
+
+    if not output and sys.stdout is None:
+        raise InputError(_CLOSED)
+    with progress_bars():
+        if output:
+            return write_chunks(chunks, output)
+        if not sys.stdout.isatty():
+            for data in csv_chunks(chunks):
+                _pipe(data)
+            return None
+        first, more = next(chunks), sum(map(len, chunks))
+    return show_table(for_people(first), more)
 
 
 def _pipe(data: bytes) -> None:

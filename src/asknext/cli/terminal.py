@@ -83,7 +83,8 @@ def progress_bars() -> Iterator[None]:
             reporter.reset(token)
 
 
-def show_table(frame: pd.DataFrame) -> None:
+def show_table(frame: pd.DataFrame, more: int = 0) -> None:
+    """So many `more` rows follow those of the frame."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table
@@ -101,5 +102,5 @@ def show_table(frame: pd.DataFrame) -> None:
         table.add_row(*map(Text, row))
     # A line that is too long wraps. Rich would cut digits off.
     Console(width=10_000).print(table)
-    if len(frame) > len(shown):
-        print(f"... and {len(frame) - len(shown):,} more rows; use -o FILE to save them all")
+    if rest := len(frame) + more - len(shown):
+        print(f"... and {rest:,} more rows; use -o FILE to save them all")

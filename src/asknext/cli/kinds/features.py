@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import asknext
-from asknext.cli.job import Classes, Job, Loaded, Log, of_columns, shown_names
+from asknext.cli.cluster import Jobs, Scheduler, cluster
+from asknext.cli.job import Classes, Job, Loaded, Log, of_columns
 from asknext.cli.mixture_options import Columns, Components, CovarianceForm, classes_in, counts_in, names_in
-from asknext.cli.options import INPUT, INPUT_OR_WORDS, TABLE, names_a_file
-from asknext.cli.outputs import deliver
+from asknext.cli.options import INPUT, INPUT_OR_WORDS, NEW_ROWS, TABLE, names_a_file
 from asknext.cli.records import Kind, Load
 from asknext.cli.terminal import progress_bars, say
 from asknext.cli.verbs import predict as predicting
-from asknext.support.errors import InputError, counted, warn
+from asknext.support.errors import InputError, warn
 
 if TYPE_CHECKING:
     from asknext.models.features import Features
@@ -112,56 +112,42 @@ def predict(
     ] = None,
     confusions: predicting.Confusions = None,
     new: Annotated[
-        Path | None, Option(metavar="F", help="Predict the rows of this file, with the same features, instead."), INPUT
+        Path | None,
+        Option(metavar="F", help="Predict the rows of this file or folder of parts, with the same features, instead."),
+        NEW_ROWS,
     ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
-    from asknext.io.write import write_table
-
     if new and (job.report or job.maps):
         raise InputError("a report and GeoJSON describe the table's own rows; leave them out, or --new")
     if new and job.search.goal is not None:
         raise InputError("a search is among the table's own rows; leave out its goal, or --new")
+    if not new:
+        if jobs or scheduler:
+            raise InputError("a cluster predicts new rows; name them with --new, or leave out --jobs and --scheduler")
+        model = _fitted(job, load, parameters, confusions, own_rows=True)
+        return predicting.predict(job, lambda: model, show)
+    from asknext.cli.new_rows import predict_new
+
+    with cluster(jobs, scheduler) as client:
+        return predict_new(job, _fitted(job, load, parameters, confusions, own_rows=False), new, show, client)
+
+
+def _fitted(job: Job, load: Load, parameters: Path | None, confusions: Path | None, *, own_rows: bool) -> "Features":
+    from asknext.io.write import write_table
+
     with progress_bars():
-        model = load()
+        model: Features = load()
         shares = model.importance() if len(model.known) and job.search.goal is None else None
-        if confusions or (job.own["given"] and not new):
+        if confusions or (job.own["given"] and own_rows):
             predicting.say_confusions(model, confusions)
         if parameters:
             write_table(model.parameters().rename_axis("parameter").reset_index(), parameters)
     if shares is not None and len(shares) > 1 and shares.any():
         leading = ", ".join(f"{name!r} ({share:.0%})" for name, share in shares[:_MATTERS].items() if share >= 0.005)
         say(f"So far the estimates follow {leading}.")
-    if new:
-        return _predict_new(job, model, new, show)
-    return predicting.predict(job, lambda: model, show)
-
-
-def _predict_new(job: Job, model: "Features", path: Path, show: str | None) -> None:
-    import numpy as np
-    import pandas as pd
-
-    from asknext.cli import headings
-    from asknext.data.features import FeatureTable, wanted_by
-    from asknext.data.items import shown_columns
-    from asknext.inference.novelty import UNFAMILIAR
-    from asknext.io.item_rows import read_features
-    from asknext.problem.matching import VALUE_NAMES
-
-    if not (len(model.known) or model.predicts_unaided):
-        raise InputError("features alone say nothing of the true values; give some with --known")
-    with progress_bars(), read_features(path, job.codes, wanted := wanted_by(model.inputs)) as rows:
-        table = model.predict(rows).drop(columns="known").reset_index()
-        if show:
-            details = FeatureTable.of(rows, (), wanted).catalogue().details(np.arange(len(table)))
-            own = shown_columns(details, shown_names(show), [*table, *VALUE_NAMES])
-            table = pd.concat([table[["item"]], own, table.iloc[:, 1:]], axis=1)
-    deliver(table, job.output, lambda: headings.of_predictions(table))
-    strange, share = int(table.unfamiliar.sum()), table.unfamiliar.mean()
-    say(
-        f"Predicted {counted(len(table), 'new row')}. Unfamiliar: {strange:,} ({share:.1%}), where about "
-        f"{UNFAMILIAR:.1%} are among rows like the table's own."
-    )
-    say("No true value has tested these rows; `estimate` speaks of the table's own.")
+    return model
 
 
 def load_clusters(
