@@ -1,5 +1,7 @@
 """Conditioning in patches, against a dense matrix with the same structure and against the exact answer."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from asknext import Features
 from asknext.covariance import patches
 from asknext.inference.gaussian_process.kernels import KernelPart, KernelSum
+from asknext.models.features.model import predictor_of
 from asknext.support.arrays import spread_over
 
 
@@ -57,7 +60,7 @@ def test_estimates_are_nearly_the_exact_ones_for_later_rows_too(monkeypatch, kin
         return np.mean(estimates != known[300:]) if kind == "classes" else np.abs(estimates - level[300:]).mean()
 
     ours = model.condition(known[:300])
-    inside, later = error(ours.predict()), error(ours.predict(table[300:]))
+    inside, later = error(ours.predict()), error(pickle.loads(pickle.dumps(predictor_of(ours))).table(table[300:]))
     monkeypatch.setattr(patches, "EXACT", 300)
     assert later == pytest.approx(inside, abs=0.011)
     assert inside < error(model.condition(known[:300]).predict()) + 0.021 < 0.2

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -130,10 +130,8 @@ class Evaluated:
 
     def _in_patches(self, patch: Ints, coordinates: Ints, noise: Floats) -> Conditioned:
         fit, every = patches.Patches.of(self.block, patch, coordinates, noise), np.arange(self.size)
-        # Every chunk of rows asks for the same columns.
-        against = lru_cache(1)(lambda columns: fit.against(np.array(columns, int)))
         posterior = Evaluated(
-            lambda rows, columns: against(tuple(columns.tolist()))(every[rows]),
+            lambda rows, columns: fit.block(every[rows], columns),
             lambda rows: np.maximum(self.diagonal(rows) - fit.fall(every[rows]), 0),
             self.size,
             order=np.argsort(patch, kind="stable"),

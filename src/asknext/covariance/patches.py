@@ -5,7 +5,7 @@ The kernel is exact within each patch of like items, and landmarks tie the patch
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -80,6 +80,8 @@ class Patches:
     root: Floats
     left: Floats
     patches: list[_Patch]
+    # Every chunk of rows asks for the same columns.
+    _last_columns: dict[bytes, list[tuple[Ints, int, _Parts]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, prior: Block, patch: Ints, measured: Ints, noise: Floats) -> Self:
@@ -105,23 +107,20 @@ class Patches:
             found[at] = ties + explained - shared
         return found
 
-    def against(self, columns: Ints) -> Callable[[Ints], Floats]:
-        """A way to get the posterior covariances of any rows with those items."""
-        theirs, shared = {}, np.empty((len(columns), len(self.left)))
-        for at, number, parts in self._parts(columns):
-            theirs[number], shared[at] = (at, parts), parts.shared
-
-        def block(rows: Ints) -> Floats:
-            found = np.empty((len(rows), len(columns)))
-            for at, number, (ties, explained, own) in self._parts(rows):
-                found[at] = own @ shared.T
-                if number in theirs:
-                    beside, other = theirs[number]
-                    local = self.prior(rows[at], columns[beside]) - ties @ other.ties.T - explained @ other.explained.T
-                    found[np.ix_(at, beside)] += local
-            return found
-
-        return block
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        """Of the posterior covariance."""
+        if (theirs := self._last_columns.get(key := columns.tobytes())) is None:
+            self._last_columns.clear()
+            self._last_columns[key] = theirs = list(self._parts(columns))
+        found = np.empty((len(rows), len(columns)))
+        for at, number, own in self._parts(rows):
+            for beside, their_number, other in theirs:
+                entries = own.shared @ other.shared.T
+                if number == their_number:
+                    entries += self.prior(rows[at], columns[beside])
+                    entries -= own.ties @ other.ties.T + own.explained @ other.explained.T
+                found[np.ix_(at, beside)] = entries
+        return found
 
     def shifting(self, surprise: Floats) -> Callable[[Ints], Floats]:
         """A way to get the shift in the means of any rows. It costs the kernel's entries, and no solve."""

@@ -9,7 +9,7 @@ from scipy.special import log_softmax, logsumexp, softmax
 from asknext.covariance import patches
 from asknext.covariance.tracking import whitener
 from asknext.inference.gaussian_process import constants
-from asknext.inference.gaussian_process.kernels import Kernel, KernelSum, Views
+from asknext.inference.gaussian_process.kernels import Kernel, Views
 from asknext.inference.gaussian_process.posterior import Level, Observations, Posterior
 from asknext.inference.gaussian_process.rivals import RivalAverage
 from asknext.inference.logistic import Logistic
@@ -67,18 +67,22 @@ class KernelClassifier:
 
     def at(self, views: Views, mean: Floats | float) -> Floats:
         """For new items with that prior mean: their probabilities, and in a last column the share explained."""
-        (known, root, whitened, level), count = self._for_new_items, len(self.index)
-        kernel, new = known.extended(views), slice(count, None)
-        seen = kernel.block(new, slice(count)) @ root.T
-        explained = ratio(np.vecdot(seen, seen), kernel.diagonal(new))
-        return np.c_[self.calibrated(seen @ whitened + mean, level, explained), explained]
+        kernel, new = self.kernel.among(self.index).extended(views), slice(len(self.index), None)
+        if self._is_patched:
+            posterior = Posterior.of(kernel.covariance(), self._observed.renumbered(), self._gram, constants.FAINT)
+            departures, level, explained = posterior.departures[new], posterior.level.mean, _explained(posterior)[new]
+        else:
+            root, whitened, level = self._whitened
+            seen = kernel.block(new, slice(len(root))) @ root.T
+            departures, explained = seen @ whitened, ratio(np.vecdot(seen, seen), kernel.diagonal(new))
+        return np.c_[self.calibrated(departures + mean, level, explained), explained]
 
     @cached_property
-    def _for_new_items(self) -> tuple[KernelSum, Floats, Floats, Floats]:
-        """The kernel among the labels, its whitener, their whitened departures and their level. It costs a cube."""
+    def _whitened(self) -> tuple[Floats, Floats, Floats]:
+        """The labels' whitener, their whitened departures and their level, kept for every chunk of new items."""
         root, values = whitener(self._gram + np.diag(self._observed.noise), definite=True), self._observed.values
         level = Level.of(root.sum(axis=1), root @ values, constants.FAINT).mean
-        return self.kernel.among(self.index), root, root @ (values - level), level
+        return root, root @ (values - level), level
 
     def calibrated(self, departures: Floats, level: Floats, explained: Floats) -> Floats:
         p = softmax(self.sharpness * self._scores(departures, level, explained), axis=1)
