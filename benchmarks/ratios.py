@@ -13,7 +13,10 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
+from importlib.resources import files
 from pathlib import Path
+from unittest.mock import patch
 
 import contenders
 import numpy as np
@@ -123,8 +126,8 @@ def formats():
 
 
 def graph():
-    files = [saved(links(problems.hub_edges(size)), f"{size}.csv") for size in (100_000, 1_000_000)]
-    small, large = (seconds(selecting("graph", file, "-k", 100), 2) for file in files)
+    names = [saved(links(problems.hub_edges(size)), f"{size}.csv") for size in (100_000, 1_000_000)]
+    small, large = (seconds(selecting("graph", name, "-k", 100), 2) for name in names)
     yield "100 of a million nodes, against 100,000", large, small
 
 
@@ -150,11 +153,25 @@ def known():
 
 
 def texts():
+    """The tutorial's bank messages, singly and ten to a text. Each run of ours starts with an empty cache."""
     from sentence_transformers import SentenceTransformer
 
     from asknext.text.encoder import Encoder
+    from asknext.text.hub import DEFAULT_ENCODER
 
-    raise NotImplementedError(SentenceTransformer, Encoder)
+    ours, theirs = (
+        Encoder.of(DEFAULT_ENCODER),
+        SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu"),
+    )
+    short = pd.read_csv(files("asknext.examples") / "banking.csv.gz").text.tolist()
+
+    def afresh(some):
+        with tempfile.TemporaryDirectory() as empty, patch("platformdirs.user_cache_path", return_value=Path(empty)):
+            ours(some)
+
+    for name, some in ("short", short), ("long", [" ".join(short[at : at + 10]) for at in range(0, len(short), 5)]):
+        times = seconds(partial(afresh, some)), seconds(partial(theirs.encode, some))
+        yield f"embedding {len(some):,} {name} texts, against sentence-transformers", *times
 
 
 CASES = start, compiling, known, crowd, sensors, share, rows, embeddings, formats, graph, texts
