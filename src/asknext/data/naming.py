@@ -18,7 +18,7 @@ _NO_COLUMN = "no column is named {name}; the columns are {columns}"
 
 def plain(name: object) -> str:
     """A column name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return text if (text := str(name).casefold()).isalnum() else re.sub(r"[\W_]+", "", text)
 
 
 def require_frame(table: object, what: str, layout: str) -> None:

@@ -18,6 +18,7 @@ _FILLER = "is|has|data|value|reading|measurement|obs|observation|result|sensor|c
 # The rest of a heading names the column that it speaks of, perhaps without its unit.
 _WORDS = rf"(?:{_FILLER})*(?:validation|{_GOOD}|{_BAD}|{_FLAG})(?:level|{_FILLER}|{_GOOD}|{_BAD}|{_FLAG})*"
 _HEADINGS = rf"(?P<subject>.*?)(?P<words>{_WORDS})", rf"(?P<words>{_WORDS})(?P<subject>.+)"
+_ANY_WORD = re.compile(f"{_GOOD}|{_BAD}|{_FLAG}")
 # These grade the air, or hold it to a legal limit, and say nothing of the instrument.
 _BANDS = {"moderate", "fair", "poor", "very poor", "unhealthy", "hazardous", "excellent", "medium", "high", "low"}
 _SAYS_INVALID = (
@@ -40,7 +41,7 @@ class Flags(NamedTuple):
     def of(cls, table: pd.DataFrame, spared: Collection[Hashable] = ()) -> Self:
         names, kept = set(map(plain, table.columns)), set(map(plain, spared))
         found: dict[Hashable, tuple[str, str]] = {}
-        for name in table.columns:
+        for name in (name for name in table.columns if _ANY_WORD.search(plain(name))):
             for heading in filter(None, (re.fullmatch(form, plain(name)) for form in _HEADINGS)):
                 subject, others = heading["subject"], names - {plain(name)}
                 known = subject in {"", *others} or (
@@ -61,8 +62,9 @@ class Flags(NamedTuple):
 
     def applied(self, wide: pd.DataFrame) -> Recording:
         """To a table with a column for each site."""
-        invalid = self.invalid(list(wide.columns))
-        return Recording(wide.mask(invalid), None, wide.where(invalid)) if invalid.any() else Recording(wide)
+        if self.headings and (invalid := self.invalid(list(wide.columns))).any():
+            return Recording(wide.mask(invalid), None, wide.where(invalid))
+        return Recording(wide)
 
 
 def declared_invalid(flags: Any) -> Any:
