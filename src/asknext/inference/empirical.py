@@ -7,6 +7,7 @@ is repeated without each block of rows, and is judged on that block.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -65,17 +66,23 @@ class Empirical:
     extension: Extension | None = None
     weights: Floats | None = None
 
-    @cached_property
+    @property
     def whole(self) -> Spectrum:
-        return Spectrum.of(self.rows, weights=self.weights)
+        return self._spectra[-1]
+
+    @property
+    def _folds(self) -> list[Spectrum]:
+        return self._spectra[:-1]
 
     @cached_property
-    def _folds(self) -> list[Spectrum]:
+    def _spectra(self) -> list[Spectrum]:
+        """Without each fold, and last without none."""
+
         def without(fold: int) -> Spectrum:
-            rest = self.block != fold
+            rest = self.block != fold if fold in self.block else slice(None)
             return Spectrum.of(self.rows[rest], weights=None if self.weights is None else self.weights[rest])
 
-        return self._each_fold(without, "Fitting folds")
+        return self._each_fold(without, "Fitting folds", more=1)
 
     @cached_property
     def shrinkage(self) -> float:
@@ -138,9 +145,9 @@ class Empirical:
     def _is_wide(self) -> bool:
         return self.rows.size >= LARGE and self.rows.shape[1] >= _WIDE
 
-    def _each_fold(self, work: Callable[[int], T], purpose: str) -> list[T]:
+    def _each_fold(self, work: Callable[[int], T], purpose: str, more: int = 0) -> list[T]:
         """On a narrow table the steps are too short to leave Python's lock, and threads would only wait for it."""
-        folds = range(self.block.max() + 1)
+        folds = range(self.block.max() + 1 + more)
         return in_parallel(work, folds, purpose) if self._is_wide else [work(fold) for fold in progress(folds, purpose)]
 
     def _held_out_fold(self, fold: int) -> tuple[Covariance, Floats]:
@@ -164,9 +171,12 @@ def held_out(covariance: Covariance, deviations: Floats, sequence: list[int], no
     slips = np.random.default_rng(0).normal(0, np.sqrt(noise), (len(deviations), len(noise)))
     u, innovations = turns.effects, turns.innovations(deviations[:, sequence] + slips)
     gram = innovations.T @ innovations
-    falls = u * (2 * (innovations.T @ deviations - np.tril(gram, -1) @ u) - gram.diagonal()[:, None] * u)
-    before = np.einsum("ti,ti->i", deviations, deviations)
-    return np.maximum(before - np.vstack([np.zeros(len(before)), np.cumsum(falls, axis=0)]), 0)
+    errors = np.empty((len(u) + 1, deviations.shape[1]))
+    errors[0] = np.einsum("ti,ti->i", deviations, deviations)
+    errors[1:] = u * ((np.tril(gram, -1) + np.tril(gram)) @ u - (2 * innovations.T) @ deviations)
+    for before, after in pairwise(errors):
+        after += before
+    return np.maximum(errors, 0, out=errors)
 
 
 class Tally(NamedTuple):
