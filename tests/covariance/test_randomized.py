@@ -10,7 +10,7 @@ from oracles import grid, hub_edges, laplacian, risk
 
 from asknext import AsknextWarning, GaussianField, Graph, InputError, select
 from asknext.covariance import choice
-from asknext.covariance.randomized import iterative, polynomial
+from asknext.covariance.randomized import iterative, lanes, polynomial
 from asknext.covariance.randomized.core import reduced
 from asknext.support.runtime import limited_threads
 
@@ -63,7 +63,7 @@ def test_sigma_optimal_picks_on_a_graph():
 
 @pytest.mark.parametrize("exponent", [-0.5, -2])
 def test_polynomials_equal_the_powers_in_any_units(monkeypatch, exponent):
-    monkeypatch.setattr(polynomial, "_WORTH_A_THREAD", 200)
+    monkeypatch.setattr(lanes, "_WORTH_A_THREAD", 200)
     matrix, rng = sp.csr_array(grid(12, 0.2)), np.random.default_rng(0)
     (values, axes), units = np.linalg.eigh(matrix.toarray()), np.logspace(-60, 60, 19)
     vectors, power = rng.normal(size=(144, 19)), polynomial.power(matrix, exponent, values[0], values[-1], 1e-6)

@@ -62,7 +62,7 @@ class _Patch(NamedTuple):
     ties: Floats
 
 
-class _Parts(NamedTuple):
+class _Shares(NamedTuple):
     """For some items: their `ties` to the causes, what their patch has `explained`, and what is left `shared`."""
 
     ties: Floats
@@ -81,7 +81,7 @@ class Patches:
     left: Floats
     patches: list[_Patch]
     # Every chunk of rows asks for the same columns.
-    _last_columns: dict[bytes, list[tuple[Ints, int, _Parts]]] = field(default_factory=dict)
+    _last_columns: dict[bytes, list[tuple[Ints, int, _Shares]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, prior: Block, patch: Ints, measured: Ints, noise: Floats) -> Self:
@@ -145,9 +145,9 @@ class Patches:
             at = np.flatnonzero(patch == number)
             yield at, number, self.prior(rows[at], np.r_[self.landmarks, self.patches[number].items])
 
-    def _parts(self, rows: Ints) -> Iterator[tuple[Ints, int, _Parts]]:
+    def _parts(self, rows: Ints) -> Iterator[tuple[Ints, int, _Shares]]:
         for at, number, entries in self._entries(rows):
             own, (wide, near) = self.patches[number], np.split(entries, [len(self.landmarks)], axis=1)
             ties = wide @ self.root.T
             explained = near @ own.root.T - ties @ own.ties.T
-            yield at, number, _Parts(ties, explained, (ties - explained @ own.ties) @ self.left.T)
+            yield at, number, _Shares(ties, explained, (ties - explained @ own.ties) @ self.left.T)
