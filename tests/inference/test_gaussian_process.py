@@ -1,5 +1,7 @@
 """The Gaussian process, against plain dense formulas, finite differences and importance sampling."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,12 +171,13 @@ def test_filtered_modes_are_the_exact_ones_even_where_an_eigenvalue_repeats(monk
 
 
 @pytest.mark.parametrize("low_rank", [False, True])
-def test_single_precision_gives_the_picks_of_double_and_needs_no_fresh_start(low_rank):
-    design, found = Design.of(pd.RangeIndex(300), Known()), []
+@pytest.mark.parametrize("weight", [1e-45, 1, 1e40])
+def test_single_precision_gives_the_picks_of_double_and_needs_no_fresh_start(low_rank, weight):
+    design, found = replace(Design.of(pd.RangeIndex(300), Known()), weight=np.full(300, float(weight))), []
     for precision in np.float32, float:
         prior, rng = KERNEL.covariance(), np.random.default_rng(0)
         form = prior.nystrom(100, 0.1, rng, precision) if low_rank else prior.dense(precision)
         objective = TraceObjective(Belief.over_items(form, 0.1), design)
         first, picks = objective.tracker, list(greedy(objective, design, Limits(12)))
-        found.append((picks, objective.risk(), objective.tracker is first))
+        found.append((picks, objective.risk() / weight, objective.tracker is first))
     assert found[0] == (found[1][0], pytest.approx(found[1][1], rel=1e-4), True)

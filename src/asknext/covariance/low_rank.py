@@ -74,8 +74,8 @@ class LowRank:
         return Conditioned(LowRank(self.diagonal * kept, _scaled_rows(self.basis, kept), core), shift)
 
     def track(self, weights: Floats, pairs: Pairs = NO_PAIRS) -> Tracker:
-        rooted = _scaled_rows(self.basis, np.sqrt(weights))
-        gram, weighted = _dense(rooted.T @ rooted), weights * self.diagonal
+        rooted = _scaled_rows(self.basis, np.sqrt(weights / (unit := np.float64(weights.max(initial=0) or 1))))
+        gram, weighted = unit * _dense(rooted.T @ rooted), weights * self.diagonal
         squared = gram if self._is_white else self.core @ gram @ self.core
         del rooted
         reach = weighted * (self.diagonal + 2 * self._shared_variances) + self._diagonal(squared)
@@ -99,14 +99,14 @@ class LowRank:
 
     def _diagonal(self, middle: Floats) -> Floats:
         """Of F middle Fᵀ, a chunk at a time."""
-        middle, step = np.ascontiguousarray(middle, self.basis.dtype), max(1, _CHUNK_CELLS // max(1, len(middle)))
+        middle, step = np.ascontiguousarray(middle), max(1, _CHUNK_CELLS // max(1, len(middle)))
         if sp.issparse(self.basis) and self.basis.nnz * len(middle) > _WORTH_COMPILING:
             from asknext.covariance.quadratic import sparse_diagonal
 
             basis = self.basis.tocsr()
             return sparse_diagonal(basis.indptr, basis.indices, basis.data, middle)
         chunks = (self.basis[start : start + step] for start in range(0, self.size, step))
-        return np.concatenate([np.empty(0), *(np.vecdot(_dense(rows), rows @ middle) for rows in chunks)])
+        return np.concatenate([np.empty(0), *(np.vecdot(_dense(rows), times(rows, middle)) for rows in chunks)])
 
     def _across(self, middle: Floats, pairs: Pairs) -> Floats:
         return pairs.products(lambda rows: (self.basis[rows] @ middle, _dense(self.basis[rows])))
@@ -132,9 +132,9 @@ class _LowRankTracker(Entries):
     """Measurements keep the form diag(a) + K F M Fᵀ K, with K diagonal. So a pick costs no more than the first did."""
 
     def __init__(self, prior: LowRank, weights: Floats, gram: Floats, start: Entries) -> None:
-        super().__init__(start.variance, start.reach, start.pairs, start.across(), rounding_of(gram))
+        super().__init__(start.variance, start.reach, start.pairs, start.across(), rounding_of(prior.basis))
         self._basis, self._weights = prior.basis, weights
-        self._core, self._gram = _Downdated(prior.core.astype(gram.dtype, copy=False)), _Downdated(gram)
+        self._core, self._gram = _Downdated(prior.core), _Downdated(gram)
         self._own, self._kept = prior.diagonal.copy(), np.ones(prior.size)
 
     def observe(self, coordinate: int, noise: float) -> Floats:
@@ -164,18 +164,18 @@ class _Downdated:
         self._matrix, self._owed = matrix, np.empty((0, len(matrix)))
 
     def __matmul__(self, vector: Floats) -> Floats:
-        return times(self._matrix, vector) - (self._owed @ vector) @ self._owed
+        return self._matrix @ vector - (self._owed @ vector) @ self._owed
 
     def remove(self, vector: Floats) -> None:
         self._owed = owed = np.vstack([self._owed, vector])
         if len(owed) == _OWED:
-            self._matrix, self._owed = self._matrix - (owed.T @ owed).astype(self._matrix.dtype), owed[:0]
+            self._matrix, self._owed = self._matrix - owed.T @ owed, owed[:0]
 
 
 def _scaled_rows(matrix: Any, scale: Floats) -> Any:
     if sp.issparse(matrix):
         return sp.diags_array(scale) @ matrix
-    return matrix * scale.astype(np.result_type(matrix, np.float32))[:, None]
+    return matrix * scale.astype(np.result_type(matrix.dtype, np.float32))[:, None]
 
 
 def _dense(matrix: Any) -> Floats:

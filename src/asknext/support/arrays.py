@@ -23,7 +23,10 @@ def ratio(numerator: Any, denominator: Any) -> Floats:
 
 def times(matrix: Any, vectors: Floats) -> Floats:
     """In the matrix's own precision. NumPy would copy one of singles to match doubles."""
-    return np.asarray(matrix @ (vectors.astype(np.float32) if matrix.dtype == np.float32 else vectors), float)
+    if matrix.dtype != np.float32:
+        return np.asarray(matrix @ vectors, float)
+    unit = np.float64(np.abs(vectors).max(initial=0) or 1)
+    return np.asarray(unit * (matrix @ (vectors / unit).astype(np.float32)))
 
 
 def transposed_times(matrix: Any, vectors: Floats) -> Floats:
@@ -33,7 +36,7 @@ def transposed_times(matrix: Any, vectors: Floats) -> Floats:
 
 
 def rounding_of(values: np.ndarray) -> float:
-    return float(np.finfo(np.result_type(values, np.float32)).eps)
+    return float(np.finfo(np.result_type(values.dtype, np.float32)).eps)
 
 
 def unmasked(values: Any) -> np.ndarray:
