@@ -175,3 +175,19 @@ def test_a_cluster_gives_the_same_table_warnings_and_errors(predict, stream, cli
     NEW[201:].assign(code=NEW.code.mask(NEW.index == 202, "new")).to_csv("new/part-12.csv", index=False)
     found = predict(f"{here}+code {there} -o out.csv")
     assert "new, part-12.csv, line 3: 'new' in column 'code' is not one of the levels" in found.error
+
+
+def test_a_manifest_beside_parquet_parts_is_no_part(predict):
+    Path("parts").mkdir()
+    NEW.to_parquet("parts/a.parquet")
+    Path("parts/manifest.csv").write_text("file,rows\na.parquet,300\n")
+    done = predict("--new parts")
+    assert (len(done.table), "left out 'manifest.csv'" in done.err) == (SIZE, True), done.err
+
+
+def test_large_whole_numbers_survive_a_later_change_of_another_type(tmp_path):
+    big = pd.array([2**60 + 1, None], "Int64")
+    frames = [pd.DataFrame({"big": big, "tags": tags}) for tags in ([None, None], [["a"], ["b"]])]
+    streams.write_chunks(frames, tmp_path / "out.parquet")
+    found = pd.read_parquet(tmp_path / "out.parquet")
+    assert (found.big.dropna().tolist(), list(found.tags[3])) == ([2**60 + 1] * 2, ["b"])

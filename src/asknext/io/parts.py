@@ -52,11 +52,16 @@ class LongTable:
         self._recent: deque[tuple[int, Table]] = deque(maxlen=2)
 
     def survey(self) -> Iterator[pd.DataFrame]:
-        for file in files_of(self.root):
+        files = files_of(self.root)
+        has_parquet = any(form_of(file) in PARQUET for file in files)
+        for file in files:
             start, columns = self.size, dict[Hashable, None]()
             for table in self._tables(file):
                 if file != self.root and _holds_estimates(table):
                     note(f"{self.root}: left out {listing([file.relative_to(self.root)])}, which holds estimates")
+                    break
+                if has_parquet and form_of(file) not in PARQUET and not self._has_a_feature(table):
+                    note(f"{self.root}: left out {listing([file.relative_to(self.root)])}, which has no feature")
                     break
                 if not self.size:
                     self.decimal, self.labels = table.decimal, list(table.labels)
@@ -96,6 +101,10 @@ class LongTable:
     def table(self, frame: pd.DataFrame) -> Table:
         """Of some of the rows, under their numbers."""
         return Table(self.root, frame, self._place, self.decimal, labels=self.labels)
+
+    def _has_a_feature(self, table: Table) -> bool:
+        """A manifest beside Parquet files has none."""
+        return any(plain(name) == plain(own) or is_field(name, own) for name in self._needed for own in table.columns)
 
     def _tables(self, file: Path) -> Iterator[Table]:
         try:

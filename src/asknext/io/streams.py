@@ -1,6 +1,7 @@
 """Writing a table that comes in chunks, whole or not at all. The file holds what `write_table` would give."""
 
 import codecs
+import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -74,10 +75,17 @@ def _parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:
             ) != writer.schema:
                 writer.close()
                 with pq.ParquetFile(_moved(path)) as before:
-                    writer = stack.enter_context(pq.ParquetWriter(path, schema.remove_metadata()))
+                    writer = stack.enter_context(pq.ParquetWriter(path, _described(schema, writer.schema)))
                     for group in range(before.num_row_groups):
                         writer.write_table(before.read_row_group(group).cast(writer.schema))
             writer.write_table(table.cast(writer.schema))
+
+
+def _described(schema: pa.Schema, before: pa.Schema) -> pa.Schema:
+    """With pandas' notes on the columns that kept their type. Whole numbers with gaps need them."""
+    notes, changed = before.pandas_metadata, {new.name for new in schema if new not in before}
+    notes["columns"] = [column for column in notes["columns"] if column["name"] not in changed]
+    return schema.with_metadata({"pandas": json.dumps(notes)})
 
 
 def _moved(path: Path) -> Path:
