@@ -59,7 +59,7 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
     if skipped := int((worker.notna().to_numpy() & empty).sum()):
         warn(f"skipped {counted(skipped, 'row')} with no answer")
     (item_codes, items), (worker_codes, workers) = encode(item, "item"), encode(worker[given], "worker")
-    if len(unanswered := np.setdiff1d(item_codes[~given], item_codes[given])):
+    if len(unanswered := np.flatnonzero(np.bincount(item_codes, given) == 0)):
         them = "it" if len(unanswered) == 1 else "them"
         warn(f"nobody answered {listing(items[unanswered], 3)}, so only the prior speaks for {them}")
     heading = table.attrs.get(HEADING, item.name) if item.name == "item" else item.name

@@ -105,7 +105,7 @@ class TraceObjective:
         claimed = tracker.reach[coordinate] / (tracker.variance[coordinate] + noise)
         u = tracker.observe(coordinate, noise)
         self._measured.append(coordinate)
-        gain = float(np.einsum("i,i", self.weights * u, u))
+        gain = float(np.einsum("i,i,i", self.weights, u, u))
         allowed = max(_DISAGREEMENT, _ROUNDINGS * tracker.rounding) if isinstance(tracker, Entries) else _DISAGREEMENT
         margin = np.inf if self._estimating else allowed * max(gain, self._largest_gain * _CANCELLATION)
         self._largest_gain = max(self._largest_gain, gain)

@@ -77,9 +77,10 @@ class Calibration:
 
     def probabilities(self, raw: Floats) -> Floats:
         """Raise each row to the power that gives its leading class the calibrated chance. No order changes."""
-        logs = np.log(np.maximum(raw, 1e-300))
+        # NumPy sums along a short axis far faster if it is not the contiguous one.
+        logs = np.log(np.maximum(raw := np.asfortranarray(raw), 1e-300))
         logs -= logs.max(axis=1, keepdims=True)
-        others, goal = np.arange(raw.shape[1]) != raw.argmax(axis=1)[:, None], logit(self.chances(doubts(raw)))
+        others, goal = (np.arange(raw.shape[1])[:, None] != raw.argmax(axis=1)).T, logit(self.chances(doubts(raw)))
         power = np.ones((len(raw), 1))
         for _ in range(6):
             odds = np.maximum(np.exp(power * logs), 1e-300) * others

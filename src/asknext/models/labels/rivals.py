@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from asknext.models.labels import constants
+from asknext.models.labels.votes import chances
 from asknext.problem.known import Known
 from asknext.support.arrays import Floats
 
@@ -37,7 +38,7 @@ class Average:
 
     @classmethod
     def of(cls, log_odds: Sequence[Floats], answers: Floats, known: Known) -> Self:
-        opinions = softmax(np.stack(log_odds, axis=2) * discount(answers)[:, None, None], axis=1)
+        opinions = np.array([chances(each * discount(answers)[:, None]).T for each in log_odds]).T
         return cls((1 - _FLOOR) * opinions + _FLOOR / opinions.shape[1], known)
 
     @cached_property
