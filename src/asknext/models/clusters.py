@@ -6,7 +6,6 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 from scipy.special import softmax
 
 from asknext.contracts.capabilities import Scene
@@ -162,10 +161,7 @@ class Clusters(BaseModel[Classes, _ClusterPrior]):
         """Each row's shares in the components, and its chance of straying from them all. Together they sum to 1."""
         joint = mixture.log_joint(mixture.prepare(self._prior.rows.rows))
         own = joint.argmax(axis=0)
-        oddness = (
-            pd.Series(-joint.max(axis=0)).groupby(own).transform(scipy.stats.rankdata).to_numpy()
-            / np.bincount(own)[own]
-        )
+        oddness = pd.Series(-joint.max(axis=0)).groupby(own).rank(pct=True).to_numpy()
         # Many columns are never as independent as the mixture takes them to be.
         shares = softmax(joint.T / max(1, np.sqrt(self._prior.rows.rows.shape[1]) / 2), axis=1)
         return shares * (1 - _STRAY * oddness**2)[:, None], _STRAY * oddness**2
