@@ -32,11 +32,12 @@ mutants: .venv/installed
 bench: .venv/installed .venv/peers/installed
 	$(BIN)/python benchmarks/speed.py --scale 0.1 1
 	$(BIN)/python benchmarks/growth.py
+	.venv/peers/bin/python benchmarks/ratios.py
 	$(BIN)/python benchmarks/peers.py .venv/peers/bin/python --plot docs/figures/peers.png
 
 .venv/peers/installed: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv/peers
-	.venv/peers/bin/pip install --quiet --requirement $<
+	.venv/peers/bin/pip install --quiet --requirement $< --editable .
 	touch $@
 
 .venv/installed: pyproject.toml

@@ -1,6 +1,6 @@
 """One contender on one input, in a process of its own: contenders.py NAME INPUT.npz OUTPUT.npz
 
-The peers run in an environment without asknext, so every import is local. The work is done twice and the second
+No contender may pay for the memory of another, so every import is local. The work is done twice and the second
 run is timed, so no contender pays for imports or compilation.
 """
 

@@ -22,6 +22,7 @@ import contenders
 import numpy as np
 import pandas as pd
 import problems
+import speed
 
 import asknext
 
@@ -55,6 +56,7 @@ def links(edges):
 
 def start():
     imports = command(sys.executable, "-c", "import pandas, scipy.linalg")
+    speed.precision(Path("grid.npz"), 4e-4), speed.markov(Path("grid.uai"), 1e-3)
     for kind, table, *options in (
         ("predictions", problems.judged(1000).drop(columns="truth"), "--figure", "accuracy", "--of", "model"),
         ("labels", problems.label_crowd(10_000)),
@@ -62,8 +64,13 @@ def start():
         ("graph", links(problems.hub_edges(300))),
         ("features", problems.embeddings(800, 20)),
         ("sensors", problems.history(2000, 12)),
+        ("clusters", problems.embeddings(500, 4)),
+        ("draws", problems.history(1000, 20)),
+        ("covariance", problems.history(1000, 20).cov()),
+        ("precision", "grid.npz"),
+        ("markov", "grid.uai"),
     ):
-        work = selecting(kind, saved(table, "small.csv"), *options, "-k", 5)
+        work = selecting(kind, table if isinstance(table, str) else saved(table, "small.csv"), *options, "-k", 5)
         yield f"select {kind}, against importing pandas and SciPy", seconds(work, 5), seconds(imports, 5)
 
 
