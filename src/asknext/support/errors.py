@@ -4,7 +4,7 @@ import logging
 import re
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -65,14 +65,9 @@ def warn(message: str) -> None:
         held.append(message)
 
 
-@contextmanager
-def held_warnings() -> Iterator[list[str]]:
+def held_warnings() -> AbstractContextManager[list[str]]:
     """Collect our warnings in place of giving them. Unlike `catch_warnings`, it leaves other threads alone."""
-    token = _held.set(held := list[str]())
-    try:
-        yield held
-    finally:
-        _held.reset(token)
+    return _holding(_held)
 
 
 def note(message: str) -> None:
@@ -83,13 +78,17 @@ def note(message: str) -> None:
         held.append(message)
 
 
+def held_notes() -> AbstractContextManager[list[str]]:
+    return _holding(_held_notes)
+
+
 @contextmanager
-def held_notes() -> Iterator[list[str]]:
-    token = _held_notes.set(held := list[str]())
+def _holding(messages: ContextVar[list[str] | None]) -> Iterator[list[str]]:
+    token = messages.set(held := list[str]())
     try:
         yield held
     finally:
-        _held_notes.reset(token)
+        messages.reset(token)
 
 
 @contextmanager
