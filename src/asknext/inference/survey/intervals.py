@@ -296,7 +296,6 @@ def _quotient(top: Floats, bottom: Floats) -> Floats:
 
 def _root(falling: Callable[[float], float], low: float, high: float) -> float:
     """Where a falling function crosses zero, or the nearer end if it does not."""
-    # Every model imports this file, and most commands never solve.
     if falling(low) <= 0:
         return low
     return high if falling(high) >= 0 else float(scipy.optimize.brentq(falling, low, high, xtol=1e-13 * (high - low)))
