@@ -162,7 +162,7 @@ def test_the_next_round_keeps_the_size_and_the_columns_of_the_last(run):
     done = run("select labels v.csv --items i.csv -k 2 --sheet s.csv --show text", v_csv=VOTES, i_csv=items)
     pd.read_csv("s.csv").assign(value="cat").to_csv("s.csv", index=False)
     run(suggested(run(suggested(run(suggested(done))))))
-    assert (len(sheet := pd.read_excel("round-2.xlsx")), "guess" in sheet) == (10, False)
+    assert (len(sheet := pd.read_csv("round-2.csv")), "guess" in sheet) == (10, False)
     assert "a table of estimates" in run("predict labels v.csv --known delivered.xlsx").error
 
 

@@ -34,16 +34,15 @@ def fill(name, values):
 
 
 def test_a_review_follows_its_own_suggestions_to_a_file_of_decisions(run):
-    command = f"select {SCREEN} --target-recall 0.8 -k 15 --sheet round-1.csv".split()
+    command = f"select {SCREEN} --target-recall 0.8 -k 15 --sheet round-1.csv --report found.html".split()
     Path("papers.ris").write_text(RIS), Path("classes.csv").write_text(CLASSES)
     while command[0] == "select":
-        command[-1] = command[-1].replace(".xlsx", ".csv")
         estimate = suggested(run(command))
-        fill(command[-1], np.where(WANTED, "include", "exclude"))
-        command = suggested(result := run([*estimate, "--report", "found.html"]))
+        fill(command[command.index("--sheet") + 1], np.where(WANTED, "include", "exclude"))
+        command = suggested(result := run(estimate))
     assert "A recall of 80% is shown, so you can stop. 10 items are known to be 'include'." in result.err
-    assert "Found so far" in Path("found.html").read_text("utf-8")
-    assert (run(command).status, command[-1]) == (0, "decisions.ris")
+    assert "Found so far" in Path(estimate[-1]).read_text("utf-8")
+    assert (run(command).status, command[-3]) == (0, "decisions.ris")
     written = Path("decisions.ris").read_text("utf-8")
     assert ["asknext: include" in each["keywords"] for each in rispy.loads(written)] == WANTED.tolist()
     assert "".join(line for line in written.splitlines(True) if "asknext" not in line) == RIS

@@ -12,9 +12,10 @@ def report(browser, run):
 
     def report(command, **files):
         page.goto("about:blank")
-        page.done = run(f"{command} --report page.html", **files)
+        command += " --report page.html" * ("--report" not in command)
+        page.done = run(command, **files)
         assert page.done.status == 0, page.done.err
-        page.goto(Path("page.html").resolve().as_uri())
+        page.goto(Path(command.split("--report ")[1].split()[0]).resolve().as_uri())
         return page
 
     yield report

@@ -1,6 +1,5 @@
 """The options that every command on a kind takes."""
 
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,13 +11,14 @@ from typer import Option
 from asknext.cli.goals import SearchOptions
 from asknext.cli.mixture_options import names_in
 from asknext.cli.options import INPUT, PAGE, TABLE, TABLE_OR_MAP, VALUES
-from asknext.cli.outputs import deliver, free_name
-from asknext.cli.terminal import say, transcript
+from asknext.cli.outputs import deliver
+from asknext.cli.terminal import say
 from asknext.support.errors import InputError, counted, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from asknext.cli.invocation import Invocation
     from asknext.contracts.models import Model
     from asknext.io.tables import Table
     from asknext.problem.known import Noise
@@ -59,9 +59,10 @@ class Loaded(NamedTuple):
 class Job:
     """`assumptions` are the kind's, and `value_files` are all the files of true values that the command was given.
 
-    `inputs` are the arguments that would give another verb the same model. `own` holds the kind's options.
+    `own` holds the kind's options.
     """
 
+    invocation: "Invocation"
     search: SearchOptions = field(default_factory=SearchOptions)
     known: Annotated[
         list[Path] | None,
@@ -88,7 +89,6 @@ class Job:
     report: Report = None
     assumptions: str = ""
     value_files: Sequence[Path] = ()
-    inputs: Sequence[str] = ()
     own: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -157,32 +157,6 @@ class Job:
             return write_map(table, places._replace(points=points), self.output)
         return deliver(table, self.output, for_people)
 
-    def command(self, verb: str, *more: object) -> str:
-        return shlex.join(["asknext", verb, *self.inputs, *map(str, more)])
-
-    def suggest(self, advice: str, verb: str, *more: object) -> None:
-        transcript.advice, transcript.next_command = advice, self.command(verb, *more)
-        say(f"Next, {advice}:")
-        say(f"  {transcript.next_command}")
-
-    def suggest_round(self, model: "Model", advice: str, *more: object) -> None:
-        self.suggest(advice, "select", *more, "--sheet", sheet_name(model))
-
-    def last_limit(self, model: "Model") -> tuple[str, str]:
-        """The option that gives a round as large as the last one."""
-        import numpy as np
-
-        from asknext.problem.design import Design
-        from asknext.problem.known import Known
-
-        picks, design = model.known.picks, Design.of(model.catalogue, Known(), self.terms)
-        # Each question of a loop is a round, so the latest twenty stand for one.
-        is_loop = picks.next_round > 2 and len(np.unique(picks.lot[picks.round >= picks.next_round - 2])) == 2
-        last = np.unique(picks.item[picks.round >= picks.next_round - (20 if is_loop else 1)])
-        if len(last) and np.ptp(design.cost):
-            return "--budget", f"{design.cost[last].sum():g}"
-        return "-k", str(len(set(design.lot[last])) or 20)
-
     def conditioned(self, loaded: "Model | Loaded") -> "Model":
         """The known values can change a column's role, so the first line waits for them."""
         model, own, summary = loaded if isinstance(loaded, Loaded) else Loaded(loaded)
@@ -228,10 +202,6 @@ def of_columns(model: Any, heading: str, used: Sequence[Any], left_out: Mapping[
     rest = "; ".join(f"{listing(names, 4)} ({why})" for why, names in reasons.items())
     items = counted(len(model.items), "item") + (naming.phrase if naming else "")
     return f"Read {items}. {heading}: {listing(used, 8) or 'none'}." + (f" Left out: {rest}." if rest else "")
-
-
-def sheet_name(model: "Model") -> str:
-    return free_name(f"round-{model.known.picks.next_round}", ".xlsx")
 
 
 def shown_names(show: str | None) -> list[str] | None:

@@ -88,13 +88,14 @@ class Options:
         """The arguments that would give these options those values."""
         words = []
         for name, parameter in self.parameters.items():
-            if (value := given[name]) == parameter.default:
+            if (value := given.get(name, parameter.default)) == parameter.default:
                 continue
             # Of a pair such as --exchange/--no-exchange, the longer says no.
             flags = sorted(_flags(parameter), key=len)
             flag = [flags[-(value is False)]] * isinstance(get_args(parameter.annotation)[1], OptionInfo)
             for each in value if isinstance(value, list | tuple) else [value]:
-                words += flag if isinstance(each, bool) else [*flag, str(each)]
+                text = str(each).removesuffix(".0") if isinstance(each, float) else str(each)
+                words += flag if isinstance(each, bool) else [*flag, text]
         return words
 
 

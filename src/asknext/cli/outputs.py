@@ -80,7 +80,7 @@ def _pipe(data: bytes) -> None:
         raise InputError(f"standard output could not be written: {error.strerror}") from error
 
 
-def free_name(stem: str, suffix: str) -> str:
-    """For a command that is suggested, and must not replace a file."""
+def free_name(stem: str, suffix: str, taken: Path | None = None) -> str:
+    """For a command that is suggested, and must not replace a file. One that is `taken` is yet to be written."""
     names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
-    return next(name for name in names if not Path(name).exists())
+    return next(name for name in names if not Path(name).exists() and Path(name) != taken)

@@ -8,6 +8,7 @@ from typing import Any
 
 from asknext.cli import goals
 from asknext.cli.command import Command
+from asknext.cli.invocation import Invocation
 from asknext.cli.job import Job
 from asknext.cli.options import INPUT, VALUES, Options, arguments_for
 from asknext.cli.verbs import VERBS
@@ -61,20 +62,19 @@ class Kind:
 
     def __post_init__(self) -> None:
         for name in {*VERBS, *self.verbs}:
-            Options.of(self.load, self._verb(name).run, Job)
+            self._options(name)
 
     def command(self, name: str, kind: str) -> Command:
         """The command that runs a verb on this `kind`."""
-        verb = self._verb(name)
-        options = Options.of(self.load, verb.run, Job)
+        verb, options = self._verb(name), self._options(name)
 
         def run(**given: Any) -> None:
             from asknext.support.runtime import limited_threads
 
-            job, own = Job(**arguments_for(Job, given)), arguments_for(self.load, given)
+            job = Job(Invocation(kind, given, self._options), **arguments_for(Job, given))
+            own = arguments_for(self.load, given)
             items, values = job.items or self.item_file(**own), options.paths(given, VALUES)
-            inputs = [kind, *Options.of(self.load, Job).spelt(given | {"output": None, "report": None})]
-            job = replace(job, items=items, assumptions=self.assumptions, value_files=values, inputs=inputs, own=own)
+            job = replace(job, items=items, assumptions=self.assumptions, value_files=values, own=own)
             if job.maps and not verb.by_item:
                 raise InputError(f"the rows of {name}'s table are not places; write it in another format than GeoJSON")
             job.search.check(kind, bool(own.get("numeric")))
@@ -92,6 +92,9 @@ class Kind:
         for option in command.params:
             option.hidden = kind not in goals.KINDS.get(option.name, [kind])
         return command
+
+    def _options(self, verb: str) -> Options:
+        return Options.of(self.load, self._verb(verb).run, Job)
 
     def _verb(self, name: str) -> Verb:
         verb: Verb = import_module(f"asknext.cli.verbs.{name}").VERB

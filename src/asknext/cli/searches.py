@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from asknext.cli import next_steps
 from asknext.cli.job import Job
 from asknext.cli.outputs import free_name, write_report
 from asknext.cli.terminal import say
@@ -37,17 +38,18 @@ def conclude(job: Job, model: Any, figures: "pd.DataFrame", saved: bool) -> None
     recall, first = job.search.target_recall, figures.iloc[0]
     if model.known.asked < len(model.items) and not (recall and first.low >= recall):
         if first.figure == "share found" and not recall:
-            job.suggest_round(model, "to go on until 95% are shown to be found", "--target-recall", 0.95)
+            next_steps.picking(job, model, "to go on until 95% are shown to be found", target_recall=0.95).suggest()
         else:
-            job.suggest_round(model, "to go on", *(() if recall else job.last_limit(model)))
+            again = {} if recall else next_steps.like_last_round(job, model)
+            next_steps.picking(job, model, "to go on", **again).suggest()
     elif not saved:
-        suggest_saving(job)
+        saving(job).suggest()
     goal = goal_of(job.search.goal, model)
     write_report(job.report, lambda pages: pages.of_search(model, goal, job.terms, figures, job.assumptions))
 
 
-def suggest_saving(job: Job) -> None:
-    if job.references:
-        job.suggest("to save the decisions for your reference manager", "predict", "-o", free_name("decisions", ".ris"))
-    else:
-        job.suggest("to save what was found", "predict", "--show", "all", "-o", free_name("found", ".xlsx"))
+def saving(job: Job) -> next_steps.Step:
+    if not job.references:
+        return next_steps.saving(job, "to save what was found", "found")
+    command = job.invocation.as_verb("predict", output=free_name("decisions", ".ris"))
+    return next_steps.Step("to save the decisions for your reference manager", command)

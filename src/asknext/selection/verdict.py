@@ -28,6 +28,14 @@ class Verdict(NamedTuple):
     evidence: str
     record: str
 
+    @property
+    def favours_random(self) -> bool:
+        return self.finding.startswith(("Worse", "Narrower"))
+
+    @property
+    def lacks_repeats(self) -> bool:
+        return self.finding.startswith("Too few")
+
     def __str__(self) -> str:
         return " ".join(filter(None, [self.finding and f"{self.finding}.", self.record, self.evidence]))
 

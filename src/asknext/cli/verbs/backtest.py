@@ -2,18 +2,22 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import asknext
-from asknext.cli import headings
+from asknext.cli import headings, next_steps
 from asknext.cli.job import Budget, Count, Job
 from asknext.cli.options import VALUES
 from asknext.cli.outputs import deliver, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.support.errors import InputError
+
+if TYPE_CHECKING:
+    from asknext.contracts.models import Model
+    from asknext.selection.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Replay:
 def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any], Any] = lambda *_: None) -> None:
     """`later` reads the truth, if that is something other than a value for each item."""
     from asknext.selection.arguments import limits_of
-    from asknext.selection.backtest import words_of
+    from asknext.selection.backtest import comparison_of, words_of
 
     limits_of(replay.k, replay.budget)
     if job.search.target_recall is not None:
@@ -54,10 +58,17 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
     hidden = ["spent"] if table.spent.equals(table.picks.astype(float)) else []
     deliver(table, job.output, lambda: headings.of_backtest(table.drop(columns=hidden), words))
     say(result.summary())
-    limit = ("-k", replay.k) if replay.budget is None else ("--budget", f"{replay.budget:g}")
-    tested = ("--criterion", replay.criterion[0]) if replay.criterion else ()
-    job.suggest_round(model, "to pick in earnest", *limit, *tested)
+    _next_step(job, model, replay, comparison_of(result).verdicts[-1]).suggest()
     write_report(job.report, lambda pages: pages.of_backtest(words, result, job.assumptions))
+
+
+def _next_step(job: Job, model: "Model", replay: Replay, verdict: "Verdict") -> next_steps.Step:
+    if verdict.lacks_repeats:
+        return next_steps.Step("to get a verdict", job.invocation.as_verb("backtest", repeats=None))
+    if not verdict.favours_random:
+        tested = replay.criterion[0] if replay.criterion else None
+        return next_steps.picking(job, model, "to pick in earnest", criterion=tested)
+    return next_steps.at_random(job, model, "to pick at random, since that did better here")
 
 
 VERB = Verb(backtest, "--truth truth.csv -k 20", needs=("-k", "--budget"))

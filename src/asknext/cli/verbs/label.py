@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Lock, Timer
 from typing import TYPE_CHECKING
 
+from asknext.cli import next_steps
 from asknext.cli.job import Job
 from asknext.cli.outputs import free_name
 from asknext.cli.records import Load, Verb
@@ -35,9 +36,8 @@ def label(job: Job, load: Load, /, sitting: Sitting) -> None:
     if job.output or job.report:
         raise InputError("the page has buttons for the table and the report; leave out -o and --report")
     site = Site(sitting.sheet.name)
-    after = (
-        job if sitting.sheet in (job.known or ()) else replace(job, inputs=[*job.inputs, "--known", str(sitting.sheet)])
-    )
+    known = list(dict.fromkeys([*(job.known or ()), sitting.sheet]))
+    after = replace(job, invocation=job.invocation.changed(known=known, k=None, target_error=None))
     with claimed(sitting.sheet), serving(site, sitting.port) as address:
         say("Answer at this address, and keep it to yourself. Ctrl-C stops the page; every answer is saved at once.")
         print(address, flush=True)
@@ -57,7 +57,7 @@ def label(job: Job, load: Load, /, sitting: Sitting) -> None:
             desk.look_ahead()
             wait()
     say(f"{sitting.sheet} has {counted(desk.state()['answered'], 'answer')}. The same command goes on from there.")
-    after.suggest("to save the table", "predict", "--show", "all", "-o", free_name("labelled", ".xlsx"))
+    next_steps.saving(after, "to save the table", "labelled").suggest()
 
 
 def wait() -> None:
@@ -81,10 +81,11 @@ def _open(address: str, skipped: bool) -> None:
 
 def _command(job: Job, desk: "Desk") -> dict[str, str]:
     if "columns" in job.own and "encoder" in job.own and job.search.goal is None:
-        line = job.command("predict", "--new", "new.csv", "--show", "all", "-o", free_name("predicted", ".csv"))
+        show = job.invocation.given["show"] or "all"
+        line = job.invocation.as_verb("predict", new="new.csv", show=show, output=free_name("predicted", ".csv"))
         return {"purpose": "To label new rows that have the same columns, run:", "line": line}
-    line = job.command("predict", "--show", "all", "-o", free_name("labelled", ".xlsx"))
-    return {"purpose": "To make the table again without this page, run:", "line": line}
+    purpose, line = next_steps.saving(job, "To make the table again without this page, run:", "labelled")
+    return {"purpose": purpose, "line": line}
 
 
 def _written(name: str, job: Job, desk: "Desk", busy: Lock) -> bytes:

@@ -3,10 +3,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from asknext.cli import headings, searches
+from asknext.cli import headings, next_steps, searches
 from asknext.cli.job import Job, shown_names
 from asknext.cli.options import TABLE
-from asknext.cli.outputs import free_name, write_report
+from asknext.cli.outputs import write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
 from asknext.support.errors import InputError, warn
@@ -55,11 +55,10 @@ def predict(job: Job, load: Load, /, show: Show = None) -> None:
     elif scant and delivers:
         say(f"This table is not measured yet. {scant}.")
     if not job.output:
-        saving = "--show", show or "all", "-o", free_name("delivered", ".xlsx")
-        job.suggest("to save this table with your own columns", "predict", *saving)
+        next_steps.saving(job, "to save this table with your own columns", "delivered").suggest()
     elif model.known.asked < len(model.items):
-        narrowed = ("--show", show) if shown_names(show) else ()
-        job.suggest_round(model, "to improve it with another round", *job.last_limit(model), *narrowed)
+        again = next_steps.like_last_round(job, model)
+        next_steps.picking(job, model, "to improve it with another round", **again).suggest()
     return write_report(
         job.report, lambda pages: pages.of_estimates(model, job.terms, table, measured, job.assumptions)
     )

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import asknext
-from asknext.cli import headings, searches
-from asknext.cli.job import Budget, Count, Job, sheet_name, shown_names
-from asknext.cli.options import SHEET, Options
+from asknext.cli import headings, next_steps, searches
+from asknext.cli.job import Budget, Count, Job, shown_names
+from asknext.cli.next_steps import Step
+from asknext.cli.options import SHEET
 from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
 from asknext.cli.terminal import progress_bars, say
@@ -95,34 +96,34 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
     for note in plan.notes:
         say(f"note: {note}")
     verb = "estimate" if isinstance(model, MeasuresFigure) or words.counts else "predict"
-    shown = ["--show", show] if show and verb == "predict" else []
-    readings = "predict", "--readings", "readings.csv"
+    name = sheet.with_suffix(".xlsx").name if sheet else next_steps.sheet_name(job, model, ".xlsx")
+    if streams:
+        command = job.invocation.as_verb("predict", readings="readings.csv", show=None)
+    else:
+        command = next_steps.reading(job, verb, name)
     if len(plan) and streams and job.output:
-        job.suggest("save these sites' readings as readings.csv, laid out like the history, and run", *readings)
+        Step("save these sites' readings as readings.csv, laid out like the history, and run", command).suggest()
     elif len(plan):
-        _suggest(job, model, request, sheet, verb, shown)
+        _handing_out(job, model, sheet, verb, sampled=(table.reason == "sampled").any().item()).suggest()
     elif words.counts:
-        searches.suggest_saving(job)
-    name = sheet.with_suffix(".xlsx").name if sheet else sheet_name(model)
-    command = job.command(*readings) if streams else job.command(verb, "--known", name, *shown)
+        searches.saving(job).suggest()
     handover = shown_names(show), job.seed, name, command, streams
     write_report(job.report, lambda pages: pages.of_plan(plan, pages.Handover(*handover), job.assumptions))
 
 
-def _suggest(job: Job, model: "Model", request: PickOptions, sheet: Path | None, verb: str, shown: list[str]) -> None:
+def _handing_out(job: Job, model: "Model", sheet: Path | None, verb: str, sampled: bool) -> Step:
     from asknext.io.write import config_path
     from asknext.problem.slips import CANNOT_TELL
 
     if sheet and sheet.suffix.lower() == ".json":
         export = free_name(str(sheet.with_name(f"{sheet.stem}-export")), ".json")
         steps = f"paste {config_path(sheet)} into a Label Studio project's labelling interface, and import {sheet}"
-        job.suggest(f"{steps}. Save its JSON export as {export}, and run", verb, "--known", export, *shown)
-    elif filled := sheet or job.output:
+        return Step(f"{steps}. Save its JSON export as {export}, and run", next_steps.reading(job, verb, export))
+    if filled := sheet or job.output:
         step = f"fill in the column 'value' of {sheet}" if sheet else f"add a column 'value' to {filled} and fill it in"
-        job.suggest(f"{step}, with '{CANNOT_TELL}' where need be, and run", verb, "--known", filled, *shown)
-    else:
-        again = Options.of(PickOptions).spelt(asdict(request))
-        job.suggest_round(model, "to get these picks as a sheet for the expert", *again)
+        step += " from the top" * sampled
+        return Step(f"{step}, with '{CANNOT_TELL}' where need be, and run", next_steps.reading(job, verb, filled))
+    return next_steps.picking(job, model, "to get these picks as a sheet for the expert")
 
 
 VERB = Verb(select, "-k 10 --sheet round-1.xlsx", by_item=True, needs=_LIMITS)

@@ -40,7 +40,7 @@ _WIDTH = Words(
     "margin",
     "Margin (half the 90% interval)",
     "",
-    "The margin is half the width of the 90% interval. The rows are in random order, and are best filled from the top.",
+    "The margin is half the width of the 90% interval.",
     ".3g",
     "the margin of error",
     "margin",

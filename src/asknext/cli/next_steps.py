@@ -1,0 +1,100 @@
+"""What a command ends by suggesting."""
+
+from dataclasses import asdict
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from asknext.cli.goals import SearchOptions
+from asknext.cli.job import Job
+from asknext.cli.outputs import free_name
+from asknext.cli.terminal import say, transcript
+
+if TYPE_CHECKING:
+    from asknext.contracts.models import Model
+    from asknext.problem.design import Design
+
+# Picks in a round, where no earlier round says how many.
+_ROUND = 20
+
+
+class Step(NamedTuple):
+    """`advice` follows "Next,"."""
+
+    advice: str
+    command: str
+
+    def suggest(self) -> None:
+        transcript.advice, transcript.next_command = self
+        say(f"Next, {self.advice}:")
+        say(f"  {self.command}")
+
+
+def reading(job: Job, verb: str, filled: str | Path) -> str:
+    """The command that takes a `filled` sheet beside the earlier ones."""
+    return job.invocation.as_verb(verb, known=[*(job.known or ()), filled])
+
+
+def saving(job: Job, advice: str, stem: str) -> Step:
+    show = job.invocation.given.get("show") or "all"
+    return Step(advice, job.invocation.as_verb("predict", show=show, output=free_name(stem, ".xlsx")))
+
+
+def picking(job: Job, model: "Model", advice: str, **options: Any) -> Step:
+    return Step(advice, job.invocation.as_verb("select", sheet=sheet_name(job, model), **options))
+
+
+def at_random(job: Job, model: "Model", advice: str) -> Step:
+    """A goal is a criterion of its own, so a search draws its round as an audit, or else gives up its goal."""
+    given = job.invocation.given
+    if job.search.goal is not None and given["budget"] is None and not _design(job, model).grouped:
+        return picking(job, model, advice, criterion=None, audit=given["k"])
+    return picking(job, model, advice, criterion="random", **asdict(SearchOptions()))
+
+
+def sheet_name(job: Job, model: "Model", suffix: str | None = None) -> str:
+    """By default in the format of the last round's sheet."""
+    from asknext.io.write import WRITERS
+
+    number = model.known.picks.next_round
+    last = job.known[-1].suffix.lower() if job.known and number > 1 else None
+    return free_name(f"round-{number}", suffix or (last if last in WRITERS else ".xlsx"))
+
+
+def like_last_round(job: Job, model: "Model") -> dict[str, Any]:
+    """The options of `select` that the known values bear witness to: the size of a round, and its audit."""
+    import numpy as np
+
+    from asknext.problem.picks import Reason
+
+    picks, design = model.known.picks, _design(job, model)
+    # Each question of a loop is a round, so the latest few stand for one.
+    is_loop = picks.next_round > 2 and len(np.unique(picks.lot[picks.round >= picks.next_round - 2])) == 2
+    latest = picks.round >= picks.next_round - (_ROUND if is_loop else 1)
+    last, audit = np.unique(picks.item[latest]), len(np.unique(picks.item[latest & (picks.reason == Reason.AUDIT)]))
+    if len(last) and np.ptp(design.cost):
+        return {"budget": float(f"{design.cost[last].sum():g}")}
+    k = len(set(design.lot[last])) or _ROUND
+    if design.grouped or job.search.goal is not None:
+        return {"k": k}
+    if model.default_audit:
+        declined = picks.next_round > 1 and k > 1 and not picks.sampled.any()
+        return {"k": k, "audit": 0 if declined else None}
+    return {"k": k, "audit": audit or None}
+
+
+def halving(job: Job, model: "Model", values: float) -> Step | None:
+    """The round that draws so many more `values`, if one can."""
+    from asknext.contracts.capabilities import MeasuresFigure
+
+    design, advice = _design(job, model), f"to halve the margin with about {values:,.0f} more true values"
+    if isinstance(model, MeasuresFigure):
+        return picking(job, model, advice, k=ceil(values / design.lots.sizes.mean()))
+    return None if design.grouped else picking(job, model, advice, k=ceil(values), audit=ceil(values))
+
+
+def _design(job: Job, model: "Model") -> "Design":
+    from asknext.problem.design import Design
+    from asknext.problem.known import Known
+
+    return Design.of(model.catalogue, Known(), job.terms)
