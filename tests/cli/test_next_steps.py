@@ -110,3 +110,15 @@ def test_too_few_repeats_are_followed_by_enough(run):
     done = run("backtest features t.csv --numeric --truth v.csv -k 10 --repeats 2", **files)
     assert "Too few" in done.err
     assert suggested(done) == "backtest features t.csv --numeric --truth v.csv -k 10"
+
+
+def test_a_plain_run_ends_with_its_answer_and_the_next_step(run, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    plain = run("select features t.csv -k 8 --audit 2", t_csv=POINTS)
+    verbose = run("select features t.csv -k 8 --audit 2 --verbose")
+    for done in plain, verbose:
+        assert [line.split()[0] for line in done.err.splitlines()[-3:]] == ["Getting", "Next,", "asknext"]
+    for words in "Criterion: best-linear", "Solver: dense", "The error is", "Assumed: Rows", "Brier", "--verbose":
+        assert (words in plain.out + plain.err, words in verbose.out + verbose.err) == (False, True), words
+    replayed = run("backtest features t.csv --truth v.csv -k 2 --repeats 2", v_csv=TRUTH[:300].reset_index())
+    assert "best-linear" not in replayed.out + replayed.err

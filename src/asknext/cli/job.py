@@ -87,6 +87,9 @@ class Job:
         TABLE_OR_MAP,
     ] = None
     report: Report = None
+    verbose: Annotated[
+        bool, Option("--verbose", help="Also say what is assumed, how the picks were made, and what the error is.")
+    ] = False
     assumptions: str = ""
     value_files: Sequence[Path] = ()
     own: Mapping[str, Any] = field(default_factory=dict)
@@ -157,6 +160,10 @@ class Job:
             return write_map(table, places._replace(points=points), self.output)
         return deliver(table, self.output, for_people)
 
+    def explain(self, line: str) -> None:
+        if self.verbose:
+            say(line)
+
     def conditioned(self, loaded: "Model | Loaded") -> "Model":
         """The known values can change a column's role, so the first line waits for them."""
         model, own, summary = loaded if isinstance(loaded, Loaded) else Loaded(loaded)
@@ -166,6 +173,7 @@ class Job:
         finally:
             for line in [summary(model), *lines] if summary else lines:
                 say(line)
+        self.explain(f"Assumed: {self.assumptions}")
         return model
 
     def _knowing(self, model: "Model", own: "Sequence[Table]", say: Callable[[str], None]) -> "Model":

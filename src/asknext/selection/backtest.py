@@ -30,6 +30,8 @@ from asknext.support.errors import AsknextWarning, InputError
 from asknext.support.limits import require_at_most
 from asknext.support.runtime import progress
 
+DEFAULT_PICKER = "asknext"
+"""What people are told made the picks, unless they named a criterion."""
 _CHECKPOINTS = 10
 _COLUMNS = ["criterion", "picks", "spent", "error", "error_sd", "forecast"]
 # Random picks are followed this many times as far, to see how many of them the chosen ones are worth.
@@ -186,6 +188,7 @@ def backtest(
         if names[0] == "random" or verdict.is_hopeless(first.error.iloc[-1], rivals[-1], most_rivals):
             break
         rivals[-1].append(scored(random_plan(design, far, seed + run), marks[-1:]).rival[0])
+    first = first if criteria else first.assign(criterion=DEFAULT_PICKER)
     verdicts = [
         verdict.of_picks(first.iloc[at], random.iloc[at], each, rows[0].iloc[0], model.words, random.picks.iloc[-1])
         for at, each in enumerate(rivals)

@@ -34,7 +34,7 @@ class Replay:
 def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any], Any] = lambda *_: None) -> None:
     """`later` reads the truth, if that is something other than a value for each item."""
     from asknext.selection.arguments import limits_of
-    from asknext.selection.backtest import comparison_of, words_of
+    from asknext.selection.backtest import DEFAULT_PICKER, comparison_of, words_of
 
     limits_of(replay.k, replay.budget)
     if job.search.target_recall is not None:
@@ -56,7 +56,11 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
             )
     table, words = result.to_frame(), words_of(result)
     hidden = ["spent"] if table.spent.equals(table.picks.astype(float)) else []
-    deliver(table, job.output, lambda: headings.of_backtest(table.drop(columns=hidden), words))
+    shown = table.drop(columns=hidden)
+    if not (replay.criterion or job.verbose):
+        shown["criterion"] = shown.criterion.where(shown.criterion == "random", DEFAULT_PICKER)
+    deliver(table, job.output, lambda: headings.of_backtest(shown, words))
+    job.explain(words.meaning)
     say(result.summary())
     _next_step(job, model, replay, comparison_of(result).verdicts[-1]).suggest()
     write_report(job.report, lambda pages: pages.of_backtest(words, result, job.assumptions))

@@ -78,7 +78,9 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
     table, words, seeks = table_behind(plan), pictures_behind(plan).words, job.search.goal is not None
     hidden = ["error_before", "forecast_type", "chance", "round", STAMP, *table.filter(["drawn_with", "out_of_reach"])]
     hidden += ["reason"] if (table.reason == "chosen").all() else []
-    hidden += ["gain", "own_gain"] if (table.reason == "sampled").any() else []
+    # A gain is a chance or a sum of money, or else a fall in risk, which only the criterion cares for.
+    in_risk = not (words.score or words.money)
+    hidden += ["gain", "own_gain"] * bool((table.reason == "sampled").any() or (in_risk and not job.verbose))
     hidden += ["own_gain"] * (words.money or seeks)
     hidden += [name for name in ("gain", "error_after") if seeks and table[name].isna().all()]
     hidden += ["cost", "spent"] if (table.cost == 1).all() else []
@@ -87,14 +89,12 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
         write_sheet(plan.sheet(shown_names(show)), model.outcome.question, sheet, job.seed)
     if delivered := bool(job.output or not (sheet and sys.stdout.isatty())):
         job.deliver(plan.to_frame(), model, lambda: headings.of_plan(table.drop(columns=hidden), words))
-    say(plan.summary())
-    if len(plan) and not seeks:
-        ranged = delivered and "error_low" in table.drop(columns=hidden) and not words.bounds
-        say(words.meaning + _RANGE * ranged)
-    if not seeks:
-        say(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
+    ranged = delivered and "error_low" in table.drop(columns=hidden) and not (words.bounds or seeks)
+    job.explain(words.meaning + _RANGE * ranged)
+    job.explain(f"Criterion: {plan.criterion}." + (f" Solver: {plan.solver}." if plan.solver else ""))
     for note in plan.notes:
         say(f"note: {note}")
+    say(plan.summary())
     verb = "estimate" if isinstance(model, MeasuresFigure) or words.counts else "predict"
     name = sheet.with_suffix(".xlsx").name if sheet else next_steps.sheet_name(job, model, ".xlsx")
     if streams:
