@@ -102,7 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _spare_collections() -> None:
-    """What imports make never dies. Looking it over again and again took a quarter of a short command's time."""
+    """What imports make never dies. Looking it over again and again would slow a short command."""
     modules = 0
 
     def set_aside(phase: str, _: dict[str, int]) -> None:

@@ -12,7 +12,7 @@ from asknext.support.arrays import Floats, Ints, Mask
 
 # However the answers fall, a higher score keeps a higher chance.
 _LEAST_SLOPE = 0.05
-# The sd by which the log odds of the next picks miss, however many answers there are. It is from the benchmarks' sets.
+# The sd by which the log odds of the next picks miss, however many answers there are.
 _MISS = 0.5
 
 

@@ -13,7 +13,7 @@ LEVEL = 0.9
 # The amounts of further reading that are compared, besides none.
 _TRIED = 12
 # An audit that comes too soon shows that, and still counts. Reading on too long shows nothing. So the plan hopes for
-# this share of the expected hits. From a quarter to all of them cost much the same on the benchmarks' sets.
+# this share of the expected hits.
 _HOPE = 0.5
 
 

@@ -1,12 +1,12 @@
-"""Every constant of the models of rows and of nodes that data had a say in. They were tuned on the benchmarks' sets."""
+"""The constants of the models of rows and of nodes. benchmarks/defaults.py shows their sensitivity."""
 
 # The prior sd of the logarithm of each variance and rate, and of each column's relevance.
 SCALE_SD, RELEVANCE_SD = 1.0, 1.5
 # Prior medians for numbers, as shares of their variance. A smooth part and a trend halve what the nugget leaves.
 NUGGET, WHITENED = 0.2, 0.05
-# For places. The range is about their radius, and within five times either way four times in five. Set beforehand.
+# For places. The range is about their radius, and within five times either way four times in five.
 PLACE_RATE, PLACE_RATE_SD = 8.0, 2.5
-# Half of all fields have a grain, whose two ranges are typically three times apart. Set beforehand.
+# Half of all fields have a grain, whose two ranges are typically three times apart.
 GRAIN_SD = 1.3
 
 # For classes, the variance in the log odds of a faint part, of a smooth one and of a strong one.
@@ -23,7 +23,7 @@ NAME_PULL = 4.0
 # In finding a class: the noise of a label, in units of the kernel's variance, and the shares that meaning may have
 # beside the words.
 RANKING_NOISE, MEANING_SHARES = 5.0, (0.1, 0.3, 0.6)
-# The prior log odds that an ordinary item is a member, and what a standard deviation of its score adds. Set beforehand.
+# The prior log odds that an ordinary item is a member, and what a standard deviation of its score adds.
 RARITY, RARITY_SD = (-3.5, 1.0), (1.5, 0.5)
 
 # Whitening adds this share of the mean variance to every direction's.
@@ -34,7 +34,7 @@ NEIGHBOURS = 10
 SHIFT, PICK_SHIFT = 0.05, 0.01
 # The share taken out of the mode that all nodes share. In a dense graph it hides every community.
 DEFLATION = 0.98
-# The prior chance that links say more than roles: about the share of the real graphs on which they do.
+# The prior chance that links say more than roles.
 LINKS_HELP = 0.8
 # A pick that tests the roles must gain this share of the most that any node would there.
 NEARLY = 0.8

@@ -1,4 +1,4 @@
-"""The labels model's constants, tuned on the benchmarks' own crowds. benchmarks/defaults.py shows their sensitivity."""
+"""The labels model's constants. benchmarks/defaults.py shows their sensitivity."""
 
 # The prior slope of the real log odds of an error in the model's own, and the sd of each of that curve's coefficients.
 SLOPE, CURVE_SD = 1.35, 0.6

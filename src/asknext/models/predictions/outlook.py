@@ -42,7 +42,7 @@ class FigureOutlook:
             counts: Ints = np.r_[0, np.cumsum(new & picks.sampled)]
             at = np.unique(np.r_[0, np.geomspace(1, max(counts[-1], 1), _POINTS).round()])
             error = np.interp(counts, at, self._half_widths(proposal.chances, at))
-        # Before any value, the real width is within a factor of 2 of this on most of the benchmark's sets.
+        # The range is a factor of 2 either way before any value, and narrows as draws come in.
         spread, gain = 1 + (1 + self._lots / 10) ** -0.5, -np.diff(error)
         low, high = error / spread, np.minimum(error * spread, self._widest if self.question.bounded else np.inf)
         return Forecast(gain, gain, error, "estimate", low=low, high=high, is_prior=self.evidence is None)

@@ -1,4 +1,4 @@
-"""The ratings model's constants, tuned on the benchmarks' own data. benchmarks/defaults.py shows their sensitivity."""
+"""The ratings model's constants. benchmarks/defaults.py shows their sensitivity."""
 
 # The prior on a variance is worth this many answers: Student's degrees of freedom, and an item's pull to the average.
 FREEDOM = 5.0

@@ -1,4 +1,4 @@
-"""The sensors model's constant, tuned on the benchmarks' own data. benchmarks/defaults.py shows its sensitivity."""
+"""The sensors model's constant. benchmarks/defaults.py shows its sensitivity."""
 
 # The sd of the log of the factor by which the future's error differs from the past's, beyond what its blocks show.
 DRIFT = 0.12
