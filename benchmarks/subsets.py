@@ -29,7 +29,8 @@ def by_sample(past, new):
 def by_sensors(past, new):
     """Each question is a site, and each model a time. The score is the mean of the rebuilt ones."""
     past, new = (scores.T.reset_index(drop=True) for scores in (past, new))
-    model = asknext.Sensors(past)
+    # Scores are bounded, and a logarithm would overshoot them wildly.
+    model = asknext.Sensors(past, log=False)
     return model.reconstruct(new[asknext.select(model, QUESTIONS).items]).mean(axis=1) - new.mean(axis=1)
 
 
