@@ -1,7 +1,4 @@
-"""The whole loop on real digits, in a scratch folder: pick, label, predict, and score the result beside random picks.
-
-Run it with the name of a picture to draw the result too.
-"""
+"""The whole loop on real digits, in a scratch folder: pick, label, predict, and score the result beside random picks."""
 
 import io
 import sys
@@ -48,23 +45,7 @@ def after_random_picks(table, truth):
         yield share_right(estimates, truth)
 
 
-def draw(scans, ours, random, path):
-    from matplotlib.figure import Figure
-
-    left, right = (figure := Figure((9, 2.4), layout="constrained")).subplots(1, 2, width_ratios=[2, 3])
-    tiles = np.pad(scans.to_numpy().reshape(-1, 8, 8), [(0, 0), (1, 1), (1, 1)])
-    left.imshow(np.vstack([np.hstack(row) for row in np.array_split(tiles, 4)]), cmap="gray_r")
-    left.set_title(f"The {len(scans)} scans that asknext picked")
-    left.set_axis_off()
-    right.scatter([100 * ours], [1], color="#0072B2", s=90)
-    right.scatter(100 * random, np.zeros(len(random)), color="#707070", s=50, alpha=0.6, lw=0)
-    right.set_yticks([1, 0], ["These picks", f"{len(random)} sets of\nrandom picks"])
-    right.set(title="Other scans labelled right (%)", xlim=(None, 100), ylim=(-0.6, 1.6))
-    right.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path)
-
-
-def main(picture=None):
+def main():
     inputs = f"features digits.csv --classes {','.join(CLASSES)}"
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         step("1. Get scans of handwritten digits, with no labels.", "example digits")
@@ -79,9 +60,7 @@ def main(picture=None):
     random = np.array(list(after_random_picks(table, truth)))
     spread = f"from {random.min():.1%} to {random.max():.1%} over {RANDOM_PLANS} tries"
     print(f"     After random picks:  {random.mean():.1%} right on average, {spread}")
-    if picture:
-        draw(table.loc[truth[sheet.index].sort_values(kind="stable").index], ours, random, picture)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -34,7 +34,7 @@ KINDS = {
 # Each is a function of that name, in the module of that name.
 COMMANDS = {
     "rows": "Choose the few rows that stand for a huge table.",
-    "example": "Write the files of a tutorial.",
+    "example": "Write the files of one of the manual's examples.",
     "reproduce": "Redraw a figure of the papers.",
 }
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from asknext.cli.options import FOLDER
 from asknext.cli.terminal import say
-from asknext.support.errors import FileError, InputError, counted, listing
+from asknext.support.errors import FileError, InputError, listing
 
 EXAMPLE = "digits"
 
@@ -19,18 +19,20 @@ def example(
         Path, Option("-o", "--output", metavar="FOLDER", help="Where to write the files."), FOLDER
     ] = Path(),
 ) -> None:
-    """Write the files of a tutorial. No file is ever replaced."""
+    """Write the files of one of the manual's examples. No file is ever replaced."""
     from asknext.examples.sets import EXAMPLES
     from asknext.io.write import write_table
 
     if (found := EXAMPLES.get(name)) is None:
-        raise InputError(f"there is no example {name!r}; choose from {listing(EXAMPLES)}")
-    tables = {output / file: table for file, table in found.tables().items()}
-    for path in tables:
+        raise InputError(f"there is no example {name!r}; choose from {listing(EXAMPLES, len(EXAMPLES))}")
+    files = {output / file: content for file, content in found.files().items()}
+    for path in files:
         if os.path.lexists(path):
             raise FileError(path, "this file exists, so nothing was written; name another folder with -o")
     output.mkdir(parents=True, exist_ok=True)
-    for path, table in tables.items():
-        write_table(table, path)
-        say(f"Wrote {path}, with {counted(len(table), 'row')}.")
-    say(found.credit)
+    for path, content in files.items():
+        if isinstance(content, str):
+            path.write_text(content, "utf-8")
+        else:
+            write_table(content, path)
+    say(f"Wrote {', '.join(map(str, files))}. {found.credit}")

@@ -1,1 +1,1 @@
-"""The tutorials' data, which comes with the package. CREDITS.md has its sources and licences."""
+"""The manual's data, which comes with the package. CREDITS.md has its sources and licences."""

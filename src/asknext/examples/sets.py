@@ -1,6 +1,6 @@
-"""Each example is a few tables, by the name of their file."""
+"""Each example is a few files, by name. One that ends in -truth.csv has what an expert would answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
+from asknext.examples import simulated
+
 Tables = dict[str, pd.DataFrame]
 _TRAINING_DIGITS, _CHECKED_DIGITS = 300, 1000
 _LATER_MESSAGES, _LATER_INTENT = 250, "lost or stolen phone"
@@ -16,24 +18,12 @@ _DIGITS = "Handwritten digits by Alpaydin and Kaynak, from the UCI Machine Learn
 
 
 class Example(NamedTuple):
-    tables: Callable[[], Tables]
+    files: Callable[[], Mapping[str, pd.DataFrame | str]]
     credit: str
 
 
 def _stored(name: str) -> pd.DataFrame:
     return pd.read_csv(Path(__file__).with_name(f"{name}.csv.gz"))
-
-
-def _crowd() -> Tables:
-    """Twelve workers of varying care name the animal in 600 photos, three to a photo. Some photos are dark."""
-    rng, animals = np.random.default_rng(0), np.array(["deer", "dog", "fox"])
-    names = np.array([f"photo-{number:03}" for number in range(600)])
-    truth, dark = rng.choice(3, 600, p=[0.5, 0.2, 0.3]), rng.random(600) < 0.2
-    photo, worker = np.repeat(np.arange(600), 3), np.argsort(rng.random((600, 12)), axis=1)[:, :3].ravel()
-    careful = rng.random(1800) < np.linspace(0.95, 0.35, 12)[worker] * np.where(dark[photo], 0.7, 1)
-    answer = np.where(careful, truth[photo], rng.integers(3, size=1800))
-    votes = {"item": names[photo], "worker": [f"w{number + 1:02}" for number in worker], "answer": animals[answer]}
-    return {"crowd.csv": pd.DataFrame(votes), "crowd-truth.csv": pd.DataFrame({"item": names, "value": animals[truth]})}
 
 
 def _digits() -> Tables:
@@ -88,8 +78,11 @@ def _stations() -> Tables:
     return {"entries.csv": entries[entries.date < "2015"], "entries-2015.csv": entries[entries.date >= "2015"]}
 
 
+def _polls() -> Tables:
+    return {"polls.csv": _stored("polls"), "polls-truth.csv": _stored("election")}
+
+
 EXAMPLES = {
-    "crowd": Example(_crowd, "The photos, the workers and their answers are simulated."),
     "classifier": Example(_classifier, f"{_DIGITS} The outputs are those of three simple models."),
     "digits": Example(_digits, _DIGITS),
     "mislabelled": Example(_mislabelled, f"{_DIGITS} The wrong labels are simulated."),
@@ -97,4 +90,9 @@ EXAMPLES = {
     "stations": Example(
         _stations, "Daily entries at Chicago's L stations, from Kuhn and Johnson through the R package modeldata (MIT)."
     ),
+    "polls": Example(_polls, "Polls collected by FiveThirtyEight, through Irizarry and Gill's R package dslabs."),
+    **{
+        name: Example(getattr(simulated, name), "This data is simulated.")
+        for name in ("air", "benchmark", "crowd", "meadow", "network", "parts", "pump", "reactor", "review", "trial")
+    },
 }
