@@ -1,4 +1,4 @@
-"""The whole loop on real digits, in a scratch folder: pick, label, predict, and score the result beside random picks."""
+"""The whole loop on real digits, in a scratch folder: pick, label, predict, and score that beside random picks."""
 
 import io
 import sys

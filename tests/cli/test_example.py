@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.datasets import load_digits
 
 
@@ -29,3 +30,21 @@ def test_a_link_to_nowhere_is_not_followed(run):
 
 def test_an_unknown_name_lists_the_examples(run):
     assert "'stations'" in run("example station").error
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_the_stand_in_fills_a_sheet_that_still_measures(run, suffix):
+    run("example benchmark")
+    run(f"select predictions scores.csv --figure mean -k 30 --sheet s.{suffix}")
+    assert "Filled in 30" in run(f"example benchmark --fill s.{suffix}").err
+    found = run(f"estimate predictions scores.csv --figure mean --known s.{suffix}").table.iloc[0]
+    assert found.labels == 30
+    assert found.low < pd.read_csv("scores-truth.csv").value.mean() < found.high
+
+
+def test_the_stand_in_keeps_answers_and_refuses_other_items(run):
+    run("example network --fill s.csv", s_csv="item,value,note\n0,,a\n1,mine,007\n")
+    assert Path("s.csv").read_text() == "item,value,note\n0,red,a\n1,mine,007\n"
+    assert "no sheet of the items" in run("example polls --fill s.csv").error
+    assert "no true values" in run("example pump --fill s.csv").error
+    assert "No such file" in run("example polls --fill absent.csv").error
