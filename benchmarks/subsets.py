@@ -23,7 +23,8 @@ def by_sample(past, new):
         sheet = asknext.select(model, QUESTIONS, rng=seed).sheet()
         for _, scores in new.items():
             found = model.condition(sheet.assign(value=scores[sheet.item].array)).estimate().iloc[0]
-            yield {"miss": found.estimate - scores.mean(), "held": found.low <= scores.mean() <= found.high}
+            real = scores.mean()
+            yield {"miss": found.estimate - real, "held": found.low <= real <= found.high, "worth": found.worth}
 
 
 def by_sensors(past, new):
@@ -46,6 +47,7 @@ def scored(path):
         "error over random": np.sqrt(np.mean(runs.miss**2)) / random,
         "bias": runs.miss.mean(),
         "coverage": runs.held.mean(),
+        "worth by the widths": runs.worth.median(),
         "sensors: error over random": np.sqrt(np.mean(chosen**2)) / random,
         "sensors: bias": chosen.mean(),
     }
