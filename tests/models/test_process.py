@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import communities, conditioned
+from scipy.special import logit
 
 from asknext import AsknextWarning, Features, Graph, Loop, select
+from asknext.inference.gaussian_process import constants
 from asknext.models.process import guide
 from asknext.problem.design import Design
 
@@ -93,3 +95,13 @@ def test_a_loop_runs_a_designed_experiment():
     runs = pd.DataFrame({"x": np.linspace(-1, 1, 9)})
     loop = Loop(Features(runs, numeric=True, formula="x"), audit_share=0)
     assert select(Features(runs, numeric=True, formula="x"), 2, exchange=False).items == loop.ask(2)
+
+
+def test_a_rare_error_is_as_doubtful_as_so_many_tests_leave_it():
+    """With few mistakes among the labels, the log odds are far less sure than those of a fair coin."""
+    last = select(Features(POINTS).condition(SIDE[:100]), 1).to_frame().iloc[-1]
+    error = last.error_after
+    posterior = logit(np.random.default_rng(0).beta(1 + 100 * error, 1 + 100 * (1 - error), 100_000))
+    variance = posterior.var() + constants.MISS**2 + 1 / (199 * error * (1 - error))
+    assert error < 0.05
+    assert logit(last.error_high) - logit(error) == pytest.approx(1.645 * np.sqrt(variance), rel=0.01)

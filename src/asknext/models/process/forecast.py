@@ -52,14 +52,15 @@ def tested(found: Forecast, proposal: Proposal, growth: Floats, wrong: Floats, u
     """From each item's chance of being `wrong` now, of which a part is that its class is `unseen`.
 
     The labels grow by the factors `growth`. The first part's odds fall as a small power of that, and the second as its
-    inverse. So many `tests` leave the log odds as doubtful as they would those of a coin that had been any at all.
+    inverse. So many `tests` leave the log odds as doubtful as they would those of a coin that errs so often.
     """
     missing = open_means(unseen, proposal)
     confused = ratio(open_means(wrong, proposal) - missing, 1 - missing).clip(1e-9, 1 - 1e-9)
     error = 1 - (1 - missing / growth) * (1 - expit(logit(confused) - constants.LEARNING * np.log(growth)))
     left = open_count(proposal)
     luck = np.minimum(ratio(1, left * error * (1 - error)), 4)
-    spread = np.sqrt(constants.MISS**2 + 2 * polygamma(1, 1 + tests / 2) + luck)
+    doubt = polygamma(1, 1 + tests * error) + polygamma(1, 1 + tests * (1 - error))
+    spread = np.sqrt(constants.MISS**2 + doubt + luck)
     low, high = expit(logit(error) + ndtri(RANGE)[:, None] * spread) * (left > 0)
     # A foot of less than one item is none.
     return replace(found, error=error * (left > 0), low=low * (low * left >= 1), high=high, is_prior=not tests)
