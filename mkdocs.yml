@@ -13,44 +13,43 @@ validation:
   unrecognized_links: warn
   anchors: warn
 not_in_nav: |
+  /benchmarks/
   /examples/
   /src/
 nav:
   - Home: index.md
   - Tutorials:
-      - tutorials/crowd-labels.md
+      - tutorials/label-texts.md
       - tutorials/evaluate-a-model.md
       - tutorials/find-wrong-labels.md
-      - tutorials/label-texts.md
-      - tutorials/monitoring-network.md
-  - Kinds of data:
-      - ratings.md
-      - labels.md
-      - predictions.md
-      - features.md
-      - texts.md
-      - graph.md
-      - sensors.md
-      - markov.md
-      - gaussian.md
-      - draws.md
-      - rows.md
-  - Look-up:
-      - label.md
-      - finding.md
-      - sheets.md
-      - loop.md
-      - report.md
-      - commands.md
-      - files.md
-      - criteria.md
-      - python.md
-      - Python reference: reference.md
-      - glossary.md
-  - Background:
-      - methods.md
-      - benchmarks.md
-      - papers.md
-      - architecture.md
-      - contributing.md
+  - How to learn:
+      - how-to/tables.md
+      - how-to/texts.md
+      - how-to/fields.md
+      - how-to/crowds.md
+      - how-to/graph.md
+      - how-to/sensors.md
+      - how-to/models.md
+      - how-to/rows.md
+  - How to measure:
+      - how-to/measure.md
+      - how-to/benchmark.md
+  - How to find:
+      - how-to/find.md
+  - For any job:
+      - how-to/sheets.md
+      - how-to/label.md
+      - how-to/report.md
+  - Reference:
+      - reference/commands.md
+      - reference/files.md
+      - reference/criteria.md
+      - Python: reference/python.md
+      - reference/glossary.md
       - CHANGELOG.md
+  - Methods:
+      - methods/methods.md
+      - methods/benchmarks.md
+      - methods/papers.md
+      - methods/architecture.md
+      - methods/contributing.md

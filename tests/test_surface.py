@@ -42,9 +42,4 @@ def test_every_name_and_parameter_is_described():
 
 def test_a_docstring_becomes_markdown():
     docstring = "Is a < `b<c`?\n\nParameters\n----------\na, b\n    One |\n    two.\n\nExamples\n--------\n>>> 1\n1"
-    assert markdown(docstring).split("\n\n") == [
-        "Is a &lt; `b<c`?",
-        "| Parameter | Meaning |\n|---|---|\n| `a`, `b` | One &#124; two. |",
-        "**Examples**",
-        "```pycon\n>>> 1\n1\n```",
-    ]
+    assert markdown(docstring) == ["Is a &lt; `b<c`?", "- `a`, `b`: One | two."]

@@ -1,14 +1,14 @@
 """Run the manual's examples. As a script, write their output and pictures into the pages named, or into all.
 
 The `python` blocks of a page are run, and so are the lines of its `sh` blocks that start with `asknext`. A `text` block
-right after one shows its output. A picture that the code saves is the one of that name in docs/figures.
+right after one shows its output, but for that of `asknext example`.
+A picture that the code saves is the one of that name in docs/figures.
 """
 
 import io
 import logging
 import math
 import re
-import runpy
 import shlex
 import shutil
 import sys
@@ -16,7 +16,8 @@ import tempfile
 import textwrap
 import warnings
 from contextlib import chdir, redirect_stderr, redirect_stdout
-from itertools import groupby, takewhile
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +34,8 @@ _BLOCK = re.compile(r"(?ms)^```(?P<language>sh|python)\n(?P<code>.*?)^```\n(?:\n
 _NUMBER = re.compile(r"(?<![\w.-])(-?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+)?)")
 # These depend on what is in the caches.
 _FIRST_TIME = "note: downloading", "note: embedding"
-_WIDTH, _MOST_LINES, _KEPT_LINES = 110, 16, 11
+_COMMAND = "  asknext "
+_WIDTH, _MOST_LINES, _KEPT_LINES = 110, 12, 7
 
 
 class Output(NamedTuple):
@@ -42,6 +44,7 @@ class Output(NamedTuple):
     span: tuple[int, int]
     shown: str
     real: str
+    code: str
 
 
 class _Stream(io.TextIOBase):
@@ -61,16 +64,13 @@ class _Stream(io.TextIOBase):
 
 
 def run_page(page: Path) -> list[Output]:
-    """Run the examples in the current folder, which should be empty. A tutorial gets no file of the checkout."""
-    outputs, blocks = [], list(_BLOCK.finditer(page.read_text("utf-8")))
-    if blocks and page.parent.name != "tutorials":
-        shutil.copytree(ROOT / "examples", "examples")
-        runpy.run_path("examples/simulate.py")
-    for block in blocks:
+    """Run the examples in the current folder, which should be empty: they get no file of the checkout."""
+    outputs, shell = [], partial(_shell, whole=page.parent.name == "tutorials")
+    for block in _BLOCK.finditer(page.read_text("utf-8")):
         code = block["code"]
-        real = _python(code) if block["language"] == "python" else "".join(map(_shell, code.splitlines()))
+        real = _python(code) if block["language"] == "python" else "".join(map(shell, code.splitlines()))
         if block["shown"] is not None:
-            outputs.append(Output(block.span("shown"), block["shown"], real))
+            outputs.append(Output(block.span("shown"), block["shown"], real, code))
     return outputs
 
 
@@ -82,10 +82,10 @@ def _python(code: str) -> str:
     return "".join(f"{line.rstrip()}\n" for line in printed.getvalue().splitlines())
 
 
-def _shell(line: str) -> str:
+def _shell(line: str, whole: bool) -> str:
     words = shlex.split(line, comments=True)
     if words == ["make", "demo"]:
-        return _python("import runpy; runpy.run_path('examples/demo.py')['main']('demo.png')")
+        return _python(f"import runpy; runpy.run_path({str(ROOT / 'examples/demo.py')!r}, run_name='__main__')")
     if words[:1] != ["asknext"]:
         return ""
     screen: list[tuple[bool, str]] = []
@@ -97,20 +97,20 @@ def _shell(line: str) -> str:
                 raise RuntimeError(f"{line}\n{''.join(text for _, text in screen)}") from None
         finally:
             logging.getLogger("asknext").handlers = []
-    return _for_the_page(screen)
+    return "" if words[1] == "example" else _for_the_page(screen, whole)
 
 
-def _for_the_page(screen: list[tuple[bool, str]]) -> str:
-    """Sentences are wrapped, long tables are cut short, and the suggestion of a next command is left out."""
-    lines = []
+def _for_the_page(screen: list[tuple[bool, str]], whole: bool) -> str:
+    """Sentences are wrapped, and long tables cut short. Only a `whole` output has what was read, and the next step."""
+    lines, left_out = [], _FIRST_TIME if whole else (*_FIRST_TIME, "Read ", "Next, ", _COMMAND)
     for table, parts in groupby(screen, key=lambda part: part[0]):
         found = STYLES.sub("", "".join(text for _, text in parts)).splitlines()
-        found = [line for line in found if not line.startswith(_FIRST_TIME)]
         if table:
             lines += found if len(found) <= _MOST_LINES else [*found[:_KEPT_LINES], "..."]
-        else:
-            lines += [part for each in found for part in textwrap.wrap(each, _WIDTH, break_on_hyphens=False)]
-    return "".join(f"{line.rstrip()}\n" for line in takewhile(lambda line: not line.startswith("Next, "), lines))
+            continue
+        for line in (each for each in found if not each.startswith(left_out)):
+            lines += [line] if line.startswith(_COMMAND) else textwrap.wrap(line, _WIDTH, break_on_hyphens=False)
+    return "".join(f"{line.rstrip()}\n" for line in lines)
 
 
 def agrees(shown: str, real: str, *, numbers: bool = True) -> bool:
@@ -132,7 +132,7 @@ def refresh(page: Path) -> None:
         outputs = run_page(page)
         for picture in Path().glob("*.png"):
             shutil.copyfile(picture, ROOT / "docs/figures" / picture.name)
-    for (start, end), _, real in reversed(outputs):
+    for (start, end), _, real, _ in reversed(outputs):
         text = text[:start] + real + text[end:]
     if outputs:
         page.write_text(text, "utf-8")

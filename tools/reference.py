@@ -1,4 +1,4 @@
-"""Write docs/reference.md from the signatures and NumPy-style docstrings of the public names."""
+"""Write the Python reference, below its introduction, from the signatures and docstrings of the public names."""
 
 import inspect
 import re
@@ -14,7 +14,7 @@ from asknext import mixtures
 from asknext.criteria.goals.goal import Goal
 from asknext.models.base import BaseModel
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/python.md"
 
 # How the layers talk to a model, which is not for users.
 _INTERNAL = {
@@ -33,15 +33,7 @@ _OF_EVERY_MODEL = {*_METHODS, "default_criterion", "items"}
 _NOT_CALLED = {"Backtest", "GaussianField", "Plan", "RowSelection"}
 _SECTION = re.compile(r"(?m)^(\w+)\n-{3,}\n")
 _WIDTH = 100
-
-_INTRODUCTION = """<!-- Written by `make manual` from the docstrings. Edit those. -->
-
-# Python reference
-
-[The library](python.md) shows these at work, and the [glossary](glossary.md) explains the terms. Everywhere,
-`model` is one of the [models](#models), `rng` is a seed or a NumPy generator, and `ax` is the Matplotlib axes to draw
-on, by default new ones. Equations are numbered as in [the papers](papers.md).
-"""
+_MARK = "<!-- `make manual` writes the rest from the docstrings. Edit those. -->"
 
 
 class Entry(NamedTuple):
@@ -100,26 +92,24 @@ def _part(entry: Entry) -> str:
     return "Models" if entry.signature or issubclass(entry.thing, BaseModel) else "Results"
 
 
-def markdown(docstring: str) -> str:
-    """Sections of names with indented descriptions become tables, and doctests become code."""
+def markdown(docstring: str) -> list[str]:
+    """Its prose as one paragraph, and then a list entry for each name that it describes. Doctests are left out."""
     prose, *sections = _SECTION.split(docstring)
-    parts = [_prose(prose)]
+    entries = []
     for title, body in zip(sections[::2], sections[1::2], strict=True):
-        if rows := re.findall(r"(?m)^(\S.*)\n((?:    .*\n)+)", body + "\n") * (title in ("Parameters", "Attributes")):
-            parts.append("\n".join([f"| {title[:-1]} | Meaning |", "|---|---|", *(_row(*row) for row in rows)]))
-        else:
-            parts.append(f"**{title}**\n\n{_prose(body)}")
-    return "\n\n".join(filter(None, parts))
+        if title in ("Parameters", "Attributes"):
+            entries += [_entry(*found) for found in re.findall(r"(?m)^(\S.*)\n((?:    .*\n)+)", body + "\n")]
+        elif title == "Returns":
+            entries.append(f"- Returns: {_prose(body)}")
+    return [_prose(prose), *entries]
 
 
-def _row(names: str, meaning: str) -> str:
-    spelt = ", ".join(f"`{name}`" for name in names.split(", "))
-    return f"| {spelt} | {_escaped(' '.join(meaning.split())).replace('|', '&#124;')} |"
+def _entry(names: str, meaning: str) -> str:
+    return f"- {', '.join(f'`{name}`' for name in names.split(', '))}: {_prose(meaning)}"
 
 
 def _prose(text: str) -> str:
-    paragraphs = text.strip().split("\n\n")
-    return "\n\n".join(f"```pycon\n{each}\n```" if each.startswith(">>>") else _escaped(each) for each in paragraphs)
+    return _escaped(" ".join(text.partition(">>>")[0].split()))
 
 
 def _escaped(text: str) -> str:
@@ -127,18 +117,21 @@ def _escaped(text: str) -> str:
     return re.sub(r"`[^`]*`|[<*]", lambda found: {"<": "&lt;", "*": r"\*"}.get(found[0], found[0]), text)
 
 
-def _described(entry: Entry, heading: str, owner: str = "") -> Iterator[str]:
-    yield heading
+def _described(entry: Entry) -> Iterator[str]:
+    yield f"### {_title(entry)}"
     if entry.signature:
-        call = textwrap.fill(owner + entry.name + entry.signature, _WIDTH, subsequent_indent="    ")
-        yield f"```text\n{call}\n```"
-    yield markdown(entry.doc)
+        yield f"```text\n{textwrap.fill(entry.name + entry.signature, _WIDTH, subsequent_indent='    ')}\n```"
+    yield from _paragraphs(markdown(entry.doc))
 
 
-def _members(members: list[Entry], owner: str) -> Iterator[str]:
-    for member in members:
-        if member.signature or member.doc:
-            yield from _described(member, f"#### {owner}.{member.name}", f"{owner}.")
+def _members(members: list[Entry]) -> Iterator[str]:
+    for member in (each for each in members if each.signature or each.doc):
+        prose, *entries = markdown(member.doc)
+        yield from _paragraphs([f"**`.{member.name}{member.signature}`** {prose}", *entries])
+
+
+def _paragraphs(lines: list[str]) -> tuple[str, str]:
+    return lines[0], "\n".join(lines[1:])
 
 
 def _own_versions(model: Entry) -> list[Entry]:
@@ -159,20 +152,16 @@ def reference() -> str:
     }
     for entry in entries():
         parts[_part(entry)].append(entry)
-    index, blocks = ["| Part | Names |", "|---|---|"], []
+    blocks = [PAGE.read_text("utf-8").partition(_MARK)[0] + _MARK]
     for part, found in parts.items():
-        anchors = (_title(entry).lower().replace(" ", "-").replace(".", "") for entry in found)
-        links = (f"[`{entry.name}`](#{anchor})" for entry, anchor in zip(found, anchors, strict=True))
-        index.append(f"| {part} | {', '.join(links)} |")
         blocks.append(f"## {part}")
         if part == "Models":
-            blocks += ["### Every model", "Each also has `predict()`, and the name of its `default_criterion`."]
-            blocks += _members([Entry("", BaseModel, "").member(name) for name in ("items", *_METHODS[1:])], "model")
+            blocks += ["### Every model", "Each has `predict()`, the name of its `default_criterion`, and these."]
+            blocks += _members([Entry("", BaseModel, "").member(name) for name in ("items", *_METHODS[1:])])
         for entry in found:
-            blocks += _described(entry, f"### {_title(entry)}")
             is_model = inspect.isclass(entry.thing) and issubclass(entry.thing, BaseModel)
-            blocks += _members(entry.members + (_own_versions(entry) if is_model else []), entry.name.split(".")[-1])
-    return "\n\n".join(filter(None, [_INTRODUCTION.strip(), "\n".join(index), *blocks])) + "\n"
+            blocks += [*_described(entry), *_members(entry.members + (_own_versions(entry) if is_model else []))]
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ ASKNEXT, ANSWERS = [sys.executable, "-m", "asknext"], 120
 
 
 def of_report(page, folder):
-    command = ["select", "ratings", "examples/polls_2016/answers.csv", "-k", "20", "--report", folder / "plan.html"]
-    subprocess.run([*ASKNEXT, *command], cwd=ROOT, check=True, capture_output=True)
+    for command in "example polls", "select ratings polls.csv -k 20 --report plan.html":
+        subprocess.run([*ASKNEXT, *command.split()], cwd=folder, check=True, capture_output=True)
     page.set_viewport_size({"width": 900, "height": 1240})
     page.goto(f"{(folder / 'plan.html').as_uri()}#stop-8")
     page.screenshot(path=ROOT / "docs/figures/report.png")

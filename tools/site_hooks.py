@@ -13,8 +13,8 @@ _OUTSIDE = {"index.md": "README.md"} | {
     name: name
     for name in (
         "CHANGELOG.md",
+        "benchmarks/README.md",
         "examples/numpyro_model.py",
-        "examples/polls_2016/README.md",
         "src/asknext/examples/CREDITS.md",
     )
 }
