@@ -17,6 +17,8 @@ from asknext.support.arrays import Floats
 
 # The quantiles at which a forecast's range ends.
 RANGE = (0.05, 0.95)
+# A forecast's unit while nothing shows how much the values vary.
+SPREADS = "standard deviations of the values"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ class Forecast:
     """Where gains can only shrink: every lot's gain before the picks, and after them."""
     caveat: str | None = None
     """A warning about these very picks, which is given only if they become the plan."""
+    unit: str = ""
+    """Of the errors, while too few values are known to put them in the values' own."""
 
 
 @runtime_checkable

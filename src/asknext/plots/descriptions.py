@@ -59,10 +59,9 @@ def replay(found: Mapping[str, pd.DataFrame], x: Floats, by_cost: bool, words: W
             else Trail(rival, "rival", x, rows.error)
         )
     held = [amount(each, ".0%") for each in own.get("coverage", ())]
-    trails += [
-        Trail("Forecast", "forecast", x, own.forecast),
-        Trail(f"Picks by {name}", "own", x, own.error, None, held),
-    ]
+    if own.forecast.notna().any():
+        trails.append(Trail("Forecast", "forecast", x, own.forecast))
+    trails.append(Trail(f"Picks by {name}", "own", x, own.error, None, held))
     note = f"The real {words.noun}. {'Higher' if words.rises else 'Lower'} is better."
     across = Measure("Cost") if by_cost else Measure("Picks", "d")
     title = "The replay, and how often its intervals held" if sampled else f"The replay: the real {words.noun}"

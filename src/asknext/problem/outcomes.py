@@ -54,6 +54,10 @@ class Words(NamedTuple):
         """Where its axis starts, unless it may have any sign."""
         return None if self.score and not self.counts else 0
 
+    def in_unit(self, unit: str) -> "Words":
+        """Of a forecast, if it has a unit of its own."""
+        return self._replace(unit=unit, axis=f"{self.axis}, in {unit}") if unit else self
+
     def headed(self, table: pd.DataFrame) -> pd.DataFrame:
         """With the score's name in the headings, in place of the error's."""
         return table.rename(columns=lambda name: name.replace("error", self.score)) if self.score else table

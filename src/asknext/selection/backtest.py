@@ -169,7 +169,8 @@ def backtest(
         """With the forecast of the same picks, which ends at the last mark."""
         counts = bought(picks, marks)
         forecast = forecast or model.forecast(Proposal(picks[: counts[-1]], design))
-        return scored(picks, at).assign(forecast=pd.Series(forecast.error[counts]))
+        # One in a unit of its own cannot stand beside the real error.
+        return scored(picks, at).assign(forecast=np.nan if forecast.unit else pd.Series(forecast.error[counts]))
 
     far = Limits(np.ceil(reach[-1] - 1e-9)) if budget is None else Limits(budget=reach[-1])
     runs = [replayed(random_plan(design, far, seed + run), reach) for run in progress(range(repeats), "Random picks")]

@@ -43,10 +43,12 @@ class Pictures:
     goal: Goal | None = None
     reason: str = ""
     """Why a target recall calls for this round."""
+    unit: str = ""
+    """The forecast's own, if it has one."""
 
     @property
     def words(self) -> Words:
-        return (self.goal or self.model).words
+        return (self.goal or self.model).words.in_unit(self.unit)
 
     @property
     def kinds(self) -> list[str]:

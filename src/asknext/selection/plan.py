@@ -172,6 +172,7 @@ def plan_of(
     before, after = map(float, forecast.error[[0, -1]])
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     kept = Proposal(picks, design, audit_until=proposal.audit_until)
-    pictures = Pictures(model, kept, terms if terms is None else terms.copy(), forecast.is_prior, goal, reason)
+    terms = terms if terms is None else terms.copy()
+    pictures = Pictures(model, kept, terms, forecast.is_prior, goal, reason, forecast.unit)
     facts = criterion, forecast.solver, before, after, forecast.type, share, tuple(notes)
     return Plan(model.items[picks.item].tolist(), *facts, table, pictures)

@@ -165,6 +165,8 @@ class LinearFit:
         caveat = f"these runs cannot settle all {len(self.terms.names)} terms of the formula; get more"
         learnt, solver = np.any(scatter) or (self.known.noise == 0).any(), self.belief.covariance.solver
         forecast = Forecast(unit * found.gain, unit * found.own_gain, error, "estimate" if learnt else "exact", solver)
+        if np.all(scatter) and self._freedom < 1 and not self.known.varies:
+            forecast = replace(forecast, unit="multiples of a run's noise")
         return replace(forecast, caveat=caveat) if np.isnan(error[-1]) and proposal.items else forecast
 
     def importance(self) -> pd.Series:

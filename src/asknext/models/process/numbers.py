@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from asknext.contracts.capabilities import Surface
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import RANGE, Forecast, Proposal
+from asknext.contracts.models import RANGE, SPREADS, Forecast, Proposal
 from asknext.engine.forecast import open_count, open_means, replayed_losses
 from asknext.inference.gaussian_process import constants
 from asknext.inference.gaussian_process.latent import Latent
@@ -132,7 +132,8 @@ class NumberProcess:
         spread = np.sqrt(constants.MISS**2 / 4 + 1 / (values + 6) + ratio(0.5, open_count(proposal)))
         low, high = error * np.exp(ndtri(RANGE)[:, None] * spread)
         gains = level * found.gain, level * found.own_gain
-        return Forecast(*gains, error, "estimate", belief.covariance.solver, low, high, not self.known.varies)
+        forecast = Forecast(*gains, error, "estimate", belief.covariance.solver, low, high)
+        return forecast if self.known.varies else replace(forecast, is_prior=True, unit=SPREADS)
 
     def warn_of_limits(self) -> None:
         if not self.known.varies:

@@ -9,7 +9,7 @@ import scipy
 from scipy.special import chdtri, stdtrit
 
 from asknext.contracts.covariances import Belief
-from asknext.contracts.models import RANGE, Forecast, Proposal
+from asknext.contracts.models import RANGE, SPREADS, Forecast, Proposal
 from asknext.covariance.evaluated import Evaluated
 from asknext.covariance.patchwork import Patchwork
 from asknext.covariance.tracking import whitener
@@ -112,7 +112,8 @@ class KernelField:
     def forecast(self, belief: Belief, proposal: Proposal, known: Known) -> Forecast:
         """From the kernel itself, whatever stood in for it during the picks."""
         found = replayed_losses(Belief.over_items(self._posterior(known)), proposal, np.asarray, float)
-        found = replace(found, error=np.sqrt(found.error), solver=belief.covariance.solver)
+        unit = SPREADS if self.sd is None else ""
+        found = replace(found, error=np.sqrt(found.error), solver=belief.covariance.solver, unit=unit)
         if np.isinf(self.freedom):
             return replace(found, type="exact")
         low, high = np.outer(np.sqrt(self.freedom / chdtri(self.freedom, RANGE)), found.error)

@@ -52,8 +52,9 @@ def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampl
     columns = [
         Column("Budget", stops, "name"),
         Column(f"Real {words.short}", cells(own.error), "main", f"After the picks by {name}."),
-        Column("Forecast", cells(own.forecast), meaning="Made before those picks were revealed."),
     ]
+    if own.forecast.notna().any():
+        columns.append(Column("Forecast", cells(own.forecast), meaning="Made before those picks were revealed."))
     for rival, rows in rivals:
         meaning = "The average over random plans." if rival == "random" else "The same for that rule's picks."
         columns.append(Column(f"By {rival}", cells(rows.error), meaning=meaning))

@@ -37,7 +37,7 @@ def of_estimates(
     if len(rest) and measured:
         findings.append(Answer(_HOW_GOOD, measured.removesuffix(".")))
     elif len(rest) and not (isinstance(model, MeasuresFigure) or model.words.money):
-        findings.append(Answer(_HOW_GOOD, _claim(model, terms), explained(model.words)))
+        findings.append(_claim(model, terms))
     figures = [*_doubts(rest), *_others(model, terms, table)] if _in_one_unit(model) else []
     sureness, listed = _sureness(model, rest, measured), _table(model, terms, table)
     return Page("The estimates", findings, sureness, figures, listed, assumptions)
@@ -62,12 +62,15 @@ def _sureness(model: Model, rest: pd.DataFrame, measured: str) -> Answer:
     return Answer(SURE, "It is the model's own claim", remedy)
 
 
-def _claim(model: Model, terms: pd.DataFrame | None) -> str:
+def _claim(model: Model, terms: pd.DataFrame | None) -> Answer:
     """The forecast with no further pick, so that this page agrees with that of a plan."""
     design = model.adjusted(Design.of(model.catalogue, model.known, terms))
     forecast = model.forecast(Proposal(Picks.of(), replace(design, pending=design.pending[:0])))
     ends = (np.nan if end is None else end[0] for end in (forecast.low, forecast.high))
-    return error_in_words(model.words, forecast.type, "should be", forecast.error[0], *ends)
+    words = model.words.in_unit(forecast.unit)
+    return Answer(
+        _HOW_GOOD, error_in_words(words, forecast.type, "should be", forecast.error[0], *ends), explained(words)
+    )
 
 
 def _doubts(rest: pd.DataFrame) -> Iterator[PageFigure]:
