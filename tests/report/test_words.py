@@ -46,3 +46,34 @@ def test_a_first_round_says_that_its_error_is_not_in_the_users_units(read, monke
     done, text = read(f"backtest {kind} -k 5 --truth all.csv --repeats 2")
     assert "It is in your units." in text
     assert "the forecast was" not in text + done.err
+
+
+def judged(run, figure):
+    """Model a misses most foxes, which are in the south. Model b is a little worse everywhere."""
+    rng = np.random.default_rng(0)
+    truth = pd.Series(rng.choice(["cat", "dog", "fox"], 900))
+    a, b = truth.mask((truth == "fox") & (rng.random(900) < 0.7), "dog"), truth.mask(rng.random(900) < 0.4, "cat")
+    table = pd.DataFrame({"item": truth.index, "a": a, "b": b, "zone": np.where(truth == "fox", "south", "north")})
+    done = run(f"select predictions t.csv {figure} -k 200", t_csv=table)
+    done.table.assign(value=truth[done.table.item.astype(int)].to_numpy()).to_csv("k.csv", index=False)
+    return done
+
+
+@pytest.mark.parametrize("figure", ["--figure recall --of a", "--figure accuracy --of a,b"])
+def test_with_several_figures_the_lowest_and_highest_are_named(run, read, figure):
+    planned = judged(run, figure)
+    done, text = read(f"estimate predictions t.csv {figure} --known k.csv")
+    ranked = done.table.sort_values("estimate", kind="stable")
+    low, high = (f"{row.estimate:.1%} for {row.of}" for row in ranked.iloc[[0, -1]].itertuples())
+    assert f"runs from {low} to {high}|" in text
+    assert re.search(rf"runs from {low} \(90% .* to {high} \(90% ", done.err)
+    assert f"the margin of error for {done.table.of[0]} " in planned.err
+
+
+def test_the_whole_does_not_hide_a_group(run, read):
+    judged(run, figure := "--figure accuracy --of a --by zone")
+    done, text = read(f"estimate predictions t.csv {figure} --known k.csv")
+    assert f"|The accuracy of a is {done.table.estimate[0]:.1%} over all the groups" in text
+    worst = f"By group it runs from {done.table.estimate.min():.1%} for 'south'"
+    assert worst in text
+    assert worst in done.err

@@ -142,8 +142,8 @@ def of_search(row: pd.Series, random: pd.Series, rivals: Sequence[float], words:
 def of_sample(row: pd.Series, random: pd.Series, words: Words, repeats: int) -> Verdict:
     margin, usual = (amount(each.width / 2, words.form) for each in (row, random))
     record = (
-        f"With {counted(round(row.picks), 'pick')}, the margin of the 90% interval was {margin} on "
-        f"average, and the interval held the real figure in {row.coverage:.0%} of {repeats:,} replays."
+        f"With {counted(round(row.picks), 'pick')}, the {words.noun} was {margin} on "
+        f"average, and the 90% interval held the real figure in {row.coverage:.0%} of {repeats:,} replays."
     )
     if row.criterion == "random" or not (row.width > 0 and random.width > 0):
         return Verdict("", "", record)

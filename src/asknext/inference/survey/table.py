@@ -1,4 +1,4 @@
-"""The table of estimates, and its first row in words."""
+"""The table of estimates."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -10,11 +10,10 @@ from asknext.inference.survey.intervals import Domain, Evidence, Interval
 from asknext.inference.survey.question import SHARE, Question
 from asknext.inference.survey.rounds import Lost
 from asknext.inference.survey.sample import Sample
+from asknext.inference.survey.summary import RANDOM_GAPS, WITHIN_REACH, Summary
 from asknext.support.arrays import Floats, Ints, Partition
 from asknext.support.errors import InputError, counted, warn
 
-WITHIN_REACH, RANDOM_GAPS = "(within reach)", "(if gaps are random)"
-_PROVISOS = {WITHIN_REACH: " within reach", RANDOM_GAPS: ", if the gaps are random,"}
 COLUMNS = ["figure", "of", "group", *Interval._fields]
 # With fewer lots, the measured coverage says little.
 FEW_LOTS = 10
@@ -46,8 +45,8 @@ def estimates(asked: Iterable[tuple[Question, Floats]], sample: Sample, groups: 
             _warn_of_limits(evidence)
         rows += [(question.figure, question.of, name, *found) for name, found in _intervals(evidence, groups, level)]
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).astype(Interval.__annotations__)
-    form = _form(first := limited(table).iloc[0], span == SHARE and rows[0][0] != "mean")
-    table.attrs.update(summary=_sentence(first, level, form), form=form)
+    form = _form(limited(table).iloc[0], span == SHARE and rows[0][0] != "mean")
+    table.attrs.update(summary=Summary.of(limited(table)).sentences(level, form), form=form)
     return table
 
 
@@ -112,18 +111,3 @@ def _form(row: pd.Series, percent: bool) -> str:
     width = min(width, np.nan_to_num(abs(row.estimate)) or width) if row.figure == "rmse" else width
     digits = max(int(1 - np.floor(np.log10(width * (100 if percent else 1)))), int(percent))
     return f"z.{digits}{'%' if percent else 'f'}"
-
-
-def _sentence(row: pd.Series, level: float, form: str) -> str:
-    figure = {"f1": "F1", "rmse": "RMSE"}.get(row.figure, row.figure)
-    subject = f"The {figure}" + ("" if row.of is None else f" of {row.of}") + _PROVISOS.get(row.group, "")
-    if np.isnan(row.estimate):
-        return f"{subject} cannot be estimated from these values."
-    estimate, low, high = (format(row[end], form) for end in ("estimate", "low", "high"))
-    source = counted(row.labels, "sampled value")
-    if row.low == row.high and np.isnan(row.worth):
-        return f"{subject} is {estimate}, with no spread among {source}."
-    if np.isnan(row.high):
-        return f"{subject} is about {estimate}, from {source}, which give no interval."
-    more = "" if np.isnan(row.to_halve) else f" About {row.to_halve:,.0f} more would halve the margin."
-    return f"{subject} is {estimate} ({100 * level:g}% interval {low} to {high}), from {source}.{more}"

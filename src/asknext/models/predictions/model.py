@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -140,7 +141,11 @@ class Predictions(BaseModel[Outcome, Inquiry]):
     def words(self) -> Words:
         if self._is_contest:
             return _DOUBT
-        return _WIDTH if self._prior.figure.name in ("mean", "difference") else _WIDTH._replace(form=".2%", unit="±")
+        words = _WIDTH if self._prior.figure.name in ("mean", "difference") else _WIDTH._replace(form=".2%", unit="±")
+        # A forecast and a replay follow the first of several figures.
+        (first, _), *others = islice(self._prior.questions(self.outcome.classes), 2)
+        named = f" for {first.of}" * bool(others)
+        return words._replace(noun=words.noun + named, subject=words.subject + named)
 
     def estimate(self, *, level: float = 0.9, items: pd.DataFrame | None = None, find: Sought = None) -> pd.DataFrame:
         """The figure with its interval, and then a row for each group. `attrs["summary"]` has it in a sentence.

@@ -10,7 +10,7 @@ from asknext.report import charts
 from asknext.report.page import SURE, Answer, Page, explained
 from asknext.report.tables import Column, PageTable, amounts, spans
 from asknext.selection.backtest import Backtest, comparison_of
-from asknext.support.display import amount
+from asknext.support.display import amount, capitalised
 from asknext.support.errors import counted
 
 _ONE_REPLAY = (
@@ -30,7 +30,7 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
     verdicts, sampled = comparison.verdicts, "coverage" in comparison.tables["random"]
     own = next(iter((found := comparison.scores).values()))
     headlines = [each.finding or "Nothing to compare" for each in verdicts]
-    errors = [f"{words.noun.capitalize()}: {amount(each, words.form) or 'unknown'}" for each in own.error]
+    errors = [f"{capitalised(words.noun)}: {amount(each, words.form) or 'unknown'}" for each in own.error]
     records = [each.record + f" {explained(words)}" * (not sampled and not words.score) for each in verdicts]
     helped = Answer("Did choosing help?", headlines, [each.evidence for each in verdicts])
     findings = [helped, Answer("What did it buy?", errors, records)]

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from asknext.inference.survey.summary import Summary, figure_of, name_of, subject_of
 from asknext.inference.survey.table import limited
 from asknext.plots.shapes import Stacks
 from asknext.report import charts
 from asknext.report.charts import MOST_BARS
 from asknext.report.page import SURE, Answer, Page
 from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, spans
-from asknext.support.display import formatted
+from asknext.support.display import amount, formatted
 from asknext.support.errors import counted
 
 _TITLE, _QUESTION = "What the true values show", "What did I find?"
@@ -19,14 +20,14 @@ def of_figures(table: pd.DataFrame, level: float, scant: str, assumptions: str) 
     if "chance_best" in table:
         return _of_contest(table, assumptions)
     table = limited(table)
-    form, first, shown = table.attrs["form"], table.iloc[0], table.head(MOST_ROWS)
+    form, summary, shown = table.attrs["form"], Summary.of(table), table.head(MOST_ROWS)
     often = "nine times in ten" if level == 0.9 else f"{100 * level:g} times in 100"
     estimates, lows, highs = (amounts(shown[end], form) for end in ("estimate", "low", "high"))
-    within = f", and {often} between {lows[0]} and {highs[0]}" * bool(first.high > first.low)
-    findings = [Answer(_QUESTION, estimates[0] + within or "Too little to say", table.attrs["summary"])]
-    if pd.notna(first.worth) and not scant:
-        worth = f"As much as {first.worth:,.0f} plain random values"
-        source = f"That many would give an interval as narrow as your {counted(first.labels, 'sampled value')} did."
+    findings = [Answer(_QUESTION, _headline(summary, form, often), table.attrs["summary"])]
+    if pd.notna((widest := summary.widest).worth) and not scant:
+        worth = f"As much as {widest.worth:,.0f} plain random values"
+        source = f"That many would give an interval as narrow as your {counted(widest.labels, 'sampled value')} did"
+        source += f", for {widest.of}. The table has the others." if len(summary.wholes) > 1 else "."
         findings.append(Answer("What did the labels buy?", worth, source))
     basis = "The interval rests on how the items were drawn, not on a model being right. It is still approximate."
     sureness = ("It is too early to say", f"{scant}.") if scant else ("It is measured on a sample", basis)
@@ -40,10 +41,21 @@ def of_figures(table: pd.DataFrame, level: float, scant: str, assumptions: str) 
         Column("To halve", formatted(shown.to_halve), meaning="About how many more values would halve the margin."),
     ]
     note = f"The real figure should lie on its line {often}.{_rest(table)}"
-    label = {"f1": "F1", "rmse": "Typical error (RMSE)"}.get(first.figure, first.figure.capitalize())
+    label = {"f1": "F1", "rmse": "Typical error (RMSE)"}.get(widest.figure, widest.figure.capitalize())
     figure = charts.intervals("The estimates", note, names[:MOST_BARS], table.head(MOST_BARS), estimates, label, form)
     listed = PageTable("The figures", how_many(len(shown), len(table), "figures"), columns)
     return Page(_TITLE, findings, Answer(SURE, *sureness), [figure], listed, assumptions)
+
+
+def _headline(summary: Summary, form: str, often: str) -> str:
+    if pd.isna((row := summary.widest).estimate):
+        return "Too little to say"
+    if summary.ends:
+        low, high = (f"{amount(each.estimate, form)} for {name_of(each)}" for each in summary.ends)
+        return f"The {figure_of(row)} runs from {low} to {high}"
+    within = f", and {often} between {amount(row.low, form)} and {amount(row.high, form)}"
+    overall = " over all the groups" * (not summary.parts.empty)
+    return f"{subject_of(row)} is {amount(row.estimate, form)}{overall}{within * bool(row.high > row.low)}"
 
 
 def _of_contest(table: pd.DataFrame, assumptions: str) -> Page:
