@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from oracles import sensor_field
 
 pytestmark = pytest.mark.filterwarnings("always::asknext.AsknextWarning")
 GRID = pd.DataFrame(np.indices((6, 6)).reshape(2, -1).T, columns=["x", "y"]).rename_axis("item").reset_index()
@@ -77,3 +78,33 @@ def test_the_whole_does_not_hide_a_group(run, read):
     worst = f"By group it runs from {done.table.estimate.min():.1%} for 'south'"
     assert worst in text
     assert worst in done.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["select {} -k 3", "select {} --close 3", "predict {}", "predict {} --readings r.csv", "predict {} --above 0"],
+)
+def test_a_table_has_each_sites_name_and_its_own_numbers_in_full(read, command):
+    history = sensor_field(np.random.default_rng(0), 80)[0].rename_axis("day")
+    at = np.arange(history.shape[1])
+    sites = pd.DataFrame(
+        {"site": history.columns, "lon": -87.63089 + at / 1000, "lat": 41.88574 + at % 4 / 1000}
+    ).round(5)
+    sites = sites.assign(line=np.where(at % 2, "red", "blue"), side=np.where(at % 3, "east", "west"))
+    sites = sites.assign(name=[f"Stop {n}" for n in at])
+    files = {"h_csv": history.reset_index(), "r_csv": history.reset_index().iloc[:9, :4], "s_csv": sites}
+    text = read(command.format("sensors h.csv --items s.csv"), **files)[1]
+    found = re.findall(r"\|Stop (\d+)\|(?:\w+\|)?(-[\d.]+)\|([\d.]+)\|", text)
+    assert len(found) >= 3
+    assert all(sites.loc[int(row), ["lon", "lat"]].tolist() == [float(lon), float(lat)] for row, lon, lat in found)
+
+
+def test_costs_kept_rows_and_shown_columns_are_not_rounded(read, monkeypatch):
+    table = GRID.assign(x=1000 + GRID.x / 8)
+    assert (
+        "|1,234.56|2,469.12|"
+        in read("select features t.csv -k 2 --items i.csv", t_csv=table, i_csv=GRID[["item"]].assign(cost=1234.56))[1]
+    )
+    assert "|1000.125|" in read("rows t.csv -k 36 --criterion random")[1]
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert "1000.125" in read("predict features t.csv --numeric --known k.csv --show x", k_csv=HEIGHTS[::5])[0].out

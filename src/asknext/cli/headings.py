@@ -25,10 +25,15 @@ def of_plan(table: pd.DataFrame, words: Words) -> pd.DataFrame:
 
 
 def of_predictions(table: pd.DataFrame) -> pd.DataFrame:
+    from asknext.support.display import formatted, verbatim
+
+    # The user's own columns lie between the item and its estimate.
+    own = table.loc[:, :"estimate"].iloc[:, :-1].select_dtypes("floating")
+    table = table.copy()
+    for name, cells in own.items():
+        table[name] = verbatim(cells)
     names = {"sd": "typical\nmiss (sd)", "low": "90% interval:\nfrom", "high": "to", "source": "given by"}
     if "sd" in table and table.sd.max() > 1000 * table.sd[table.sd > 0].min():
-        from asknext.support.display import formatted
-
         # A rate beside a cost would be shown as 0, so each row has decimals of its own.
         figures = ["estimate", "sd", "low", "high"]
         table = table.assign(**table[figures].apply(formatted, axis=1, result_type="expand").set_axis(figures, axis=1))

@@ -9,10 +9,10 @@ from markupsafe import Markup
 
 from asknext.report.markup import Stepped, element
 from asknext.support.arrays import Ints
-from asknext.support.display import amount, formatted, to_width
+from asknext.support.display import amount, to_width, verbatim
 
 MOST_ROWS = 2000
-_OWN_COLUMNS, _LONGEST_TEXT, _LONGEST_WORD = 2, 300, 8
+_OWN_COLUMNS, _LONGEST_TEXT, _LONGEST_NUMBER, _LONGEST_WORD = 2, 300, 12, 8
 
 
 class Column(NamedTuple):
@@ -73,11 +73,16 @@ def spans(low: Sequence[str], high: Sequence[str]) -> list[str]:
 
 
 def own_column(name: Hashable, values: pd.Series) -> Column:
-    cells = [each if len(each) <= _LONGEST_TEXT else each[:_LONGEST_TEXT] + "…" for each in formatted(values)]
-    return Column(str(name), cells, "number" if values.dtype.kind in "iuf" else "text")
+    cells = [each if len(each) <= _LONGEST_TEXT else each[:_LONGEST_TEXT] + "…" for each in verbatim(values)]
+    # A text may wrap, where a row of long numbers would overflow the page.
+    is_short_number = values.dtype.kind in "iuf" and max(map(len, cells), default=0) <= _LONGEST_NUMBER
+    return Column(str(name), cells, "number" if is_short_number else "text")
 
 
 def telling_columns(details: pd.DataFrame) -> list[Column]:
-    """The first of the user's own columns that tell the rows apart."""
+    """Some of the user's own columns that tell the rows apart: texts, with any name first, and then numbers."""
     varying = [each for each in details.items() if len(details) < 2 or each[1].astype(str).nunique() > 1]
-    return [own_column(*each) for each in varying[:_OWN_COLUMNS]]
+    numbers = [each for each in varying if each[1].dtype.kind in "iuf"]
+    texts = [each for each in varying if each[1].dtype.kind not in "iuf"]
+    texts.sort(key=lambda each: "name" not in str(each[0]).lower())
+    return [own_column(*each) for each in texts[:_OWN_COLUMNS] + numbers[:_OWN_COLUMNS]]

@@ -11,6 +11,9 @@ from rich.cells import cell_len, chop_cells
 
 from asknext.support.errors import printable
 
+# Enough digits for a price as it was typed, and too few to show the rounding in a sum.
+COST = ",.10g"
+
 
 def formatted(column: pd.Series) -> list[str]:
     """Floats share a number of decimals, enough for three digits of a typical one."""
@@ -23,6 +26,18 @@ def formatted(column: pd.Series) -> list[str]:
     decimals = 0 if whole else int(max(0, 2 - np.floor(np.log10(max(sizes.median(), sizes.max() / 100)))))
     form = ".2e" if decimals > 7 or sizes.max() > 1e12 else f"z.{decimals}f"
     return ["" if np.isnan(value) else format(value, form) for value in column]
+
+
+def verbatim(column: pd.Series) -> list[str]:
+    """The user's own cells, with every digit that was typed.
+
+    >>> verbatim(pd.Series([-87.63089, 41.0, np.nan]))
+    ['-87.63089', '41', '']
+    """
+    if column.dtype.kind != "f":
+        return formatted(column)
+    # By way of its text, since a single-precision 0.1 has more digits as a double.
+    return ["" if np.isnan(value) else f"{float(str(value)):.15g}" for value in column.to_numpy(na_value=np.nan)]
 
 
 def amount(value: float, form: str = ".3g") -> str:

@@ -182,7 +182,7 @@ def predict(
             table = model.reconstruct(given, job.noise(model), sd=sd, find=job.search.goal)
     job.deliver(_by_site(table, model.items) if job.maps else table.reset_index(), model)
     measured = given.readings.dropna(axis=1, how="all").columns.unique(0)
-    return write_report(job.report, lambda pages: pages.of_readings(model, table, measured, ASSUMPTIONS))
+    return write_report(job.report, lambda pages: pages.of_readings(model, job.terms, table, measured, ASSUMPTIONS))
 
 
 def _by_site(table: "pd.DataFrame", sites: "pd.Index") -> "pd.DataFrame":

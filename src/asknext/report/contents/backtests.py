@@ -10,7 +10,7 @@ from asknext.report import charts
 from asknext.report.page import SURE, Answer, Page, explained
 from asknext.report.tables import Column, PageTable, amounts, spans
 from asknext.selection.backtest import Backtest, comparison_of
-from asknext.support.display import amount, capitalised
+from asknext.support.display import COST, amount, capitalised
 from asknext.support.errors import counted
 
 _ONE_REPLAY = (
@@ -35,7 +35,7 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
     helped = Answer("Did choosing help?", headlines, [each.evidence for each in verdicts])
     findings = [helped, Answer("What did it buy?", errors, records)]
     stops = [
-        f"A cost of {amount(each, ',.6g')}" if comparison.by_cost else counted(round(each), "pick")
+        f"A cost of {amount(each, COST)}" if comparison.by_cost else counted(round(each), "pick")
         for each in comparison.budgets
     ]
     sureness = Answer(SURE, *(_MANY_REPLAYS if sampled else _ONE_REPLAY))

@@ -21,7 +21,7 @@ from asknext.report.drawing import Axis, PageFigure
 from asknext.report.page import SURE, Answer, Page, error_in_words, explained
 from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, telling_columns, with_range
 from asknext.selection.pictures import places_for
-from asknext.support.display import formatted
+from asknext.support.display import verbatim
 from asknext.support.errors import counted
 
 _LEAST_SURE, _HOW_GOOD = 10, "How good are they?"
@@ -111,13 +111,13 @@ def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> It
 def _table(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> PageTable:
     shown = table.head(MOST_ROWS)
     details = described(model.catalogue, terms).details(np.arange(len(shown)))
-    columns = [Column("Item", formatted(shown["item"]), "name"), *telling_columns(details)]
+    columns = [Column("Item", verbatim(shown["item"]), "name"), *telling_columns(details)]
     if "sd" in shown:
         values, ranges = with_range(shown)
         columns.append(Column("Estimate", values, "main"))
         columns.append(Column("Nine times in ten", ranges, meaning="Where the true value should lie."))
     else:
-        columns.append(Column("Estimate", formatted(shown.estimate), "main", "The likeliest answer."))
+        columns.append(Column("Estimate", verbatim(shown.estimate), "main", "The likeliest answer."))
         columns.append(Column("Chance it is right", amounts(shown.probability, ".1%")))
     if table.known.any():
         columns.append(Column("Given by", np.where(shown.known, "expert", "model").tolist(), "text"))

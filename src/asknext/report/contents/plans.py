@@ -21,7 +21,7 @@ from asknext.report.markup import Stepped
 from asknext.report.page import LEADS, NEXT, SURE, Answer, Download, Page, download, error_in_words, explained
 from asknext.report.tables import Column, PageTable, amounts, spans, telling_columns
 from asknext.selection.plan import Plan
-from asknext.support.display import amount, at_least, formatted, shortened
+from asknext.support.display import COST, amount, at_least, formatted, shortened, verbatim
 from asknext.support.errors import counted
 
 _NAMED, _COMPARED = 3, 30
@@ -57,7 +57,7 @@ def of_plan(plan: Plan, handover: Handover, assumptions: str) -> Page:
         return Page(title, [nothing], sureness, [], table, assumptions, next_step=step)
     words, priced, rows = budgets.pictures.words, budgets.priced, plan.sheet(handover.show)
     stops = [
-        counted(rank, "pick") + f", costing {amount(spent, ',g')}" * priced
+        counted(rank, "pick") + f", costing {amount(spent, COST)}" * priced
         for rank, spent in zip(budgets.ranks, budgets.after("spent", 0), strict=True)
     ]
     return Page(
@@ -88,7 +88,7 @@ def _gets(budgets: Budgets) -> Answer:
         if count > rank:
             yield f"They are bought in {counted(rank, 'group')}."
         if budgets.priced and count:
-            yield f"The cost is {amount(spent, ',g')}."
+            yield f"The cost is {amount(spent, COST)}."
         if audited:
             use = "is a start" if scant else "lets you measure the result afterwards"
             yield f"An audit of {audited:,}, drawn at random, {before}{use}."
@@ -165,13 +165,13 @@ def _sheet(budgets: Budgets, rows: pd.DataFrame, handover: Handover) -> Download
 def _table(budgets: Budgets, words: Words, sheet: pd.DataFrame) -> PageTable:
     table, whole = budgets.table, len(budgets.table)
     details = sheet.loc[:, :"value"].iloc[:, 1:-1]
-    columns = [Column("Pick", formatted(table["rank"]), "rank"), Column("Item", formatted(table["item"]), "name")]
+    columns = [Column("Pick", formatted(table["rank"]), "rank"), Column("Item", verbatim(table["item"]), "name")]
     columns += telling_columns(details)
     if table.reason.nunique() > 1 or budgets.audited.any():
         meaning = "A chosen item teaches the most. One that is sampled, or in the audit, was drawn at random."
         columns.append(Column("Why", _reasons(budgets), "text", meaning))
     if budgets.priced:
-        columns += [Column("Cost", formatted(table.cost)), Column("Spent so far", formatted(table.spent))]
+        columns += [Column("Cost", amounts(table.cost, COST)), Column("Spent so far", amounts(table.spent, COST))]
     left = f"The forecast of {words.subject}, once this pick and all before it are in."
     heading = f"{words.short.capitalize()} {'by then' if words.score else 'left'}"
     columns.append(Column(heading, amounts(table.error_after, words.form), "main", left))

@@ -61,7 +61,7 @@ def of_rows(chosen: RowSelection) -> Page:
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    """A pool's cells are kept as they were typed, which may be with sixteen digits."""
+    """A pool's cells are kept as the text that was typed, and a workbook should hold numbers."""
     numbers = pd.to_numeric(cells, errors="coerce")
     return numbers if numbers.dtype.kind == "f" and numbers.count() == cells.count() else cells
 

@@ -19,7 +19,7 @@ from asknext.report.drawing import PageFigure
 from asknext.report.page import SURE, Answer, Page
 from asknext.report.tables import MOST_ROWS, Column, PageTable, amounts, how_many, telling_columns, with_range
 from asknext.selection.pictures import places_for
-from asknext.support.display import capitalised, formatted
+from asknext.support.display import capitalised, formatted, verbatim
 
 _LEADING = 10
 
@@ -78,7 +78,7 @@ def _table(model: Any, terms: pd.DataFrame | None, table: pd.DataFrame, meaning:
     shown = table.head(MOST_ROWS)
     details = described(model.catalogue, terms).details(model.items.get_indexer(shown.index))
     details = details.drop(columns=list(model.catalogue.hidden), errors="ignore")
-    columns = [Column("Item", formatted(shown.index.to_series()), "name"), *telling_columns(details)]
+    columns = [Column("Item", verbatim(shown.index.to_series()), "name"), *telling_columns(details)]
     if WRONG in shown:
         columns.append(Column("Label", formatted(shown["given"]), "text"))
     if "sd" in shown:

@@ -9,16 +9,17 @@ from rich.cells import cell_len
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.models import Model
 from asknext.plots.shapes import Stacks
+from asknext.problem.design import described
 from asknext.report import charts, maps
 from asknext.report.charts import MOST_BARS
 from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, names_at, path
 from asknext.report.markup import element
 from asknext.report.page import NEXT, SURE, Answer, Page
-from asknext.report.tables import MOST_ROWS, Column, PageTable, how_many
+from asknext.report.tables import MOST_ROWS, Column, PageTable, how_many, telling_columns
 from asknext.selection.pictures import places_for
 from asknext.selection.plan import Plan
 from asknext.support.arrays import Floats, ratio, spread_over
-from asknext.support.display import amount, formatted, shortened
+from asknext.support.display import amount, formatted, shortened, to_width
 from asknext.support.errors import counted
 
 _MOST_TIMES, _MOST_SITES, _SITES_IN_A_PICTURE, _ROW = 120, 200, 50, 15
@@ -52,7 +53,7 @@ def of_site_errors(
         note, ringed = "Each site is shaded by its typical miss if closed.", ~by_item.kept.to_numpy() & bool(plan)
         figures.insert(0, maps.of_values("The network", note, plane, by_item.error.to_numpy(), ringed, "To close"))
     columns = [
-        Column("Site", formatted(shown["item"]), "name"),
+        *_site_columns(model, terms, pd.Index(shown["item"])),
         *[Column("Decision", np.where(shown.kept, "keep", "close").tolist(), "text")] * (plan is not None),
         Column("Miss if closed", formatted(shown.error), "main", "How far its estimate typically lies from the truth."),
         Column("Own spread", formatted(shown.spread), meaning="That miss if there were no sensor anywhere."),
@@ -62,7 +63,9 @@ def of_site_errors(
     return Page("What closing sites costs", findings, sureness, figures, listing, assumptions, next_step=step)
 
 
-def of_readings(model: Model, table: pd.DataFrame, measured: pd.Index, assumptions: str) -> Page:
+def of_readings(
+    model: Model, terms: pd.DataFrame | None, table: pd.DataFrame, measured: pd.Index, assumptions: str
+) -> Page:
     sites, readings, times = _sites(model), table[model.items], _times(table.index)
     given = sites.astype(str).isin(measured.astype(str)).to_numpy()
     headline = f"{counted(sites.nunique(), 'site')} at {counted(len(times), 'time')}"
@@ -70,9 +73,11 @@ def of_readings(model: Model, table: pd.DataFrame, measured: pd.Index, assumptio
     rebuilt = sites.nunique() - len(measured)
     detail = f"{period}. Sites that reported: {len(measured):,}. Sites rebuilt from them: {rebuilt:,}."
     shown = readings.iloc[:, :MOST_ROWS]
-    cells = np.reshape(formatted(pd.concat([shown.iloc[-1], shown.mean(), shown.min(), shown.max()])), (4, -1)).tolist()
+    by_site = np.c_[shown.iloc[-1], shown.mean(), shown.min(), shown.max()]
+    # Three digits of each site's own range, or every barometer would read 1013.
+    cells = list(zip(*(to_width(each, np.ptp(each) / 10) for each in by_site), strict=True))
     columns = [
-        Column("Site", formatted(shown.columns.to_series()), "name"),
+        *_site_columns(model, terms, shown.columns),
         Column("Source", np.where(given[:MOST_ROWS], "measured", "rebuilt").tolist(), "text", "Gaps are rebuilt too."),
         Column("Latest", cells[0], "main", f"At {times[-1]}."),
         *(Column(name, each) for name, each in zip(("Mean", "Lowest", "Highest"), cells[1:], strict=True)),
@@ -92,6 +97,11 @@ def of_readings(model: Model, table: pd.DataFrame, measured: pd.Index, assumptio
 def _sites(model: Model) -> pd.Series:
     """By item. A site has an item for each of its quantities."""
     return pd.Series(model.catalogue.family_names, model.items)
+
+
+def _site_columns(model: Model, terms: pd.DataFrame | None, items: pd.Index) -> list[Column]:
+    details = described(model.catalogue, terms).details(model.items.get_indexer(items))
+    return [Column("Site", formatted(items.to_series()), "name"), *telling_columns(details)]
 
 
 def _times(index: pd.Index) -> list[str]:
