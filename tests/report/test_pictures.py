@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from asknext import GaussianField, select
-from asknext.report.drawing import Axis
+from asknext.report.drawing import SHADES, Axis, Shading
 from asknext.selection.plan import pictures_behind
 from asknext.support.display import shortened
 
@@ -39,3 +39,17 @@ def test_ticks_are_distinct_and_say_where_they_stand(seed):
     assert len(set(labels)) == len(labels) >= 2
     said = [float(label.replace(",", "")) for label in labels]
     assert said == pytest.approx(values, abs=(axis.high - axis.low) / 1000, rel=0)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
+def test_one_huge_value_does_not_flatten_the_shades(scale):
+    values = np.r_[np.random.default_rng(0).uniform(1, 2, 59), 500, np.nan] * scale
+    shading = Shading.of(values)
+    assert np.bincount(shading(values[:-1])).tolist() == [10] * SHADES
+    for level, (_, label) in enumerate(shading.legend()):
+        said = [float(end.replace(",", "")) for end in label.split(" to ")]
+        assert said == pytest.approx(shading.edges[level : level + 2], rel=0.03)
+
+
+def test_even_values_get_equal_steps():
+    assert Shading.of(np.linspace(0, 6, 50) ** 1.2 / 6**0.2).edges == pytest.approx(np.arange(7))

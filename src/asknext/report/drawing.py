@@ -126,15 +126,22 @@ def plot(
 
 
 class Shading(NamedTuple):
-    """Equal steps from the least to the greatest of some values."""
+    """Steps from the least to the greatest of some values."""
 
     edges: Floats
     form: str = ""
 
     @classmethod
     def of(cls, values: Any) -> Self:
-        axis = Axis.over(values)
-        return cls(np.linspace(axis.low, axis.high, SHADES + 1))
+        """The steps are equal, unless one would hold most of the values. Then each holds about as many."""
+        axis, finite = Axis.over(values), np.asarray(values, float)[np.isfinite(values)]
+        edges = np.linspace(axis.low, axis.high, SHADES + 1)
+        counts = np.bincount(cls(edges)(finite), minlength=1)
+        # Values that differ only by rounding must not get shades of their own.
+        distinct = finite[np.unique(((finite - axis.low) / (axis.high - axis.low)).round(6), return_index=True)[1]]
+        if counts.max() > finite.size / 2 and len(distinct) > SHADES:
+            edges = np.quantile(distinct, np.linspace(0, 1, SHADES + 1))
+        return cls(edges)
 
     @classmethod
     def of_chances(cls) -> Self:
@@ -145,6 +152,9 @@ class Shading(NamedTuple):
         return np.digitize(values, self.edges[1:-1])
 
     def legend(self) -> list[tuple[str, str]]:
-        form = self.form or _form((self.edges[1] - self.edges[0]) / 10, np.abs(self.edges).max())
-        ends = [format(each, form) for each in self.edges]
+        steps, largest = np.diff(self.edges), np.abs(self.edges).max()
+        nearest = np.minimum(np.r_[steps, np.inf], np.r_[np.inf, steps])
+        ends = [
+            format(each, self.form or _form(step / 10, largest)) for each, step in zip(self.edges, nearest, strict=True)
+        ]
         return [(f"shade s{level}", f"{ends[level]} to {ends[level + 1]}") for level in range(SHADES)]
