@@ -108,3 +108,10 @@ def test_costs_kept_rows_and_shown_columns_are_not_rounded(read, monkeypatch):
     assert "|1000.125|" in read("rows t.csv -k 36 --criterion random")[1]
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     assert "1000.125" in read("predict features t.csv --numeric --known k.csv --show x", k_csv=HEIGHTS[::5])[0].out
+
+
+def test_a_maps_legend_has_a_unit_or_no_numbers(read):
+    text = read("select features t.csv -k 3", t_csv=GRID, k_csv=HEIGHTS[::5])[1]
+    assert "|Picked|Surest|Least sure|" in text
+    text = read("select features t.csv --numeric --known k.csv -k 3")[1]
+    assert re.search(r"typical miss \(standard deviation\), in your units, after the picks.\|Picked\|[\d.]+ to ", text)

@@ -73,7 +73,9 @@ def plane(picture: Plane, ax: Any = None) -> Any:
     rest, usual = np.setdiff1d(np.arange(len(points)), picture.picks), {"s": dot_size(len(points)), "rasterized": True}
     if picture.shade:
         dots = ax.scatter(*points[rest].T, c=picture.shade.last()[rest], cmap="cividis", lw=0, **usual)
-        ax.figure.colorbar(dots, ax=ax, label=literal(picture.shade.meaning, 60), shrink=0.8)
+        bar = ax.figure.colorbar(dots, ax=ax, label=literal(picture.shade.meaning, 60), shrink=0.8)
+        if picture.shade.only_ranks:
+            bar.set_ticks([bar.vmin, bar.vmax], labels=["Least", "Most"])
     else:
         ax.scatter(*points[rest].T, color="#c4c4c4", lw=0, **usual)
     _mark(ax, points[picture.picks])

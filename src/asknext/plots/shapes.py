@@ -68,12 +68,16 @@ class Scatter(NamedTuple):
 
 
 class Shade(NamedTuple):
-    """`last` gives each item's value. `steps` gives those of some items after some counts of picks, if it can."""
+    """`last` gives each item's value. `steps` gives those of some items after some counts of picks, if it can.
+
+    If it `only_ranks`, its values have no unit that a reader could use, and no legend gives them.
+    """
 
     meaning: str
     last: Callable[[], Floats]
     steps: Callable[[Ints, Ints], Floats | None] | None = None
     are_chances: bool = False
+    only_ranks: bool = False
 
 
 class Plane(NamedTuple):

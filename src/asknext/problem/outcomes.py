@@ -143,7 +143,7 @@ class Numbers(Outcome):
     words = Words(
         "typical error of the other items",
         "Typical error (RMSE)",
-        "Standard deviation",
+        "Typical miss (standard deviation)",
         "The error is how far a typical estimate of an unmeasured item lies from the truth (root mean square).",
         ".3g",
     )

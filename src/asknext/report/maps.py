@@ -19,6 +19,7 @@ from asknext.support.arrays import Floats, Ints, Mask, spread_over
 from asknext.support.display import shortened
 
 _MOST_EDGES, _MOST_NUMBERED, _MOST_NAMED = 4000, 30, 40
+_RANKS = [(f"shade s{level}", name) for level, name in enumerate(["Surest", *[""] * (SHADES - 2), "Least sure"])]
 # In pixels: the least width of a frame on a phone and on a wider page, and the size of a character.
 _FRAMES, _CHARACTER = {"": 260, "wide": 560}, (8.5, 15)
 
@@ -168,7 +169,8 @@ def plane(picture: Plane, ranks: Ints, since: Ints, counts: Ints, judged: Mask |
         # The picks' own doubt, or a vague prior's, would leave few shades for the rest.
         telling = doubts[judged if judged is not None and judged.any() else slice(None)]
         shading = Shading.of(telling[:, ~np.isin(drawn.shown, drawn.kept)])
-        dots, legend = drawn.falling(shading(np.minimum.accumulate(doubts))), shading.legend()
+        dots = drawn.falling(shading(np.minimum.accumulate(doubts)))
+        legend = _RANKS if shade.only_ranks else shading.legend()
     elif shade:
         note = "Each dot is an item."
     for (name, rings), look in zip(picture.outlines, ("line own", "line rival", "line rival other"), strict=False):

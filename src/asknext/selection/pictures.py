@@ -99,8 +99,9 @@ class Pictures:
         if self.goal and (shades := self.goal.shades(self.model)):
             shade, when = Shade(shades.meaning, lambda: shades.values, None, shades.are_chances), "before"
         else:
-            shade, when = Shade(self.words.doubt, lambda: self._doubt(self.proposal.sequence), self.doubts), "after"
-        note = f"Each dot is an item, shaded by the {shade.meaning[0].lower()}{shade.meaning[1:]} {when} the picks."
+            shade, when = self._shade_of_doubt(), "after"
+        note = f"Each dot is an item. Its shade is the {shade.meaning[0].lower()}{shade.meaning[1:]}, {when} the picks."
+        note += " It shows where the model is less sure than elsewhere, and is no chance or amount." * shade.only_ranks
         title, names = f"The picks, and how things stand {when} them", self.model.catalogue.family_names
         return Plane(title, note, self.scene, names, self.proposal.picks.item, shade)
 
@@ -128,6 +129,13 @@ class Pictures:
         ends = np.r_[0, np.cumsum(owned.sizes[sequence])][len(design.pending) + counts]
         left, place = covariance.variances()[shown] - falls[:, ends].T, np.arange(len(items)).repeat(owned.sizes[items])
         return np.sqrt((design.unit * np.array([np.bincount(place, each, len(items)) for each in left])).clip(0))
+
+    def _shade_of_doubt(self) -> Shade:
+        """That of a class is on the model's inner scale, and a decision's items are not in money."""
+        words = self.words
+        only_ranks = words.money or words.form.endswith("%")
+        meaning = words.doubt + f", in {words.unit}" * (not only_ranks)
+        return Shade(meaning, lambda: self._doubt(self.proposal.sequence), self.doubts, only_ranks=only_ranks)
 
     def _doubt(self, measured: list[int]) -> Floats:
         assert isinstance(self.model, HasCovariance)

@@ -29,7 +29,7 @@ _MOST_WATCHED, _MOST_KNOWN = 200, 30
 _REGRET = Words(
     "expected loss from deciding in doubt",
     "Expected loss",
-    "Standard deviation",
+    "Doubt about the value",
     "A gain is an expected value of partial perfect information. The error is the loss still to be expected.",
     ".3g",
     subject="the expected loss from deciding in doubt",
@@ -40,7 +40,6 @@ _REGRET = Words(
 )
 _STANDARDIZED = Numbers.words._replace(
     axis="Typical error (RMSE, in posterior sds)",
-    doubt="Standard deviation, as a share of the posterior's",
     meaning="The error is how far a typical estimate of an unmeasured item lies from the truth (root mean square), "
     "each in its own posterior standard deviation.",
     subject="the standardised error on the other items",

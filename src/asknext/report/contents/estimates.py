@@ -97,7 +97,8 @@ def _others(model: Model, terms: pd.DataFrame | None, table: pd.DataFrame) -> It
     if scene and "sd" in table and model.catalogue.families is None:
         plane, known = maps.Map(scene, model.items), table.known.to_numpy()
         values = table.estimate.to_numpy(float)
-        yield maps.of_values("The estimates on a map", "Each dot is an item.", plane, values, known, "True value")
+        note = "Each dot is an item, shaded by its estimate."
+        yield maps.of_values("The estimates on a map", note, plane, values, known, "True value")
     if len(model.known) and isinstance(model, HasImportance) and len(shares := model.importance()) > 1 and shares.any():
         first = shares[shares >= 0.005].head(MOST_BARS)
         note = f"The leading {len(first)} of {len(shares):,} columns. With few true values these shares are rough."

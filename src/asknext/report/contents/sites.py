@@ -50,7 +50,8 @@ def of_site_errors(
     ]
     if (places := places_for(model, terms)) and model.catalogue.families is None:
         by_item, plane = table.set_index("item").loc[model.items], maps.Map(Scene.of_places(places), model.items)
-        note, ringed = "Each site is shaded by its typical miss if closed.", ~by_item.kept.to_numpy() & bool(plan)
+        note = f"Each site is shaded by its typical miss if closed, in {model.words.unit}."
+        ringed = ~by_item.kept.to_numpy() & bool(plan)
         figures.insert(0, maps.of_values("The network", note, plane, by_item.error.to_numpy(), ringed, "To close"))
     columns = [
         *_site_columns(model, terms, pd.Index(shown["item"])),
@@ -121,7 +122,7 @@ def _heat(readings: pd.DataFrame, times: list[str], shared: bool) -> Iterator[Pa
         title = f"Rows {start + 1} to {start + len(block)} of {readings.shape[1]:,}"
         names = list(readings.columns[start : start + len(block)])
         title = "Every site over time" if len(block) == readings.shape[1] else title
-        yield _strips(title, f"A row for each site.{note}", names, block, shading, times)
+        yield _strips(title, f"A row for each site, shaded by its reading.{note}", names, block, shading, times)
 
 
 def _strips(
