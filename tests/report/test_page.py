@@ -216,3 +216,13 @@ def test_the_download_of_rows_rounds_nothing(report):
     page.fill("#budget", "4")
     _, *rows = openpyxl.load_workbook(downloaded(page)).active.values
     assert [row[2:] for row in rows] == [(str(2**60 + row), values[row]) for row in page.done.table.row[:4]]
+
+
+@pytest.mark.parametrize(("kind", "ranged"), [("ratings a.csv", True), ("predictions t.csv --figure share", False)])
+def test_with_no_pick_the_page_speaks_of_a_range_only_if_it_shows_one(report, kind, ranged):
+    judged = pd.DataFrame({"item": range(200), "judge": np.random.default_rng(0).choice(["no", "yes"], 200)})
+    page = report(f"select {kind} -k 10", a_csv=numeric_crowd(np.random.default_rng(3))[0], t_csv=judged)
+    assert "go by the range" in answer(page, SURE).inner_text()
+    page.press("#budget", "Home")
+    assert ("nine times in ten between" in answer(page, "does it buy").inner_text()) == ranged
+    assert ("go by the range" in answer(page, SURE).inner_text()) == ranged

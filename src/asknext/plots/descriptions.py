@@ -7,7 +7,7 @@ import pandas as pd
 
 from asknext.contracts.capabilities import Scene
 from asknext.plots.shapes import Curves, Measure, Plane, Scatter, Stacks, Trail
-from asknext.problem.outcomes import Words
+from asknext.problem.outcomes import Span, Words
 from asknext.support.arrays import Floats, main_plane
 from asknext.support.display import amount, shortened
 
@@ -19,15 +19,19 @@ def range_name(words: Words) -> str:
     return "Bounds" if words.bounds else "Nine times in ten"
 
 
-def forecast(plan: pd.DataFrame, before: float, random: pd.DataFrame, words: Words, by_cost: bool) -> Curves:
-    """`random` has the columns spent and error, with a first row for no pick."""
+def forecast(
+    plan: pd.DataFrame, before: float, span: Span, random: pd.DataFrame, words: Words, by_cost: bool
+) -> Curves:
+    """`random` has the columns spent and error, with a first row for no pick. `span` is the range of `before`."""
     x = random.spent.to_numpy() if by_cost else np.arange(len(random), dtype=float)
     trails = [
         Trail("Random picks", "random", x, random.error),
         Trail("These picks", "own", x, np.r_[before, plan.error_after]),
     ]
     if "error_low" in plan and (plan.forecast_type != "exact").all():
-        trails.insert(0, Trail(range_name(words), "own", x[1:], plan.error_low, plan.error_high))
+        trails.insert(
+            0, Trail(range_name(words), "own", x, np.r_[span[0], plan.error_low], np.r_[span[1], plan.error_high])
+        )
     # The margin of a sample's first few draws would flatten the rest.
     last = plan.error_after.iloc[-1] if (plan.reason == "sampled").any() else 0
     note = f"The forecast of {words.subject}. Where it flattens, more picks buy little."

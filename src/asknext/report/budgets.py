@@ -64,6 +64,12 @@ class Budgets:
         return "error_low" in self.table and self.plan.forecast_type != "exact"
 
     @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """The ends of the error's range at each stop."""
+        low, high = self.pictures.range_before
+        return self.after("error_low", low), self.after("error_high", high)
+
+    @cached_property
     def is_sample(self) -> bool:
         return bool((self.table.reason == Reason.SAMPLED).any())
 

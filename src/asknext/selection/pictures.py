@@ -19,7 +19,7 @@ from asknext.inference.smooth.study import HasRegression
 from asknext.plots import axes, descriptions
 from asknext.plots.shapes import Curves, Plane, Shade
 from asknext.problem.matching import with_names
-from asknext.problem.outcomes import Words
+from asknext.problem.outcomes import Span, Words
 from asknext.selection.search import forecast_of
 from asknext.support.arrays import Floats, Ints, Partition, unit_columns
 
@@ -45,6 +45,8 @@ class Pictures:
     """Why a target recall calls for this round."""
     unit: str = ""
     """The forecast's own, if it has one."""
+    range_before: Span = np.nan, np.nan
+    """Of the error with no pick."""
 
     @property
     def words(self) -> Words:
@@ -90,7 +92,7 @@ class Pictures:
 
     def forecast(self, table: pd.DataFrame, before: float) -> Curves:
         priced = not np.allclose(table.groupby("rank").cost.sum(), 1)
-        return descriptions.forecast(table, before, self.random, self.words, priced and self.by_cost)
+        return descriptions.forecast(table, before, self.range_before, self.random, self.words, priced and self.by_cost)
 
     @property
     def plane(self) -> Plane | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from asknext.contracts.capabilities import HasWorkers
+from asknext.contracts.capabilities import HasWorkers, MeasuresFigure
 from asknext.contracts.models import Forecast, Model, Proposal
 from asknext.criteria.goals.goal import Goal
 from asknext.plots import axes, descriptions
@@ -165,14 +165,17 @@ def plan_of(
         "error_before": forecast.error[:-1],
         "error_after": forecast.error[1:],
     }
+    span = np.nan, np.nan
     if forecast.low is not None and forecast.high is not None:
         columns |= {"error_low": forecast.low[1:], "error_high": forecast.high[1:]}
+        # A figure's margin before any draw is not forecast: it is known.
+        span = span if isinstance(model, MeasuresFigure) else (forecast.low[0], forecast.high[0])
     table = pd.DataFrame(columns).assign(forecast_type=forecast.type)
     table = table.join(provenance(picks, model.items, design.grouped))
     before, after = map(float, forecast.error[[0, -1]])
     # A record can hold a factor of gigabytes, which a plan must not keep alive.
     kept = Proposal(picks, design, audit_until=proposal.audit_until)
     terms = terms if terms is None else terms.copy()
-    pictures = Pictures(model, kept, terms, forecast.is_prior, goal, reason, forecast.unit)
+    pictures = Pictures(model, kept, terms, forecast.is_prior, goal, reason, forecast.unit, span)
     facts = criterion, forecast.solver, before, after, forecast.type, share, tuple(notes)
     return Plan(model.items[picks.item].tolist(), *facts, table, pictures)

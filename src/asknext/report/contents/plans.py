@@ -30,7 +30,7 @@ _BASES = {
     "bound": ("A ceiling, if the model is right", "On average the error should be no higher than this."),
     "estimate": ("It is an estimate", "It comes from a model of your data, and is only as good as that model."),
 }
-_UNTESTED = "No true value has tested it yet", "Until some have, go by the range and not by the best guess."
+_UNTESTED, _BY_RANGE = "No true value has tested it yet", "Until some have, go by the range and not by the best guess."
 _NO_PICK = "Either the target is already met, or no item is left to ask about, or the budget buys none."
 
 
@@ -124,14 +124,17 @@ def _buys(budgets: Budgets, words: Words) -> Answer:
         if count == len(plan) and plan.share_of_best is not None:
             yield f"The picks gain {at_least(plan.share_of_best)} of what the best possible set would."
 
-    ends = zip(budgets.counts, errors, budgets.after("error_low"), budgets.after("error_high"), strict=True)
+    ends = zip(budgets.counts, errors, *budgets.ranges, strict=True)
     others = zip(budgets.counts, errors, budgets.pictures.random.error.to_numpy()[budgets.counts], strict=True)
     return Answer("What does it buy?", [headline(*e) for e in ends], [" ".join(sentences(*e)) for e in others])
 
 
 def _sureness(budgets: Budgets) -> Answer:
     ranged, basis = budgets.has_range, budgets.plan.forecast_type
-    headline, detail = _UNTESTED if budgets.pictures.is_prior and ranged else _BASES[basis]
+    if budgets.pictures.is_prior and ranged:
+        low, high = (amounts(pd.Series(end), budgets.pictures.words.form) for end in budgets.ranges)
+        return Answer(SURE, _UNTESTED, [_BY_RANGE * (start != end) for start, end in zip(low, high, strict=True)])
+    headline, detail = _BASES[basis]
     return Answer(SURE, headline, detail + " That model gives no range." * (basis == "estimate" and not ranged))
 
 
