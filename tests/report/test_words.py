@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from oracles import sensor_field
+from oracles import label_crowd, numeric_crowd, sensor_field
 
 pytestmark = pytest.mark.filterwarnings("always::asknext.AsknextWarning")
 GRID = pd.DataFrame(np.indices((6, 6)).reshape(2, -1).T, columns=["x", "y"]).rename_axis("item").reset_index()
@@ -115,3 +115,24 @@ def test_a_maps_legend_has_a_unit_or_no_numbers(read):
     assert "|Picked|Surest|Least sure|" in text
     text = read("select features t.csv --numeric --known k.csv -k 3")[1]
     assert re.search(r"typical miss \(standard deviation\), in your units, after the picks.\|Picked\|[\d.]+ to ", text)
+
+
+def replays():
+    rng = np.random.default_rng(0)
+    (votes, classes), (ratings, values) = label_crowd(rng, 40), numeric_crowd(rng)[:2]
+    sides = HEIGHTS.assign(value=np.where(GRID.x < 3, "west", "east"))
+    return {
+        "labels a.csv": {"a_csv": votes, "t_csv": classes.to_csv()},
+        "ratings a.csv": {"a_csv": ratings, "t_csv": values.rename("value").rename_axis("item").to_csv()},
+        "features a.csv": {"a_csv": GRID, "t_csv": sides},
+        "features a.csv --numeric": {"a_csv": GRID, "t_csv": HEIGHTS},
+        "features a.csv --numeric --formula x+y": {"a_csv": GRID, "t_csv": HEIGHTS},
+        "graph a.csv": {"a_csv": RING, "t_csv": sides},
+    }
+
+
+@pytest.mark.parametrize("kind", replays())
+def test_a_backtest_does_not_warn_that_no_true_value_is_known(read, kind):
+    assert "|Warning.|" in read(f"select {kind} -k 4", **replays()[kind])[1]
+    done, text = read(f"backtest {kind} -k 4 --truth t.csv --repeats 2")
+    assert "warning" not in (done.err + text).lower()

@@ -23,7 +23,7 @@ from asknext.inference.mixture.scaling import Scaling
 from asknext.models.base import BaseModel
 from asknext.problem.classes import Classes, open_or_declared
 from asknext.support.arrays import Floats, Seed, fixed_seed, main_plane
-from asknext.support.errors import InputError, listing, warn
+from asknext.support.errors import InputError, listing, warn_untested
 from asknext.support.limits import require_moderate, size_of
 from asknext.support.runtime import progress, require_memory
 
@@ -126,7 +126,9 @@ class Clusters(BaseModel[Classes, _ClusterPrior]):
 
     def _warn_of_limits(self) -> None:
         if len(self.classes) < 2:
-            warn("until labels of two classes are known, the figures assume two classes that follow the clusters")
+            warn_untested(
+                "until labels of two classes are known, the figures assume two classes that follow the clusters"
+            )
 
     @cached_property
     def _belief(self) -> Belief:

@@ -26,7 +26,7 @@ from asknext.selection.replay import replayed_samples
 from asknext.selection.search import Request, search
 from asknext.support.arrays import Floats, Ints, Seed, fixed_seed
 from asknext.support.display import as_html
-from asknext.support.errors import AsknextWarning, InputError
+from asknext.support.errors import AsknextWarning, InputError, held_untested
 from asknext.support.limits import require_at_most
 from asknext.support.runtime import progress
 
@@ -139,7 +139,8 @@ def backtest(
     # The criteria learn which items have a true value, and nothing else of the truth.
     design = replace(design, allowed=design.allowed & judge.covered)
     tested = [name for name in names if name != "random"]
-    found = {name: search(model, design, Request(name, limits, seed)) for name in progress(tested, "Criteria")}
+    with held_untested():
+        found = {name: search(model, design, Request(name, limits, seed)) for name in progress(tested, "Criteria")}
 
     size = design.cost if budget is not None else 1 / design.lots.sizes[design.lot]
     plans = [random_plan(design, limits, seed), *(each.proposal.picks for each in found.values())]
@@ -168,7 +169,8 @@ def backtest(
     def replayed(picks: Picks, at: Floats, forecast: Forecast | None = None) -> pd.DataFrame:
         """With the forecast of the same picks, which ends at the last mark."""
         counts = bought(picks, marks)
-        forecast = forecast or model.forecast(Proposal(picks[: counts[-1]], design))
+        with held_untested():
+            forecast = forecast or model.forecast(Proposal(picks[: counts[-1]], design))
         # One in a unit of its own cannot stand beside the real error.
         return scored(picks, at).assign(forecast=np.nan if forecast.unit else pd.Series(forecast.error[counts]))
 

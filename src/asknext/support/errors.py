@@ -10,6 +10,7 @@ from pathlib import Path
 
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 _held_notes: ContextVar[list[str] | None] = ContextVar("held notes", default=None)
+_held_untested: ContextVar[list[str] | None] = ContextVar("held untested", default=None)
 
 
 class InputError(ValueError):
@@ -63,6 +64,18 @@ def warn(message: str) -> None:
         warnings.warn(message, AsknextWarning, stacklevel=3)
     else:
         held.append(message)
+
+
+def warn_untested(message: str) -> None:
+    """That too few true values are known to trust a figure. A replay is that very test, so it holds these back."""
+    if (held := _held_untested.get()) is None:
+        warn(message)
+    else:
+        held.append(message)
+
+
+def held_untested() -> AbstractContextManager[list[str]]:
+    return _holding(_held_untested)
 
 
 def held_warnings() -> AbstractContextManager[list[str]]:

@@ -29,7 +29,7 @@ from asknext.problem.known import Known
 from asknext.problem.outcomes import Z_90, Numbers, warn_of_floor
 from asknext.support.arrays import Floats, ratio
 from asknext.support.caching import Recomputed
-from asknext.support.errors import InputError, counted, listing, warn
+from asknext.support.errors import InputError, counted, listing, warn, warn_untested
 
 # The prior variance of each orthonormal term's coefficient: as good as flat for numbers, and weak for log odds.
 _VAGUE, _LOG_ODDS = 1e5, 2.5**2
@@ -184,7 +184,7 @@ class LinearFit:
     def _warn_of_scatter(self) -> None:
         if self._freedom < 1:
             guess = "the known values' standard deviation" if self.known.varies else "1"
-            warn(
+            warn_untested(
                 f"until more values are known than the formula has terms ({len(self.terms.names)}), a run's noise is "
                 f"taken to be {guess}; give a noise if you know it"
             )
@@ -281,7 +281,9 @@ class LogisticFit:
 
     def warn_of_limits(self) -> None:
         if not self.known.varies:
-            warn("the best runs depend on the coefficients, so until both classes are seen they rest on a prior")
+            warn_untested(
+                "the best runs depend on the coefficients, so until both classes are seen they rest on a prior"
+            )
 
     @property
     def _order(self) -> int:

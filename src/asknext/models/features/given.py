@@ -32,7 +32,7 @@ from asknext.problem.known import Known
 from asknext.problem.slips import refuse_lists
 from asknext.support.arrays import Floats, Ints, Singles, ratio, spread_over
 from asknext.support.caching import Recomputed
-from asknext.support.errors import InputError, warn
+from asknext.support.errors import InputError, warn_untested
 
 # So many labels can resolve a finer kernel than a few do, so its rate is also tried this many times as high.
 _FINER = 8.0
@@ -140,7 +140,7 @@ class GivenFit:
 
     def warn_of_limits(self) -> None:
         if not len(self.known):
-            warn("no true value has tested the given labels yet, so how many are wrong is a rough guess")
+            warn_untested("no true value has tested the given labels yet, so how many are wrong is a rough guess")
 
     @cached_property
     def _true(self) -> Ints:

@@ -25,7 +25,7 @@ from asknext.problem.given import beside_given, confusions
 from asknext.problem.known import Known
 from asknext.problem.slips import codes_for_no_answer
 from asknext.support.arrays import Mask, Seed, fixed_seed
-from asknext.support.errors import InputError, warn
+from asknext.support.errors import InputError, warn_untested
 
 
 class _Crowd(NamedTuple):
@@ -126,7 +126,7 @@ class Labels(BaseModel[Classes, _Crowd]):
     def _warn_of_limits(self) -> None:
         self._fit.warn_of_limits()
         if not len(self.known):
-            warn(
+            warn_untested(
                 "with no true label known, how often the whole crowd errs together cannot be seen in its answers; "
                 "the probabilities rest on a prior until some labels drawn at random are known"
             )

@@ -20,7 +20,7 @@ from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Outcome
 from asknext.support.arrays import Floats, Ints, ratio
-from asknext.support.errors import warn
+from asknext.support.errors import warn_untested
 
 # Against each label of an exact copy, the model's own opinion counts as this much of one.
 _BESIDE_A_COPY = 0.25
@@ -104,11 +104,13 @@ class ClassProcess:
     def warn_of_limits(self) -> None:
         if self.space.hints is not None:
             if not len(self.known):
-                warn("the estimates rest on the classes' names alone, and no label has tested them")
+                warn_untested("the estimates rest on the classes' names alone, and no label has tested them")
         elif len(self._seen) < 2 or self._singles == len(self.known):
             lack = "labels of two classes are known" if len(self._seen) < 2 else "some class has two labels"
             clue = self.space.clue
-            warn(f"until {lack}, nothing shows how well the {clue} predict the classes, so the figures are guesses")
+            warn_untested(
+                f"until {lack}, nothing shows how well the {clue} predict the classes, so the figures are guesses"
+            )
 
     @property
     def _singles(self) -> int:

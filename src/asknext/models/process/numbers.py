@@ -25,7 +25,7 @@ from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.problem.outcomes import Logarithms, Numbers, Outcome, warn_of_floor
 from asknext.support.arrays import Floats, Ints, ratio
-from asknext.support.errors import warn
+from asknext.support.errors import warn_untested
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,7 @@ class NumberProcess:
 
     def warn_of_limits(self) -> None:
         if not self.known.varies:
-            warn(
+            warn_untested(
                 "until two different values are known, errors and noise are in units of the values' standard "
                 f"deviation, and nothing shows how well the {self.space.clue} predict them"
             )

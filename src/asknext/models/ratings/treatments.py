@@ -20,7 +20,7 @@ from asknext.models.ratings.stretch import worker_stretches
 from asknext.problem.design import Design
 from asknext.problem.known import Known
 from asknext.support.arrays import Floats, ratio
-from asknext.support.errors import warn
+from asknext.support.errors import warn, warn_untested
 
 _PARTICLES = 32
 
@@ -166,7 +166,7 @@ class SharedFit:
         if not np.ptp(self.crowd.layout.x):
             warn("all the answers are the same, so they tell neither the items apart nor how large an error may be")
         if self.is_prior():
-            warn(
+            warn_untested(
                 "with no true value known, the error that the whole crowd shares cannot be seen in its answers; "
                 "the errors given here rest on a wide prior, and will sharpen once some values are known"
             )
