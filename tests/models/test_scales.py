@@ -138,7 +138,7 @@ def test_a_history_weighs_each_quantity_by_itself():
 def test_a_frost_after_a_mild_history_is_believed_and_new_sites_stay_positive():
     mild = LOGS.iloc[:, :8].add(LOGS.s20 * 3, axis=0) + 15
     assert Sensors(mild).reconstruct(pd.DataFrame({"s0": [-9.0], "s1": -8.0})).max(axis=None) < 0
-    with pytest.warns(AsknextWarning, match="fitted kernel"):
+    with pytest.warns(AsknextWarning, match="inferred from nearby sites"):
         model = Sensors(np.exp(LOGS.iloc[:, :10]), SITES[:14])
     assert model.condition({"s0": 0.01}).predict().low.min() >= 0
 

@@ -96,7 +96,7 @@ def test_constant_and_empty_columns():
 
 def test_coordinates_extend_the_history():
     history, sites, sigma = sensor_field(np.random.default_rng(6), 2000)
-    with pytest.warns(AsknextWarning, match="fitted kernel"):
+    with pytest.warns(AsknextWarning, match="inferred from nearby sites"):
         model = Sensors(history.drop(columns=["s4", "s8"]), sites)
     order = model.items.get_indexer(history.columns)
     assert model.covariance().covariance.matrix[np.ix_(order, order)] == pytest.approx(sigma, abs=0.45)

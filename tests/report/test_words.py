@@ -136,3 +136,19 @@ def test_a_backtest_does_not_warn_that_no_true_value_is_known(read, kind):
     assert "|Warning.|" in read(f"select {kind} -k 4", **replays()[kind])[1]
     done, text = read(f"backtest {kind} -k 4 --truth t.csv --repeats 2")
     assert "warning" not in (done.err + text).lower()
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("select {} -k 4", "ratings a.csv"),
+        ("select {} -k 4", "labels a.csv"),
+        ("backtest {} -k 4 --truth t.csv --repeats 2", "ratings a.csv"),
+        ("backtest {} -k 4 --truth t.csv --repeats 2", "labels a.csv"),
+        ("rows a.csv -k 2 --columns x,y", "features a.csv"),
+        ("rows a.csv -k 30 --columns x,y --components 1", "features a.csv"),
+    ],
+)
+def test_a_page_needs_no_glossary(read, command, kind):
+    text = read(command.format(kind), **replays()[kind])[1]
+    assert not re.findall(r"laplace|best-linear|prior|herd|gaussian", text, re.IGNORECASE)

@@ -85,7 +85,7 @@ def test_too_few_rows_to_herd_cover_the_table_and_promise_no_fit():
     rng = np.random.default_rng(0)
     group = np.repeat(np.arange(6), [150, 100, 50, 20, 20, 20])
     table = 3 * rng.normal(size=(6, 20))[group] + rng.normal(size=(360, 20))
-    with pytest.warns(AsknextWarning, match="too few to herd"):
+    with pytest.warns(AsknextWarning, match="these 9 are spread over"):
         chosen = select_rows(table, 9)
     assert (chosen.criterion, set(group[chosen.rows])) == ("covering", set(range(6)))
     assert "fit" not in chosen.summary()

@@ -61,7 +61,7 @@ def as_answers(table: pd.DataFrame, missing: Callable[[pd.Series], Iterable[obje
     (item_codes, items), (worker_codes, workers) = encode(item, "item"), encode(worker[given], "worker")
     if len(unanswered := np.flatnonzero(np.bincount(item_codes, given) == 0)):
         them = "it" if len(unanswered) == 1 else "them"
-        warn(f"nobody answered {listing(items[unanswered], 3)}, so only the prior speaks for {them}")
+        warn(f"nobody answered {listing(items[unanswered], 3)}, so only the other items speak for {them}")
     heading = table.attrs.get(HEADING, item.name) if item.name == "item" else item.name
     catalogue = _catalogue(items, heading, table.drop(columns=[item.name, worker.name, answer.name]), item_codes)
     catalogue = replace(catalogue, arrival=first_rows(item_codes, np.arange(len(table)), len(items)))

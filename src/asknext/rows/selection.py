@@ -98,12 +98,13 @@ class RowSelection:
 
     def summary(self) -> str:
         """What was chosen, and what it is good for, in a sentence or two."""
-        sentence = f"Chose {len(self.rows):,} of {counted(self.pool_rows, 'row')} by {self.criterion}."
+        how = {"random": " at random", "herding": "", "covering": ""}.get(self.criterion, f" by {self.criterion}")
+        sentence = f"Chose {len(self.rows):,} of {counted(self.pool_rows, 'row')}{how}."
         if self.mixture is None:
             return sentence
         if self.criterion == "covering":
             return f"{sentence} They are spread over the table, so its sparse parts get more than their share."
-        fit = f"a mixture of {counted(len(self.mixture.weights), f'{self.mixture.form} Gaussian')}"
+        fit = f"{counted(len(self.mixture.weights), 'bell-shaped cluster')} ({self.mixture.form} covariance)"
         if not self.rounds:
             return f"{sentence} Fitting {fit} to them should give nearly the fit to the whole pool."
         return f"{sentence} They favour {fit}, with entropy {self.rounds[-1].rivals.entropy:.3g} over the explanations."
@@ -146,7 +147,10 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     elif criterion in ("herding", "covering"):
         mixture, target = shortest(rows[:_FITTED], scaling.floor, settings.components, settings.covariance, rng), None
         if criterion == "herding" and count < min(parameters := mixture.scores(rows[:1]).shape[1], sample.pool_rows):
-            warn(f"{count:,} is too few to herd a mixture of {parameters:,} parameters, so the rows cover the table")
+            warn(
+                f"it takes {parameters:,} rows to stand for this table's clusters, so these {count:,} are spread over "
+                "it instead"
+            )
             criterion = "covering"
         if criterion == "herding" and sample.pool_rows > _FITTED:
             mixture = herding.polished_on_pool(mixture, pool, scaling)
@@ -158,7 +162,7 @@ def choose_rows(pool: Pool, count: int, settings: RowSettings, seed: int) -> Row
     else:
         warn(
             f"rows picked by {settings.criterion} are not a fair sample: they tell explanations apart, but a fit to "
-            "them is biased; for rows that stand for the pool, use herding"
+            "them is biased; for rows that stand for the pool, use the default criterion"
         )
         chosen, rounds = settings.loop(count, rows.shape[1]).run(settings.criterion, rows, scaling.floor, count, rng)
         mixture = min(rounds[-1].rivals.models, key=lambda model: model.length)

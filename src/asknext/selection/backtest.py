@@ -30,8 +30,6 @@ from asknext.support.errors import AsknextWarning, InputError, held_untested
 from asknext.support.limits import require_at_most
 from asknext.support.runtime import progress
 
-DEFAULT_PICKER = "asknext"
-"""What people are told made the picks, unless they named a criterion."""
 _CHECKPOINTS = 10
 _COLUMNS = ["criterion", "picks", "spent", "error", "error_sd", "forecast"]
 # Random picks are followed this many times as far, to see how many of them the chosen ones are worth.
@@ -119,14 +117,14 @@ def backtest(
         pursuit = Pursuit.of(model, goal, Design.of(model.catalogue, model.known, items), truth, generator)
         comparison = pursuit.compared(limits, repeats or (100 if goal.words.score else 20), seed)
         table = pd.concat(comparison.tables.values(), ignore_index=True)[_COLUMNS]
-        return Backtest(table, goal.words, comparison)
+        return Backtest(table, goal.words, comparison.unnamed())
     names = [criteria] if isinstance(criteria, str) else list(criteria or [model.default_criterion])
     if isinstance(model, MeasuresFigure) and model.allocation():
         if not (limits.lots and limits.budget):
             raise InputError("a sample of nothing has no interval; raise k or the budget")
         table = replayed_samples(model, truth, limits, names, items, repeats := repeats or 200, seed)
         comparison = _of_samples(table, budget is not None, model.words, repeats)
-        return Backtest(table.drop(columns="width_se"), model.words, comparison)
+        return Backtest(table.drop(columns="width_se"), model.words, comparison if criteria else comparison.unnamed())
     design = model.adjusted(given := Design.of(model.catalogue, model.known, items))
     model.outcome.check_noise(given.noise)
     judge = judge_for(model, design, truth, given.noise, generator)
@@ -191,13 +189,13 @@ def backtest(
         if names[0] == "random" or verdict.is_hopeless(first.error.iloc[-1], rivals[-1], most_rivals):
             break
         rivals[-1].append(scored(random_plan(design, far, seed + run), marks[-1:]).rival[0])
-    first = first if criteria else first.assign(criterion=DEFAULT_PICKER)
+    first = first if criteria else first.assign(criterion=verdict.DEFAULT_PICKER)
     verdicts = [
         verdict.of_picks(first.iloc[at], random.iloc[at], each, rows[0].iloc[0], model.words, random.picks.iloc[-1])
         for at, each in enumerate(rivals)
     ]
     comparison = verdict.Comparison(marks, budget is not None, tables, verdicts)
-    return Backtest(pd.concat(rows, ignore_index=True), model.words, comparison)
+    return Backtest(pd.concat(rows, ignore_index=True), model.words, comparison if criteria else comparison.unnamed())
 
 
 def _of_samples(table: pd.DataFrame, by_cost: bool, words: Words, repeats: int) -> verdict.Comparison:

@@ -14,6 +14,8 @@ from asknext.support.arrays import Floats
 from asknext.support.display import amount
 from asknext.support.errors import counted
 
+DEFAULT_PICKER = "asknext"
+"""What people are told made the picks, unless they named a criterion."""
 # Mean margins within this ratio count as alike, and coverage must not be this many standard errors below its level.
 _ALIKE, _LEVEL, _LUCK = 1.05, 0.9, 2
 # A gap counts if its p-value is below this. So luck is called better less often than this, and likewise worse.
@@ -54,6 +56,11 @@ class Comparison(NamedTuple):
         return {
             name: rows.assign(error=rows.width / 2) if "width" in rows else rows for name, rows in self.tables.items()
         }
+
+    def unnamed(self) -> "Comparison":
+        """For a reader who did not choose the tested criterion, and would not know its name."""
+        (_, own), *rivals = self.tables.items()
+        return self._replace(tables={DEFAULT_PICKER: own, **dict(rivals)})
 
     def picture(self, words: Words) -> Curves:
         return descriptions.replay(self.scores, self.budgets, self.by_cost, words)

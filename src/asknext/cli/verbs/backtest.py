@@ -34,7 +34,8 @@ class Replay:
 def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any], Any] = lambda *_: None) -> None:
     """`later` reads the truth, if that is something other than a value for each item."""
     from asknext.selection.arguments import limits_of
-    from asknext.selection.backtest import DEFAULT_PICKER, comparison_of, words_of
+    from asknext.selection.backtest import comparison_of, words_of
+    from asknext.selection.verdict import DEFAULT_PICKER
 
     limits_of(replay.k, replay.budget)
     if job.search.target_recall is not None:

@@ -282,7 +282,7 @@ class LogisticFit:
     def warn_of_limits(self) -> None:
         if not self.known.varies:
             warn_untested(
-                "the best runs depend on the coefficients, so until both classes are seen they rest on a prior"
+                "the best runs depend on the coefficients, so until both classes are seen they rest on a guess"
             )
 
     @property

@@ -128,7 +128,7 @@ class Labels(BaseModel[Classes, _Crowd]):
         if not len(self.known):
             warn_untested(
                 "with no true label known, how often the whole crowd errs together cannot be seen in its answers; "
-                "the probabilities rest on a prior until some labels drawn at random are known"
+                "the probabilities are rough guesses until some labels drawn at random are known"
             )
 
     @cached_property

@@ -38,7 +38,7 @@ def standings(contest: Contest, names: list, labels: int) -> pd.DataFrame:
     table.attrs["summary"] = (
         f"After {counted(labels, 'true value')}, {first} is the likeliest to be the most accurate "
         f"({table.chance_best[0]:.0%}), and then {second} ({table.chance_best[1]:.0%}). "
-        "These chances are a model's posterior, not a sample's interval. They are not accuracies: for those, draw a "
+        "These chances are a model's belief, not a sample's interval. They are not accuracies: for those, draw a "
         "sample for the figure 'accuracy'."
     )
     return table

@@ -168,7 +168,7 @@ class SharedFit:
         if self.is_prior():
             warn_untested(
                 "with no true value known, the error that the whole crowd shares cannot be seen in its answers; "
-                "the errors given here rest on a wide prior, and will sharpen once some values are known"
+                "the errors given here allow for a large one, and will sharpen once some values are known"
             )
 
 

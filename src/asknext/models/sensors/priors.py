@@ -75,7 +75,7 @@ def of_history(
     items = Items(names.append(new) if len(new) else names, families=site if several else None)
     places = _placed(items, sites, own)
     if len(new) and places:
-        warn(f"there is no history for {listing(new, 3)}, so their part of every figure rests on a fitted kernel")
+        warn(f"there is no history for {listing(new, 3)}, so their part of every figure is inferred from nearby sites")
     if not len(new):
         items = items.known_by_matrix(*number_matrix(readings.iloc[:3, old]))
     if own is not None:
