@@ -19,6 +19,7 @@ HIDDEN = """() => [...document.querySelectorAll("svg text, td, p, pre, html")].f
   const box = node.getBoundingClientRect(), wide = node.scrollWidth > innerWidth;
   return box.width && node.textContent && (wide || box.left < 0 || box.right > innerWidth || box.height < 12);
 }).map((node) => node.outerHTML.slice(0, 99))"""
+BOXES = """(nodes) => nodes.map((node) => node.getBBox()).map((b) => [b.x, b.y, b.x + b.width, b.y + b.height])"""
 COLOURS = """() => [...document.querySelectorAll("svg text:not(.rank), td, p, h2, dd, output, button")].map((node) => {
   const paint = (each) => getComputedStyle(each).backgroundColor;
   let behind = node;
@@ -226,3 +227,20 @@ def test_with_no_pick_the_page_speaks_of_a_range_only_if_it_shows_one(report, ki
     page.press("#budget", "Home")
     assert ("nine times in ten between" in answer(page, "does it buy").inner_text()) == ranged
     assert ("go by the range" in answer(page, SURE).inner_text()) == ranged
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_marker_or_name_covers_a_name(report, seed):
+    names, places = [f"Station {n}" for n in range(20)], np.random.default_rng(seed).normal(size=(2, 20))
+    matrix, items = (
+        pd.DataFrame(np.eye(20), names, names),
+        pd.DataFrame({"item": names, "x": places[0], "y": places[1]}),
+    )
+    page = report("select covariance c.csv --items i.csv -k 8", c_csv=matrix.to_csv(), i_csv=items)
+    for width in 320, 390, 600, 720, 1100:
+        page.set_viewport_size({"width": width, "height": 700})
+        labels, markers = (page.locator(f".picture {each}:visible").evaluate_all(BOXES) for each in (".label", ".pick"))
+        assert len(labels) >= 3
+        for at, (left, top, right, bottom) in enumerate(labels):
+            others = np.array(labels[:at] + markers)
+            assert not ((others[:, :2] < [right, bottom]) & (others[:, 2:] > [left, top])).all(axis=1).any()

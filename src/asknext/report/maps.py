@@ -8,20 +8,18 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from rich.cells import cell_len
 
 from asknext.contracts.capabilities import Scene
 from asknext.plots.descriptions import MOST_DOTS
 from asknext.plots.shapes import Plane
 from asknext.report.drawing import SHADES, Axis, PageFigure, Shading, dot, path, plot
 from asknext.report.markup import element
+from asknext.report.placing import TALLEST, names_beside
 from asknext.support.arrays import Floats, Ints, Mask, spread_over
 from asknext.support.display import shortened
 
 _MOST_EDGES, _MOST_NUMBERED, _MOST_NAMED = 4000, 30, 40
 _RANKS = [(f"shade s{level}", name) for level, name in enumerate(["Surest", *[""] * (SHADES - 2), "Least sure"])]
-# In pixels: the least width of a frame on a phone and on a wider page, and the size of a character.
-_FRAMES, _CHARACTER = {"": 260, "wide": 560}, (8.5, 15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +94,7 @@ class Map:
             note += f" It shows {len(self.shown):,} of {len(self._located):,} items."
         if not across.label:
             note += " Items that are linked or alike lie close together; the directions mean nothing."
-        size = f"aspect-ratio:{ratio:.3f};max-width:{32 * ratio:.1f}rem"
+        size = f"aspect-ratio:{ratio:.3f};max-width:{TALLEST * ratio:.0f}px"
         return plot(title, note, across, up, [*self._edges(), *marks, *self._labels(), *over], legend, size)
 
     @cached_property
@@ -131,25 +129,13 @@ class Map:
         return [path(((each[:, 0], each[:, 1]) for each in ends), "edge" if len(ends) < 500 else "edge faint")]
 
     def _labels(self) -> list[Markup]:
-        """The names of a few items, the kept ones first, where they do not run into each other."""
+        """The names of a few items, the kept ones first."""
         if len(self.shown) > _MOST_NAMED:
             return []
         order = list(dict.fromkeys([*self.kept[np.isin(self.kept, self.shown)].tolist(), *self.shown.tolist()]))
-        names, at = shortened(self.names[order], 16), self._at[order]
-        sides = np.select([at[:, 0] < 15, at[:, 0] > 85], ["start", "end"], "middle")
-        shifts = np.where(at[:, 1] > 88, -14, 23)
-        marks, placed = [], list[int]()
-        for class_, pixels in _FRAMES.items():
-            half = np.c_[[cell_len(name) for name in names], np.ones(len(names))] * _CHARACTER / 2
-            centre = at / 100 * [pixels, pixels / self._frame[2]]
-            centre[:, 0] += half[:, 0] * np.select([sides == "start", sides == "end"], [1, -1])
-            centre[:, 1] += shifts
-            for row, (x, y) in enumerate(at):
-                if not (np.abs(centre[placed] - centre[row]) < half[placed] + half[row]).all(axis=1).any():
-                    placed.append(row)
-                    look = f"label {sides[row]} {class_}"
-                    marks.append(element("text", names[row], x=f"{x:g}%", y=f"{y:g}%", dy=shifts[row], class_=look))
-        return marks
+        return names_beside(
+            shortened(self.names[order], 16), self._at[order], np.isin(order, self.kept), self._frame[2]
+        )
 
 
 def of_values(
