@@ -152,3 +152,15 @@ def test_a_backtest_does_not_warn_that_no_true_value_is_known(read, kind):
 def test_a_page_needs_no_glossary(read, command, kind):
     text = read(command.format(kind), **replays()[kind])[1]
     assert not re.findall(r"laplace|best-linear|prior|herd|gaussian", text, re.IGNORECASE)
+
+
+@pytest.mark.parametrize("figure", ["--figure accuracy --of a", "--figure recall --of a"])
+def test_an_estimate_gives_the_command_that_halves_its_widest_margin(run, read, figure):
+    judged(run, figure)
+    done, text = read(f"estimate predictions t.csv {figure} --known k.csv")
+    widest = (before := done.table).iloc[(before.high - before.low).argmax()]
+    assert f"About {widest.to_halve:.0f} more would halve" in text
+    command = re.search(
+        rf"Halve the margin with about {widest.to_halve:.0f} more.*?\|asknext\|(.*?)\|The estimates", text
+    )
+    assert len(run(command[1].split("|")).table) == widest.to_halve

@@ -36,9 +36,10 @@ def estimate(job: Job, load: Load, /, level: Level = 0.9, show: Show = None) -> 
 
 def _next_step(job: Job, model: "Model", table: "pd.DataFrame") -> next_steps.Step | None:
     from asknext.contracts.capabilities import MeasuresFigure
+    from asknext.inference.survey.summary import Summary
     from asknext.inference.survey.table import limited
 
-    more = limited(table).to_halve.iloc[0]
+    more = Summary.of(limited(table)).widest.to_halve
     if more > 0 and (step := next_steps.halving(job, model, more)):
         return step
     if not isinstance(model, MeasuresFigure):
