@@ -244,3 +244,15 @@ def test_no_marker_or_name_covers_a_name(report, seed):
         for at, (left, top, right, bottom) in enumerate(labels):
             others = np.array(labels[:at] + markers)
             assert not ((others[:, :2] < [right, bottom]) & (others[:, 2:] > [left, top])).all(axis=1).any()
+
+
+@pytest.mark.parametrize(("limit", "half"), [("-k 4", "-k 2"), ("--budget 20", "--budget 4")])
+def test_a_backtests_next_command_follows_the_slider(report, run, limit, half):
+    crowd, truth = label_crowd(np.random.default_rng(2), 60)
+    page = report(f"backtest labels a.csv --truth t.csv {limit}", a_csv=crowd, t_csv=truth.to_csv())
+    assert page.inner_text("#next").strip() in page.done.err
+    page.fill("#budget", "2")
+    assert f" {half} " in page.inner_text("#next")
+    assert len(run(page.inner_text("#next").split()[1:]).table) == int(half.split()[1])
+    page.press("#budget", "Home")
+    assert page.is_hidden("#next")

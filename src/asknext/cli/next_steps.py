@@ -44,12 +44,11 @@ def picking(job: Job, model: "Model", advice: str, **options: Any) -> Step:
     return Step(advice, job.invocation.as_verb("select", sheet=sheet_name(job, model), **options))
 
 
-def at_random(job: Job, model: "Model", advice: str) -> Step:
+def at_random(job: Job, model: "Model", advice: str, k: int | None, budget: float | None) -> Step:
     """A goal is a criterion of its own, so a search draws its round as an audit, or else gives up its goal."""
-    given = job.invocation.given
-    if job.search.goal is not None and given["budget"] is None and not _design(job, model).grouped:
-        return picking(job, model, advice, criterion=None, audit=given["k"])
-    return picking(job, model, advice, criterion="random", **asdict(SearchOptions()))
+    if job.search.goal is not None and budget is None and not _design(job, model).grouped:
+        return picking(job, model, advice, criterion=None, k=k, audit=k)
+    return picking(job, model, advice, criterion="random", k=k, budget=budget, **asdict(SearchOptions()))
 
 
 def sheet_name(job: Job, model: "Model", suffix: str | None = None) -> str:

@@ -1,6 +1,7 @@
 """Elements whose text or attributes follow the slider. Whatever is not already markup is escaped."""
 
 import json
+from itertools import zip_longest
 from typing import Any
 
 from markupsafe import Markup
@@ -23,6 +24,14 @@ def element(name: str, *children: Stepped, **attributes: Any) -> Markup:
         named["data-steps"] = json.dumps(steps, ensure_ascii=False, separators=(",", ":"))
     opening = Markup().join(Markup(' {}="{}"').format(key, _last(value)) for key, value in named.items())
     return Markup("<{0}{1}>{2}</{0}>").format(name, opening, Markup().join(map(_last, children)))
+
+
+def typed(command: Stepped, id_: str) -> Markup:
+    """A command that wraps only between its words. It is hidden at a stop that has none."""
+    lines = [command] if isinstance(command, str) else command
+    words = zip_longest(*(line.split(" ") for line in lines), fillvalue="")
+    spans = Markup(" ").join(element("span", list(word)) for word in words)
+    return element("pre", spans, id=id_, class_=["typed" if line else "none" for line in lines])
 
 
 def _varies(value: object) -> bool:

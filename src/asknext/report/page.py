@@ -11,7 +11,7 @@ import numpy as np
 
 from asknext.problem.outcomes import Words
 from asknext.report.drawing import PageFigure
-from asknext.report.markup import Stepped, element
+from asknext.report.markup import Stepped, element, typed
 from asknext.report.tables import PageTable
 from asknext.support.arrays import Ints
 from asknext.support.display import amount, capitalised
@@ -71,7 +71,7 @@ class Page:
     assumptions: str
     stops: Sequence[str] = ()
     next_step: Answer | None = None
-    next_command: str = ""
+    next_command: Stepped = ""
     download: Download | None = None
 
 
@@ -79,16 +79,21 @@ NEXT, SURE = "What do I do next?", "How sure is that?"
 
 
 def render(page: Page, command: str, warnings: list[str], remarks: list[str], advice: str, next_command: str) -> str:
-    suggested = (capitalised(advice.removeprefix("to ")), "Run this:") if advice else ("Nothing is left to do", "")
     return _TEMPLATES.get_template("page.html").render(
         page=page,
         element=element,
-        next_step=page.next_step or Answer(NEXT, *suggested),
+        typed=typed,
+        next_step=page.next_step or Answer(NEXT, *advised(advice)),
         next_command=page.next_command if page.next_step else next_command,
         warnings=list(map(_sentence, warnings)),
         remarks=list(map(_sentence, remarks)),
         command=command,
     )
+
+
+def advised(advice: str) -> tuple[str, str]:
+    """The terminal's advice, as a headline and the words before its command."""
+    return (capitalised(advice.removeprefix("to ")), "Run this:") if advice else ("Nothing is left to do", "")
 
 
 def figure_html(figure: PageFigure) -> str:

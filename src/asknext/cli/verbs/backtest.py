@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -63,17 +63,29 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
     deliver(table, job.output, lambda: headings.of_backtest(shown, words))
     job.explain(words.meaning)
     say(result.summary())
-    _next_step(job, model, replay, comparison_of(result).verdicts[-1]).suggest()
-    write_report(job.report, lambda pages: pages.of_backtest(words, result, job.assumptions))
+    comparison = comparison_of(result)
+    (step := _next_step(job, model, replay, comparison.verdicts[-1])).suggest()
+    steps = [
+        _next_step(job, model, _cut_to(replay, budget), verdict) if budget else None
+        for budget, verdict in zip(comparison.budgets[:-1].tolist(), comparison.verdicts, strict=False)
+    ]
+    write_report(job.report, lambda pages: pages.of_backtest(words, result, [*steps, step], job.assumptions))
+
+
+def _cut_to(replay: Replay, budget: float) -> Replay:
+    return (
+        replace(replay, k=round(budget)) if replay.budget is None else replace(replay, budget=float(f"{budget:.10g}"))
+    )
 
 
 def _next_step(job: Job, model: "Model", replay: Replay, verdict: "Verdict") -> next_steps.Step:
+    limits = {"k": replay.k, "budget": replay.budget}
     if verdict.lacks_repeats:
-        return next_steps.Step("to get a verdict", job.invocation.as_verb("backtest", repeats=None))
+        return next_steps.Step("to get a verdict", job.invocation.as_verb("backtest", repeats=None, **limits))
     if not verdict.favours_random:
         tested = replay.criterion[0] if replay.criterion else None
-        return next_steps.picking(job, model, "to pick in earnest", criterion=tested)
-    return next_steps.at_random(job, model, "to pick at random, since that did better here")
+        return next_steps.picking(job, model, "to pick in earnest", criterion=tested, **limits)
+    return next_steps.at_random(job, model, "to pick at random, since that did better here", replay.k, replay.budget)
 
 
 VERB = Verb(backtest, "--truth truth.csv -k 20", needs=("-k", "--budget"))

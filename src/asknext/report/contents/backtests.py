@@ -1,5 +1,6 @@
 """The page of `backtest`."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from asknext.problem.outcomes import Words
 from asknext.report import charts
-from asknext.report.page import SURE, Answer, Page, explained
+from asknext.report.page import NEXT, SURE, Answer, Page, advised, explained
 from asknext.report.tables import Column, PageTable, amounts, spans
 from asknext.selection.backtest import Backtest, comparison_of
 from asknext.support.display import COST, amount, capitalised
@@ -25,7 +26,8 @@ _MANY_REPLAYS = (
 )
 
 
-def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
+def of_backtest(words: Words, result: Backtest, steps: Sequence[tuple[str, str] | None], assumptions: str) -> Page:
+    """`steps` has the advice and the command that follow from each budget, if it buys anything."""
     comparison = comparison_of(result)
     verdicts, sampled = comparison.verdicts, "coverage" in comparison.tables["random"]
     own = next(iter((found := comparison.scores).values()))
@@ -43,7 +45,10 @@ def of_backtest(words: Words, result: Backtest, assumptions: str) -> Page:
         [charts.curves(comparison.picture(words), np.arange(len(stops)))],
         _table(found, stops, words, sampled),
     )
-    return Page("What the picks really bought", findings, sureness, figures, listed, assumptions, stops)
+    advice = [advised(each[0]) if each else ("Choose a budget", "Move the slider.") for each in steps]
+    step = Answer(NEXT, [headline for headline, _ in advice], [detail for _, detail in advice])
+    commands = [each[1] if each else "" for each in steps]
+    return Page("What the picks really bought", findings, sureness, figures, listed, assumptions, stops, step, commands)
 
 
 def _table(found: dict[str, pd.DataFrame], stops: list[str], words: Words, sampled: bool) -> PageTable:
