@@ -114,7 +114,9 @@ def test_a_maps_legend_has_a_unit_or_no_numbers(read):
     text = read("select features t.csv -k 3", t_csv=GRID, k_csv=HEIGHTS[::5])[1]
     assert "|Picked|Surest|Least sure|" in text
     text = read("select features t.csv --numeric --known k.csv -k 3")[1]
-    assert re.search(r"typical miss \(standard deviation\), in your units, after the picks.\|Picked\|[\d.]+ to ", text)
+    assert re.search(
+        r"typical miss \(standard deviation\), in your units, after the picks[^|]*\|Picked\|[\d.]+ to ", text
+    )
 
 
 def replays():

@@ -103,7 +103,7 @@ class Pictures:
         else:
             shade, when = self._shade_of_doubt(), "after"
         note = f"Each dot is an item. Its shade is the {shade.meaning[0].lower()}{shade.meaning[1:]}, {when} the picks."
-        note += " It shows where the model is less sure than elsewhere, and is no chance or amount." * shade.only_ranks
+        note += " That only compares the items, and has no unit." * shade.only_ranks
         title, names = f"The picks, and how things stand {when} them", self.model.catalogue.family_names
         return Plane(title, note, self.scene, names, self.proposal.picks.item, shade)
 
