@@ -166,3 +166,8 @@ def test_an_estimate_gives_the_command_that_halves_its_widest_margin(run, read, 
         rf"Halve the margin with about {widest.to_halve:.0f} more.*?\|asknext\|(.*?)\|The estimates", text
     )
     assert len(run(command[1].split("|")).table) == widest.to_halve
+
+
+def test_closing_sites_of_a_kernel_with_no_scale_is_not_in_the_users_units(read):
+    done, text = read("select sensors t.csv --kernel matern32 --range 3 --close 3", t_csv=GRID)
+    assert set(re.findall(r"in (standard deviations|your units|the units)", text + done.err)) == {"standard deviations"}

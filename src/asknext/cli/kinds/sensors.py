@@ -121,6 +121,7 @@ def select(
         bool, Option("--site-errors", help="List each site's own error, given the picks or else all the other sites.")
     ] = False,
 ) -> None:
+    from asknext.contracts.models import SPREADS
     from asknext.problem.design import Design
     from asknext.support.display import amount
 
@@ -146,14 +147,17 @@ def select(
         table = model.site_errors(None if plan is None else plan.items, items=job.terms).reset_index()
     listed = table if site_errors else table[~table.kept].drop(columns="kept")
     job.deliver(listed, model, lambda: headings.of_site_errors(listed))
+    own = "log units" if job.own["log"] else "the units of its readings"
+    unscaled = job.own["field"].kernel and job.own["field"].scale is None and not model.known.varies
+    unit, rows_unit = (SPREADS, SPREADS) if unscaled else (model.words.unit, own)
     if plan is None:
         answer = "Each error is that of closing this site alone. To choose several together, use --close N."
     else:
         answer = f"Closing the sites that are not kept leaves a typical error of {amount(plan.error_after)} there"
-        answer += f" ({plan.forecast_type}, in {model.words.unit}). The costliest loss comes first."
-    say(answer := f"{answer} Each row is in {'log units' if job.own['log'] else 'the units of its readings'}.")
+        answer += f" ({plan.forecast_type}, in {unit}). The costliest loss comes first."
+    say(answer := f"{answer} Each row is in {rows_unit}.")
     return write_report(
-        job.report, lambda pages: pages.of_site_errors(model, job.terms, table, plan, answer, ASSUMPTIONS)
+        job.report, lambda pages: pages.of_site_errors(model, job.terms, table, plan, answer, unit, ASSUMPTIONS)
     )
 
 

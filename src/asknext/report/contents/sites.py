@@ -27,7 +27,13 @@ _NAME_WIDTHS = 14, 28
 
 
 def of_site_errors(
-    model: Model, terms: pd.DataFrame | None, table: pd.DataFrame, plan: Plan | None, answer: str, assumptions: str
+    model: Model,
+    terms: pd.DataFrame | None,
+    table: pd.DataFrame,
+    plan: Plan | None,
+    answer: str,
+    unit: str,
+    assumptions: str,
 ) -> Page:
     """With a `plan`, the sites that it does not keep are to be closed."""
     sites, closed = _sites(model), table if plan is None else table[~table.kept]
@@ -50,7 +56,7 @@ def of_site_errors(
     ]
     if (places := places_for(model, terms)) and model.catalogue.families is None:
         by_item, plane = table.set_index("item").loc[model.items], maps.Map(Scene.of_places(places), model.items)
-        note = f"Each site is shaded by its typical miss if closed, in {model.words.unit}."
+        note = f"Each site is shaded by its typical miss if closed, in {unit}."
         ringed = ~by_item.kept.to_numpy() & bool(plan)
         figures.insert(0, maps.of_values("The network", note, plane, by_item.error.to_numpy(), ringed, "To close"))
     columns = [
