@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from asknext.contracts.capabilities import Scene
 from asknext.contracts.models import Model
+from asknext.plots.descriptions import MOST_DOTS
 from asknext.plots.shapes import Stacks
 from asknext.problem.design import described
 from asknext.report import charts, maps
@@ -55,9 +56,10 @@ def of_site_errors(
         charts.bars(Stacks("What is lost at each site", note, list(worst["item"]), parts, formatted(worst.error)))
     ]
     if (places := places_for(model, terms)) and model.catalogue.families is None:
-        by_item, plane = table.set_index("item").loc[model.items], maps.Map(Scene.of_places(places), model.items)
+        by_item = table.set_index("item").loc[model.items]
         note = f"Each site is shaded by its typical miss if closed, in {unit}."
         ringed = ~by_item.kept.to_numpy() & bool(plan)
+        plane = maps.Map(Scene.of_places(places), model.items, np.flatnonzero(ringed)[:MOST_DOTS])
         figures.insert(0, maps.of_values("The network", note, plane, by_item.error.to_numpy(), ringed, "To close"))
     columns = [
         *_site_columns(model, terms, pd.Index(shown["item"])),
