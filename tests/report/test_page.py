@@ -20,6 +20,11 @@ HIDDEN = """() => [...document.querySelectorAll("svg text, td, p, pre, html")].f
   return box.width && node.textContent && (wide || box.left < 0 || box.right > innerWidth || box.height < 12);
 }).map((node) => node.outerHTML.slice(0, 99))"""
 BOXES = """(nodes) => nodes.map((node) => node.getBBox()).map((b) => [b.x, b.y, b.x + b.width, b.y + b.height])"""
+LINES_OF_A_WORD = """(cells) => cells.filter((cell) => /^\\S+$/.test(cell.textContent)).map((cell) => {
+  const range = document.createRange();
+  range.selectNodeContents(cell);
+  return range.getClientRects().length;
+})"""
 COLOURS = """() => [...document.querySelectorAll("svg text:not(.rank), td, p, h2, dd, output, button")].map((node) => {
   const paint = (each) => getComputedStyle(each).backgroundColor;
   let behind = node;
@@ -256,3 +261,16 @@ def test_a_backtests_next_command_follows_the_slider(report, run, limit, half):
     assert len(run(page.inner_text("#next").split()[1:]).table) == int(half.split()[1])
     page.press("#budget", "Home")
     assert page.is_hidden("#next")
+
+
+@pytest.mark.parametrize(
+    "command", ["select features t.csv -k 4 --audit 2 --items i.csv", "rows t.csv -k 4 --criterion random"]
+)
+def test_a_wide_table_neither_overflows_nor_breaks_a_word(report, command):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 5)), columns=list("abcde"))
+    items = pd.DataFrame({"item": range(40), "cost": 1234.56, "name": [f"Merchandise_Mart{n}" for n in range(40)]})
+    page = report(command, t_csv=table, i_csv=items)
+    for width in 320, 720, 850, 1100:
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate(HIDDEN) == []
+        assert set(page.locator("td:visible").evaluate_all(LINES_OF_A_WORD)) == {1}

@@ -87,15 +87,16 @@ def test_the_whole_does_not_hide_a_group(run, read):
 def test_a_table_has_each_sites_name_and_its_own_numbers_in_full(read, command):
     history = sensor_field(np.random.default_rng(0), 80)[0].rename_axis("day")
     at = np.arange(history.shape[1])
-    sites = pd.DataFrame(
-        {"site": history.columns, "lon": -87.63089 + at / 1000, "lat": 41.88574 + at % 4 / 1000}
-    ).round(5)
+    sites = pd.DataFrame({"site": history.columns, "lon": -87.63089 + at / 1000, "lat": 41.88574 + at**2 / 1000}).round(
+        5
+    )
     sites = sites.assign(line=np.where(at % 2, "red", "blue"), side=np.where(at % 3, "east", "west"))
     sites = sites.assign(name=[f"Stop {n}" for n in at])
     files = {"h_csv": history.reset_index(), "r_csv": history.reset_index().iloc[:9, :4], "s_csv": sites}
     text = read(command.format("sensors h.csv --items s.csv"), **files)[1]
+    assert len(re.findall(r"\|Stop \d+\|", text)) >= 3
     found = re.findall(r"\|Stop (\d+)\|(?:\w+\|)?(-[\d.]+)\|([\d.]+)\|", text)
-    assert len(found) >= 3
+    assert bool(found) == ("--close" not in command and "--readings" not in command)
     assert all(sites.loc[int(row), ["lon", "lat"]].tolist() == [float(lon), float(lat)] for row, lon, lat in found)
 
 

@@ -1,4 +1,4 @@
-"""The page's table. On a phone each row keeps its name and its main figure on one line, and the rest wraps below."""
+"""The page's table. Where it is too wide, a row keeps its name and main figure on one line, and the rest wraps."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -12,7 +12,9 @@ from asknext.support.arrays import Ints
 from asknext.support.display import amount, to_width, verbatim
 
 MOST_ROWS = 2000
-_OWN_COLUMNS, _LONGEST_TEXT, _LONGEST_NUMBER, _LONGEST_WORD = 2, 300, 12, 8
+_OWN_COLUMNS, _LONGEST_TEXT, _LONGEST_WORD, _LONGEST_NAME = 2, 300, 8, 18
+# In rem: a character of a heading and of a cell, the page on a phone, and the most room that any page has.
+_BOLD, _PLAIN, _PHONE, _ROOM = 0.65, 0.6, 44, 52
 
 
 class Column(NamedTuple):
@@ -22,9 +24,12 @@ class Column(NamedTuple):
     meaning: str = ""
 
     @property
-    def least_width(self) -> int:
-        """In characters: enough that no ordinary word of the heading is broken."""
-        return min(max(map(len, self.heading.split()), default=0), _LONGEST_WORD) + 1
+    def least_width(self) -> float:
+        """In rem, with its padding: enough that no number and no ordinary word is broken."""
+        cells = " ".join(each if isinstance(each, str) else each[-1] for each in self.cells)
+        heading, cell = (max(map(len, text.split()), default=0) for text in (self.heading, cells))
+        cell = min(cell, _LONGEST_NAME) if self.role in ("name", "text") else cell
+        return round(1 + max(_BOLD * min(heading, _LONGEST_WORD), _PLAIN * cell), 1)
 
 
 class PageTable(NamedTuple):
@@ -34,6 +39,12 @@ class PageTable(NamedTuple):
     extent: Stepped
     columns: Sequence[Column]
     since: Ints | None = None
+
+    @property
+    def stacking(self) -> str:
+        """The media query under which the columns would not fit side by side."""
+        width = sum(column.least_width for column in self.columns)
+        return "all" if width > _ROOM else f"screen and (max-width: {max(width + 3, _PHONE):.0f}rem)"
 
     def rows(self) -> Iterator[Markup]:
         for row, cells in enumerate(zip(*(column.cells for column in self.columns), strict=True)):
@@ -74,9 +85,7 @@ def spans(low: Sequence[str], high: Sequence[str]) -> list[str]:
 
 def own_column(name: Hashable, values: pd.Series) -> Column:
     cells = [each if len(each) <= _LONGEST_TEXT else each[:_LONGEST_TEXT] + "…" for each in verbatim(values)]
-    # A text may wrap, where a row of long numbers would overflow the page.
-    is_short_number = values.dtype.kind in "iuf" and max(map(len, cells), default=0) <= _LONGEST_NUMBER
-    return Column(str(name), cells, "number" if is_short_number else "text")
+    return Column(str(name), cells, "number" if values.dtype.kind in "iuf" else "text")
 
 
 def telling_columns(details: pd.DataFrame) -> list[Column]:

@@ -109,8 +109,12 @@ def _sites(model: Model) -> pd.Series:
 
 
 def _site_columns(model: Model, terms: pd.DataFrame | None, items: pd.Index) -> list[Column]:
+    """With their names, but not their coordinates: these tables have numbers enough."""
     details = described(model.catalogue, terms).details(model.items.get_indexer(items))
-    return [Column("Site", formatted(items.to_series()), "name"), *telling_columns(details)]
+    return [
+        Column("Site", formatted(items.to_series()), "name"),
+        *telling_columns(details.select_dtypes(exclude="number")),
+    ]
 
 
 def _times(index: pd.Index) -> list[str]:
