@@ -12,6 +12,7 @@ import pandas as pd
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
+from openpyxl.utils.indexed_list import IndexedList
 from openpyxl.worksheet.datavalidation import DataValidation
 from rich.cells import cell_len
 
@@ -29,6 +30,20 @@ _PROMPTS = {
     "class": f"Choose or type the true class, or '{CANNOT_TELL}'.",
     "tags": f"Choose a tag, or type several with + between them, or choose '{CANNOT_TELL}'.",
 }
+
+
+class _OrderedFont(Font):
+    """openpyxl writes a font's properties in an order that Microsoft's schema does not allow."""
+
+    __elements__ = ("b", "u", "sz", "color", "name", "family", "scheme")
+    __nested__ = Font.__nested__
+
+
+def _new_book(write_only: bool = False) -> Any:
+    book = openpyxl.Workbook(write_only)
+    # There is no public way to replace the first font, which every plain cell has.
+    book._fonts = IndexedList([_OrderedFont("Calibri", 11, family=2, scheme="minor")])  # noqa: SLF001
+    return book
 
 
 def _rows(frame: pd.DataFrame) -> list[list[Any]]:
@@ -63,7 +78,7 @@ def _cell(sheet: Any, value: object) -> Any:
 
 
 def write_plain(frame: pd.DataFrame, path: Path | BinaryIO) -> None:
-    rows, book = _rows(frame), openpyxl.Workbook(write_only=True)
+    rows, book = _rows(frame), _new_book(write_only=True)
     sheet = book.create_sheet()
     for row in rows:
         sheet.append([_cell(sheet, value) if isinstance(value, str) else value for value in row])
@@ -75,7 +90,7 @@ def write_sheet(frame: pd.DataFrame, question: Prompt, path: Path | BinaryIO) ->
     answer = frame.columns.get_loc("value")
     legible = {name: frame[name].astype(object).map(_legible, na_action="ignore") for name in frame.columns[1:answer]}
     frame = pd.DataFrame({**frame, **legible, "item": frame["item"].map(str)})
-    rows, book = _rows(frame), openpyxl.Workbook()
+    rows, book = _rows(frame), _new_book()
     sheet = book.active
     sheet.title, sheet.freeze_panes = "Items", "B2"
     for row in rows:
@@ -118,12 +133,12 @@ def _lines(text: str, width: float) -> int:
 
 def _style(column: tuple[Any, ...]) -> None:
     wrapped, rule = Alignment(wrap_text=True, vertical="top"), Border(bottom=Side("thin", color="D9D9D9"))
-    column[0].font = Font("Calibri", 11, bold=True, color="FFFFFF")
+    column[0].font = _OrderedFont("Calibri", 11, bold=True, color="FFFFFF")
     column[0].fill = PatternFill("solid", fgColor="1F3A5F")
     for cell in column[1:]:
         cell.alignment, cell.border = wrapped, rule
         if isinstance(cell.value, str) and _LINK.fullmatch(cell.value):
-            cell.hyperlink, cell.font = cell.value, Font("Calibri", 11, color="0B57D0", underline="single")
+            cell.hyperlink, cell.font = cell.value, _OrderedFont("Calibri", 11, color="0B57D0", underline="single")
 
 
 def _ask(book: Any, cells: tuple[Any, ...], question: Prompt) -> None:
