@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 from typing import NamedTuple
 
@@ -9,6 +10,11 @@ from asknext import InputError
 from asknext.cli import main
 from asknext.text.encoder import Encoder
 from asknext.text.hub import DEFAULT_ENCODER
+
+
+def pytest_configure():
+    """The validator of workbooks brings lxml. openpyxl would switch to it, and a plain install has none."""
+    os.environ.setdefault("OPENPYXL_LXML", "False")
 
 
 class Run(NamedTuple):

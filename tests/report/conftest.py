@@ -1,6 +1,8 @@
+import shutil
 from pathlib import Path
 
 import pytest
+from firefox import launched
 
 
 @pytest.fixture
@@ -21,3 +23,11 @@ def report(browser, run):
     yield report
     page.close()
     assert not faults
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("this test needs Firefox, and there is no firefox on the PATH")
+    with launched(program, tmp_path_factory.mktemp("firefox")) as driven:
+        yield driven

@@ -251,7 +251,7 @@ def test_no_marker_or_name_covers_a_name(report, seed):
             assert not ((others[:, :2] < [right, bottom]) & (others[:, 2:] > [left, top])).all(axis=1).any()
 
 
-@pytest.mark.parametrize(("limit", "half"), [("-k 4", "-k 2"), ("--budget 20", "--budget 4")])
+@pytest.mark.parametrize(("limit", "half"), [("-k 4", "-k 2"), ("--budget 10", "--budget 2")])
 def test_a_backtests_next_command_follows_the_slider(report, run, limit, half):
     crowd, truth = label_crowd(np.random.default_rng(2), 60)
     page = report(f"backtest labels a.csv --truth t.csv {limit}", a_csv=crowd, t_csv=truth.to_csv())
