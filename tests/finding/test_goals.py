@@ -131,7 +131,7 @@ def test_a_blank_label_is_predicted_and_is_no_error():
 
 
 def test_a_crowds_errors_are_those_of_its_majority():
-    votes, truth = EXAMPLES["crowd"].tables().values()
+    votes, truth = EXAMPLES["crowd"].files().values()
     model = asknext.Labels(votes).condition((truth := truth.set_index("item").value)[:30])
     table, plan = model.predict(find=Errors()), asknext.select(model, 40, find=Errors())
     counts = pd.crosstab(votes["item"], votes.answer)

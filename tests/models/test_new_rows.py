@@ -106,7 +106,7 @@ def test_new_rows_that_do_not_fit_are_refused(case, new, message):
 
 @pytest.mark.parametrize("classes", [None, range(1, 10)])
 def test_an_unseen_class_is_unfamiliar_and_unsure(classes):
-    table, truth = (each.set_index("item") for each in EXAMPLES["digits"].tables().values())
+    table, truth = (each.set_index("item") for each in EXAMPLES["digits"].files().values())
     pool, later = table[::3][truth.value[::3] > 0], table[1::3]
     new = Features(pool, classes=classes).condition(truth.value[pool.index[:80]]).predict(later)
     zero = truth.value[later.index] == 0

@@ -140,7 +140,7 @@ def test_a_blank_text_favours_no_class_and_is_no_duplicate_beside_other_columns(
 
 
 def test_the_real_encoder_labels_real_messages(real_encoder):
-    table, intents, tomorrow, truth = EXAMPLES["messages"].tables().values()
+    table, intents, tomorrow, truth = EXAMPLES["messages"].files().values()
     truth, model = truth.set_index("item").value, Features(table, classes=list(intents["class"]))
     before, model = wrong(model, truth), model.condition(truth[asknext.select(model, 80).items])
     assert wrong(model, truth) < before - 0.03 < 0.25

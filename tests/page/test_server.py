@@ -159,7 +159,7 @@ def test_nothing_gives_away_a_guess_or_a_draw_and_k_ends_the_work(run, labelling
 
 
 def test_a_target_error_ends_the_work(labelling):
-    outputs, truth = EXAMPLES["classifier"].tables().values()
+    outputs, truth = EXAMPLES["classifier"].files().values()
     command = "predictions a.csv --figure accuracy --of model --sheet mine.csv --target-error 0.13"
     with labelling(command, a_csv=outputs[:300]) as client:
         while not client.settled()["done"]:
