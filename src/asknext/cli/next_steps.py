@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _ROUND = 20
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     """`advice` follows "Next,"."""
 
     advice: str
@@ -35,16 +35,16 @@ def reading(job: Job, verb: str, filled: str | Path) -> str:
     return job.invocation.as_verb(verb, known=[*(job.known or ()), filled])
 
 
-def saving(job: Job, advice: str, stem: str) -> Step:
+def saving(job: Job, advice: str, stem: str) -> NextStep:
     show = job.invocation.given.get("show") or "all"
-    return Step(advice, job.invocation.as_verb("predict", show=show, output=free_name(stem, ".xlsx")))
+    return NextStep(advice, job.invocation.as_verb("predict", show=show, output=free_name(stem, ".xlsx")))
 
 
-def picking(job: Job, model: "Model", advice: str, **options: Any) -> Step:
-    return Step(advice, job.invocation.as_verb("select", sheet=sheet_name(job, model), **options))
+def picking(job: Job, model: "Model", advice: str, **options: Any) -> NextStep:
+    return NextStep(advice, job.invocation.as_verb("select", sheet=sheet_name(job, model), **options))
 
 
-def at_random(job: Job, model: "Model", advice: str, k: int | None, budget: float | None) -> Step:
+def at_random(job: Job, model: "Model", advice: str, k: int | None, budget: float | None) -> NextStep:
     """A goal is a criterion of its own, so a search draws its round as an audit, or else gives up its goal."""
     if job.search.goal is not None and budget is None and not _design(job, model).grouped:
         return picking(job, model, advice, criterion=None, k=k, audit=k)
@@ -82,7 +82,7 @@ def like_last_round(job: Job, model: "Model") -> dict[str, Any]:
     return {"k": k, "audit": audit or None}
 
 
-def halving(job: Job, model: "Model", values: float) -> Step | None:
+def halving(job: Job, model: "Model", values: float) -> NextStep | None:
     """The round that draws so many more `values`, if one can."""
     from asknext.contracts.capabilities import MeasuresFigure
 

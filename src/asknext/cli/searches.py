@@ -48,8 +48,8 @@ def conclude(job: Job, model: Any, figures: "pd.DataFrame", saved: bool) -> None
     write_report(job.report, lambda pages: pages.of_search(model, goal, job.terms, figures, job.assumptions))
 
 
-def saving(job: Job) -> next_steps.Step:
+def saving(job: Job) -> next_steps.NextStep:
     if not job.references:
         return next_steps.saving(job, "to save what was found", "found")
     command = job.invocation.as_verb("predict", output=free_name("decisions", ".ris"))
-    return next_steps.Step("to save the decisions for your reference manager", command)
+    return next_steps.NextStep("to save the decisions for your reference manager", command)

@@ -78,10 +78,10 @@ def _cut_to(replay: Replay, budget: float) -> Replay:
     )
 
 
-def _next_step(job: Job, model: "Model", replay: Replay, verdict: "Verdict") -> next_steps.Step:
+def _next_step(job: Job, model: "Model", replay: Replay, verdict: "Verdict") -> next_steps.NextStep:
     limits = {"k": replay.k, "budget": replay.budget}
     if verdict.lacks_repeats:
-        return next_steps.Step("to get a verdict", job.invocation.as_verb("backtest", repeats=None, **limits))
+        return next_steps.NextStep("to get a verdict", job.invocation.as_verb("backtest", repeats=None, **limits))
     if not verdict.favours_random:
         tested = replay.criterion[0] if replay.criterion else None
         return next_steps.picking(job, model, "to pick in earnest", criterion=tested, **limits)

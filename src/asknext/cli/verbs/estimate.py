@@ -34,7 +34,7 @@ def estimate(job: Job, load: Load, /, level: Level = 0.9, show: Show = None) -> 
     return write_report(job.report, lambda pages: pages.of_figures(table, level, scant, job.assumptions))
 
 
-def _next_step(job: Job, model: "Model", table: "pd.DataFrame") -> next_steps.Step | None:
+def _next_step(job: Job, model: "Model", table: "pd.DataFrame") -> next_steps.NextStep | None:
     from asknext.contracts.capabilities import MeasuresFigure
     from asknext.inference.survey.summary import Summary
     from asknext.inference.survey.table import limited

@@ -8,7 +8,7 @@ from typer import Option
 import asknext
 from asknext.cli import headings, next_steps, searches
 from asknext.cli.job import Budget, Count, Job, shown_names
-from asknext.cli.next_steps import Step
+from asknext.cli.next_steps import NextStep
 from asknext.cli.options import SHEET
 from asknext.cli.outputs import free_name, write_report
 from asknext.cli.records import Load, Verb
@@ -102,7 +102,7 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
     else:
         command = next_steps.reading(job, verb, name)
     if len(plan) and streams and job.output:
-        Step("save these sites' readings as readings.csv, laid out like the history, and run", command).suggest()
+        NextStep("save these sites' readings as readings.csv, laid out like the history, and run", command).suggest()
     elif len(plan):
         _handing_out(job, model, sheet, verb, sampled=(table.reason == "sampled").any().item()).suggest()
     elif words.counts:
@@ -111,18 +111,18 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
     write_report(job.report, lambda pages: pages.of_plan(plan, pages.Handover(*handover), job.assumptions))
 
 
-def _handing_out(job: Job, model: "Model", sheet: Path | None, verb: str, sampled: bool) -> Step:
+def _handing_out(job: Job, model: "Model", sheet: Path | None, verb: str, sampled: bool) -> NextStep:
     from asknext.io.write import config_path
     from asknext.problem.slips import CANNOT_TELL
 
     if sheet and sheet.suffix.lower() == ".json":
         export = free_name(str(sheet.with_name(f"{sheet.stem}-export")), ".json")
         steps = f"paste {config_path(sheet)} into a Label Studio project's labelling interface, and import {sheet}"
-        return Step(f"{steps}. Save its JSON export as {export}, and run", next_steps.reading(job, verb, export))
+        return NextStep(f"{steps}. Save its JSON export as {export}, and run", next_steps.reading(job, verb, export))
     if filled := sheet or job.output:
         step = f"fill in the column 'value' of {sheet}" if sheet else f"add a column 'value' to {filled} and fill it in"
         step += " from the top" * sampled
-        return Step(f"{step}, with '{CANNOT_TELL}' where need be, and run", next_steps.reading(job, verb, filled))
+        return NextStep(f"{step}, with '{CANNOT_TELL}' where need be, and run", next_steps.reading(job, verb, filled))
     return next_steps.picking(job, model, "to get these picks as a sheet for the expert")
 
 
