@@ -33,7 +33,7 @@ _BLOCK = re.compile(r"(?ms)^```(?P<language>sh|python)\n(?P<code>.*?)^```\n(?:\n
 # A number that is no part of a name such as scan-0345 or w01.
 _NUMBER = re.compile(r"(?<![\w.-])(-?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+)?)")
 # These depend on what is in the caches.
-_FIRST_TIME = "note: downloading", "note: embedding"
+_FIRST_TIME = "note: compiling", "note: downloading", "note: embedding"
 _COMMAND = "  asknext "
 _WIDTH, _MOST_LINES, _KEPT_LINES = 110, 12, 7
 
