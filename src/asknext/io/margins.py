@@ -58,7 +58,7 @@ def may_be_summaries(labels: pd.Series) -> np.ndarray:
 
 
 def _holds_units(row: pd.Series, numeric: list) -> bool:
-    if (cells := row[numeric].dropna()).empty or cells.str.match(r"[-+−.,<>$€£ ]*\d(?!/[^\d])").any():
+    if (cells := row[numeric].dropna()).empty or cells.str.match(r"[-+−.,<>$€£ ]*\d(?:$|[^/]|/$|/\d)").any():
         return False
     words = ~cells.str.lower().isin(GAPS)
     return bool((row.dropna() == "-").all() or (words.any() and (len(cells) > 1 or row.count() == 1)))
