@@ -65,7 +65,8 @@ def of_history(
         new, old = names[:0], ~blank | ~site.isin(site[~blank])
     else:
         old = ~names.isin(new := _new_sites(names, blank, sites))
-    names, site, blank, rows = names[old], site[old], blank[old], rows if old.all() else rows[:, old]
+    if not old.all():
+        names, site, blank, rows = names[old], site[old], blank[old], rows[:, old]
     if blank.any():
         warn(
             f"there are no readings for {listing(names[blank], 4)}: taken as typical, left out of the error, and "
