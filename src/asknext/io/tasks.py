@@ -24,9 +24,13 @@ def _variables(sheet: pd.DataFrame) -> dict[str, str]:
     return names
 
 
+def _texts(cells: pd.Series) -> pd.Series:
+    return cells.astype(object).map(str).where(cells.notna(), "")
+
+
 def tasks(sheet: pd.DataFrame) -> str:
     sheet = sheet.rename(columns=str)
-    shown = {name: sheet[column].astype(object).fillna("").map(str) for column, name in _variables(sheet).items()}
+    shown = {name: _texts(sheet[column]) for column, name in _variables(sheet).items()}
     rows = as_records(sheet.drop(columns="value").assign(**shown))
     return as_json([{"data": row} for row in rows], indent=1) + "\n"
 
@@ -63,7 +67,7 @@ def _literal(text: str) -> str:
 
 
 def _viewer(cells: pd.Series) -> str:
-    text = cells.astype(object).fillna("").map(str)
+    text = _texts(cells)
     for tag, endings in _MEDIA.items():
         if len(text) and text.str.fullmatch(rf"(?i)(?:\w+://|/data/).+\.(?:{endings})(?:\?.*)?").all():
             return tag

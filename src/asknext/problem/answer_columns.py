@@ -36,7 +36,7 @@ def answer_columns(
     for name, cells in zip(among, rows.to_numpy(object).T, strict=True):
         if isinstance(cells[0], list | dict | np.ndarray):
             continue
-        codes, distinct = pd.factorize(cells if table[name].dtype != object else pd.array(cells, "str"))
+        codes, distinct = pd.factorize(cells if table[name].dtype != object else pd.array(cells, "string"))
         known, other = np.split(codes % (len(distinct) + 1), [len(some)])
         if (counts := np.bincount(other, minlength=len(distinct) + 1)).max() < 0.05 * len(other):
             continue
@@ -95,7 +95,7 @@ def is_blank(key: object) -> bool:
 
 def _is_only_at(cells: pd.Series, fillers: set[object], index: pd.Index) -> bool:
     """The sample may have missed the few other rows that a sparse column fills."""
-    codes, distinct = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
+    codes, distinct = pd.factorize(cells.astype("string") if cells.dtype == object else cells)
     filled = np.array([*(key not in fillers for key in keys_of_cells(distinct)), False])[codes]
     return bool(cells.index[filled].isin(index).mean() >= _NEARLY_ALL)
 
