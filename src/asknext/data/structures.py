@@ -60,7 +60,7 @@ def flattened_records(table: pd.DataFrame, *, fully: bool) -> pd.DataFrame:
 def numbered_headings(table: pd.DataFrame) -> pd.DataFrame:
     if table.columns.is_unique:
         return table
-    times = table.columns.to_series().groupby(level=0, sort=False).cumcount()
+    times = table.columns.rename(None).to_series().groupby(level=0, sort=False).cumcount()
     return numbered_headings(table.set_axis([f"{k}.{n}" if n else k for k, n in times.items()], axis=1))
 
 
