@@ -176,7 +176,8 @@ class LinearFit:
         return self.terms.coefficients(self._posterior[0], self._posterior[1] * self._widening)
 
     def warn_of_limits(self) -> None:
-        if 0 < (rank := np.linalg.matrix_rank(self.terms.basis[self.known.index])) < len(self.terms.names):
+        rows = self.terms.basis[self.known.index]
+        if rows.size and 0 < (rank := np.linalg.matrix_rank(rows)) < len(self.terms.names):
             warn(f"the known values settle only {rank} of the formula's {counted(len(self.terms.names), 'term')}")
         if not self.known.noise.all():
             self._warn_of_scatter()
