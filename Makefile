@@ -1,7 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
+OLDEST := .venv/oldest
+# What `make oldest` runs: the tests of the code that is in closest touch with each dependency. TESTS="tests src" runs them all.
+TESTS := $(addprefix tests/,cli covariance data finding io problem report rows text page/test_server.py) \
+	$(patsubst %,tests/models/test_%.py,designs draws estimators networks new_rows)
 
-.PHONY: demo test lint pytest manual site mutants bench
+.PHONY: demo test lint pytest oldest manual site mutants bench
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -15,7 +20,13 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 pytest: .venv/installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL)
+
+# Two versions of numba would overwrite each other's cache. The manual shows the newest versions' figures.
+# The warning is pytest's, about the way in which an old scikit-learn hands over its checks.
+oldest: $(OLDEST)/installed
+	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=$(abspath $(OLDEST))/numba $(OLDEST)/bin/pytest $(PARALLEL) $(TESTS) \
+		--ignore tests/test_manual.py -W "ignore:Passing a non-Collection iterable to parametrize"
 
 manual: .venv/installed
 	$(BIN)/python tools/reference.py
@@ -38,6 +49,15 @@ bench: .venv/installed .venv/peers/installed
 .venv/peers/installed: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv/peers
 	.venv/peers/bin/pip install --quiet --requirement $< --editable .
+	touch $@
+
+# Each floor is found by itself, so that floors which clash fail to install, instead of giving way unseen.
+# pyAgrum wants a later scikit-learn than we do, but for a part of it that we do not use.
+$(OLDEST)/installed: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python 3.11 $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --no-deps --extra all pyproject.toml > $(OLDEST)/floors.txt
+	grep ^scikit-learn $(OLDEST)/floors.txt > $(OLDEST)/overrides.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --constraints $(OLDEST)/floors.txt --overrides $(OLDEST)/overrides.txt --editable ".[test]"
 	touch $@
 
 .venv/installed: pyproject.toml
