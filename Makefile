@@ -6,7 +6,7 @@ OLDEST := .venv/oldest
 TESTS := $(addprefix tests/,cli covariance data finding io problem report rows text page/test_server.py) \
 	$(patsubst %,tests/models/test_%.py,designs draws estimators networks new_rows)
 
-.PHONY: demo test lint pytest oldest manual site mutants bench
+.PHONY: demo test lint pytest oldest installs manual site mutants bench
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -27,6 +27,9 @@ pytest: .venv/installed
 oldest: $(OLDEST)/installed
 	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=$(abspath $(OLDEST))/numba $(OLDEST)/bin/pytest $(PARALLEL) $(TESTS) \
 		--ignore tests/test_manual.py -W "ignore:Passing a non-Collection iterable to parametrize"
+
+installs: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/python tools/installs.py
 
 manual: .venv/installed
 	$(BIN)/python tools/reference.py
