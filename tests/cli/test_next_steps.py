@@ -122,3 +122,10 @@ def test_a_plain_run_ends_with_its_answer_and_the_next_step(run, monkeypatch):
         assert (words in plain.out + plain.err, words in verbose.out + verbose.err) == (False, True), words
     replayed = run("backtest features t.csv --truth v.csv -k 2 --repeats 2", v_csv=TRUTH[:300].reset_index())
     assert "best-linear" not in replayed.out + replayed.err
+
+
+@pytest.mark.parametrize(("shown", "kept"), [("model,text", {"text"}), ("model", {"text", "private"})])
+def test_a_prediction_in_a_delivered_table_does_not_reach_the_next_sheet(run, shown, kept):
+    done = run(f"predict predictions t.csv --figure accuracy --of model --show {shown} -o all.csv", t_csv=OUTPUTS)
+    run(suggested(done))
+    assert {*pd.read_excel("round-1.xlsx")} & {*OUTPUTS} == kept

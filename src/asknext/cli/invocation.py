@@ -13,6 +13,7 @@ from asknext.cli.outputs import free_name
 class Invocation:
     """`options_of` gives the options that each verb takes on this `kind`."""
 
+    verb: str
     kind: str
     given: Mapping[str, Any]
     options_of: Callable[[str], Options]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from asknext.cli.goals import SearchOptions
-from asknext.cli.job import Job
+from asknext.cli.job import Job, shown_names
 from asknext.cli.outputs import free_name
 from asknext.cli.terminal import say, transcript
 
@@ -41,7 +41,9 @@ def saving(job: Job, advice: str, stem: str) -> NextStep:
 
 
 def picking(job: Job, model: "Model", advice: str, **options: Any) -> NextStep:
-    return NextStep(advice, job.invocation.as_verb("select", sheet=sheet_name(job, model), **options))
+    if job.invocation.verb == "predict":
+        options["show"] = _fit_for_experts(job, model)
+    return NextStep(advice, job.invocation.as_verb("select", **{"sheet": sheet_name(job, model), **options}))
 
 
 def at_random(job: Job, model: "Model", advice: str, k: int | None, budget: float | None) -> NextStep:
@@ -90,6 +92,18 @@ def halving(job: Job, model: "Model", values: float) -> NextStep | None:
     if isinstance(model, MeasuresFigure):
         return picking(job, model, advice, k=ceil(values / design.lots.sizes.mean()))
     return None if design.grouped else picking(job, model, advice, k=ceil(values), audit=ceil(values))
+
+
+def _fit_for_experts(job: Job, model: "Model") -> str | None:
+    """The columns of a delivered table, without the labels and predictions that a sheet should hide."""
+    from asknext.data.naming import plain
+    from asknext.problem.design import described
+    from asknext.selection.sheet import harmless_columns
+
+    if not (shown := shown_names(job.invocation.given["show"])):
+        return None
+    harmless = set(map(plain, harmless_columns(described(model.catalogue, job.terms), model)))
+    return ",".join(name for name in shown if plain(name) in harmless) or None
 
 
 def _design(job: Job, model: "Model") -> "Design":

@@ -71,7 +71,7 @@ class Kind:
         def run(**given: Any) -> None:
             from asknext.support.runtime import limited_threads
 
-            job = Job(Invocation(kind, given, self._options), **arguments_for(Job, given))
+            job = Job(Invocation(name, kind, given, self._options), **arguments_for(Job, given))
             own = arguments_for(self.load, given)
             items, values = job.items or self.item_file(**own), options.paths(given, VALUES)
             job = replace(job, items=items, assumptions=self.assumptions, value_files=values, own=own)

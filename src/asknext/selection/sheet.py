@@ -19,7 +19,7 @@ def sheet_of(
     table: pd.DataFrame, positions: Ints, items: Items, model: Model, show: Iterable[Hashable] | None = None
 ) -> pd.DataFrame:
     """`table` has the items at those `positions`, and their provenance."""
-    show = _harmless(items, model) if show is None else show
+    show = harmless_columns(items, model) if show is None else show
     details = shown_columns(items.details(positions), show, ["item", "value", *PROVENANCE])
     return pd.concat([table[["item"]], details.assign(value=None), table.filter(PROVENANCE)], axis=1)
 
@@ -31,7 +31,7 @@ def random_order(picks: Picks) -> Ints:
     return np.argsort(np.where(picks.sampled, 1, places), kind="stable")
 
 
-def _harmless(items: Items, model: Model) -> list[Hashable]:
+def harmless_columns(items: Items, model: Model) -> list[Hashable]:
     """A prediction or a label is known by its role, by holding the classes' names, or by agreeing with the values."""
     if items.columns is None:
         return []
