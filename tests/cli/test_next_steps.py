@@ -129,3 +129,27 @@ def test_a_prediction_in_a_delivered_table_does_not_reach_the_next_sheet(run, sh
     done = run(f"predict predictions t.csv --figure accuracy --of model --show {shown} -o all.csv", t_csv=OUTPUTS)
     run(suggested(done))
     assert {*pd.read_excel("round-1.xlsx")} & {*OUTPUTS} == kept
+
+
+@pytest.mark.parametrize(
+    ("terms", "first", "second"),
+    [
+        ({"group": np.arange(300) // 5}, "--find cat -k 3", "-k 3"),
+        ({"cost": 1 + np.arange(300) % 3}, "-k 12 --audit 6", "-k 12 --audit 6"),
+    ],
+)
+def test_the_next_round_suits_groups_and_costs(run, terms, first, second):
+    items = pd.DataFrame(terms).reset_index(names="item")
+    done = run(f"select features t.csv --items i.csv {first} --sheet s.csv", t_csv=POINTS, i_csv=items)
+    filled("s.csv")
+    command = suggested(run(f"{suggested(done)} -o out.csv"))
+    assert f"t.csv {second} --sheet" in command
+    assert len(run(command).table)
+
+
+@pytest.mark.parametrize(("known", "k"), [(1, 20), (290, 10)])
+def test_values_from_no_plan_are_no_round(run, known, k):
+    files = {"t_csv": POINTS, "k_csv": TRUTH[:known].reset_index(), "i_csv": "item,cost\n1,10\n"}
+    assert f"t.csv -k {k} --sheet" in suggested(
+        run("predict features t.csv --known k.csv --items i.csv -o o.csv", **files)
+    )

@@ -71,17 +71,23 @@ def like_last_round(job: Job, model: "Model") -> dict[str, Any]:
     picks, design = model.known.picks, _design(job, model)
     # Each question of a loop is a round, so the latest few stand for one.
     is_loop = picks.next_round > 2 and len(np.unique(picks.lot[picks.round >= picks.next_round - 2])) == 2
-    latest = picks.round >= picks.next_round - (_ROUND if is_loop else 1)
+    latest = (picks.round > 0) & (picks.round >= picks.next_round - (_ROUND if is_loop else 1))
     last, audit = np.unique(picks.item[latest]), len(np.unique(picks.item[latest & (picks.reason == Reason.AUDIT)]))
-    if len(last) and np.ptp(design.cost):
-        return {"budget": float(f"{design.cost[last].sum():g}")}
-    k = len(set(design.lot[last])) or _ROUND
-    if design.grouped or job.search.goal is not None:
-        return {"k": k}
-    if model.default_audit:
-        declined = picks.next_round > 1 and k > 1 and not picks.sampled.any()
-        return {"k": k, "audit": 0 if declined else None}
-    return {"k": k, "audit": audit or None}
+    k = min(len(set(design.lot[last])) or _ROUND, len(model.items) - model.known.asked)
+    if audit and not (model.default_audit or design.grouped or job.search.goal is not None):
+        return {"k": k, "audit": min(audit, k)}
+    declined = model.default_audit and job.search.goal is None and len(last) > 1 and not picks.sampled.any()
+    size = {"budget": float(f"{design.cost[last].sum():g}")} if len(last) and np.ptp(design.cost) else {"k": k}
+    return size | {"audit": 0 if declined else None}
+
+
+def finding_more(job: Job, model: "Model", counts: bool) -> NextStep:
+    """A search that `counts` its hits can go on to a proof, but not among groups."""
+    if job.search.target_recall:
+        return picking(job, model, "to go on")
+    if counts and not _design(job, model).grouped:
+        return picking(job, model, "to go on until 95% are shown to be found", target_recall=0.95)
+    return picking(job, model, "to go on", **like_last_round(job, model))
 
 
 def halving(job: Job, model: "Model", values: float) -> NextStep | None:

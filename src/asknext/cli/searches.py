@@ -37,11 +37,7 @@ def conclude(job: Job, model: Any, figures: "pd.DataFrame", saved: bool) -> None
     say(" ".join(figures.attrs["sentences"]))
     recall, first = job.search.target_recall, figures.iloc[0]
     if model.known.asked < len(model.items) and not (recall and first.low >= recall):
-        if first.figure == "share found" and not recall:
-            next_steps.picking(job, model, "to go on until 95% are shown to be found", target_recall=0.95).suggest()
-        else:
-            again = {} if recall else next_steps.like_last_round(job, model)
-            next_steps.picking(job, model, "to go on", **again).suggest()
+        next_steps.finding_more(job, model, counts=first.figure == "share found").suggest()
     elif not saved:
         saving(job).suggest()
     goal = goal_of(job.search.goal, model)
