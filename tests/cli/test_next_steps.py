@@ -29,7 +29,7 @@ def filled(name, truth=TRUTH):
 
 def test_a_measurement_keeps_its_options_and_its_next_round_halves_the_margin(run):
     inputs = "predictions t.csv --figure accuracy --of model"
-    first = run(f"select {inputs} -k 60 --sheet s.csv --show text --seed 3 --report a-1.html", t_csv=OUTPUTS)
+    first = run(f"select {inputs} -k 60 --sheet s.csv --show text --seed 3 --report a-2024.html", t_csv=OUTPUTS)
     assert "from the top" in first.err
     filled("s.csv")
     measured = run(suggested(first))
@@ -37,7 +37,7 @@ def test_a_measurement_keeps_its_options_and_its_next_round_halves_the_margin(ru
     command = suggested(measured)
     assert command == (
         f"select {inputs} -k {before.to_halve:.0f} --sheet round-2.csv --show text --known s.csv --seed 3 "
-        "--report a-2.html"
+        "--report a-2024-3.html"
     )
     second = run(command)
     assert "private" not in filled("round-2.csv")
@@ -78,8 +78,8 @@ def test_a_search_keeps_the_columns_that_are_shown(run):
 
 def test_a_plan_without_a_sheet_is_suggested_again_whole(run):
     options = "--budget 4 --criterion max-variance --no-exchange"
-    done = run(f"select features t.csv {options} --threads 1", t_csv=POINTS)
-    assert suggested(done) == f"select features t.csv {options} --sheet round-1.xlsx --threads 1"
+    done = run(f"select features ./-t.csv {options} --threads 1", **{"-t_csv": POINTS})
+    assert suggested(done) == f"select features ./-t.csv {options} --sheet round-1.xlsx --threads 1"
 
 
 def test_picks_that_did_worse_than_random_ones_are_not_suggested(run):

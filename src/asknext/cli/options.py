@@ -95,6 +95,8 @@ class Options:
             flag = [flags[-(value is False)]] * isinstance(get_args(parameter.annotation)[1], OptionInfo)
             for each in value if isinstance(value, list | tuple) else [value]:
                 text = str(each).removesuffix(".0") if isinstance(each, float) else str(each)
+                # Path drops the ./ that kept such a name from being read as an option.
+                text = f"./{text}" if isinstance(each, Path) and text.startswith("-") else text
                 words += flag if isinstance(each, bool) else [*flag, text]
         return words
 
