@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from oracles import communities, label_crowd, sensor_field
+from oracles import communities, label_crowd
 
 from asknext.io.write import write_table
 
@@ -116,7 +116,11 @@ def test_three_rounds_with_slips_end_in_a_measured_file(run):
     [
         ("ratings t.csv --log --missing 0", VOTES.assign(answer=VOTES.index % 7), "3"),
         ("graph t.csv --classes a,b,c", communities(np.random.default_rng(0), 30)[0], "a"),
-        ("sensors t.csv", sensor_field(np.random.default_rng(0), 40, 8)[0].reset_index(), "20"),
+        (
+            "sensors t.csv --kernel matern32 --range 2",
+            pd.DataFrame({"site": list("abcdefgh"), "x": range(8), "y": 0}),
+            "20",
+        ),
         ("predictions t.csv --figure accuracy --of a", pd.DataFrame({"a": TRUTH, "b": TRUTH[::-1].array}), "cat"),
         ("features t.csv --numeric --formula x", pd.DataFrame({"x": np.arange(9) ** 2}), "1"),
         ("covariance t.csv", pd.DataFrame(np.eye(8) + 1, columns=list("abcdefgh")), "1"),
@@ -169,10 +173,11 @@ def test_the_next_round_keeps_the_size_and_the_columns_of_the_last(run):
 def test_the_next_command_fits_what_was_done(run):
     history = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 4)).cumsum(axis=1), columns=list("abcd"))
     files = {"h_csv": history.rename_axis("day").reset_index()}
-    done = run("select sensors h.csv -k 2 -o keep.csv", **files)
-    kept = files["h_csv"][["day", *pd.read_csv("keep.csv")["item"]]]
+    done = run("select sensors h.csv -k 2", **files)
+    kept = files["h_csv"][["day", *done.table["item"]]]
     assert run(done.err.splitlines()[-1].split()[1:], readings_csv=kept).table.shape == (60, 5)
-    assert "--criterion max-variance" in run("backtest sensors h.csv --truth h.csv -k 1 --criterion max-variance").err
+    replayed = run("backtest sensors h.csv --truth h.csv -k 1 --criterion max-variance")
+    assert " ".join(suggested(replayed)) == "select sensors h.csv -k 1 --criterion max-variance"
 
 
 @pytest.mark.parametrize("suffix", ["json", "xlsx"])

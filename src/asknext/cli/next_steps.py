@@ -46,11 +46,15 @@ def picking(job: Job, model: "Model", advice: str, **options: Any) -> NextStep:
     return NextStep(advice, job.invocation.as_verb("select", **{"sheet": sheet_name(job, model), **options}))
 
 
-def at_random(job: Job, model: "Model", advice: str, k: int | None, budget: float | None) -> NextStep:
+def at_random(job: Job, model: "Model", **options: Any) -> NextStep:
     """A goal is a criterion of its own, so a search draws its round as an audit, or else gives up its goal."""
-    if job.search.goal is not None and budget is None and not _design(job, model).grouped:
-        return picking(job, model, advice, criterion=None, k=k, audit=k)
-    return picking(job, model, advice, criterion="random", k=k, budget=budget, **asdict(SearchOptions()))
+    advice = "to pick at random, since that did better here"
+    if job.search.goal is None:
+        return picking(job, model, advice, criterion="random", **options)
+    if options["budget"] is None and not _design(job, model).grouped:
+        return picking(job, model, advice, audit=options["k"], **options)
+    advice += " (a random round takes no goal, so give it again afterwards)"
+    return picking(job, model, advice, criterion="random", **options, **asdict(SearchOptions()))
 
 
 def sheet_name(job: Job, model: "Model", suffix: str | None = None) -> str:

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,9 +65,10 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
     job.explain(words.meaning)
     say(result.summary())
     comparison = comparison_of(result)
-    (step := _next_step(job, model, replay, comparison.verdicts[-1])).suggest()
+    next_step = partial(_next_step, job, model, streams=truth is not None)
+    (step := next_step(replay, comparison.verdicts[-1])).suggest()
     steps = [
-        _next_step(job, model, _cut_to(replay, budget), verdict) if budget else None
+        next_step(_cut_to(replay, budget), verdict) if budget else None
         for budget, verdict in zip(comparison.budgets[:-1].tolist(), comparison.verdicts, strict=False)
     ]
     write_report(job.report, lambda pages: pages.of_backtest(words, result, [*steps, step], job.assumptions))
@@ -78,14 +80,15 @@ def _cut_to(replay: Replay, budget: float) -> Replay:
     )
 
 
-def _next_step(job: Job, model: "Model", replay: Replay, verdict: "Verdict") -> next_steps.NextStep:
-    limits = {"k": replay.k, "budget": replay.budget}
+def _next_step(job: Job, model: "Model", replay: Replay, verdict: "Verdict", streams: bool) -> next_steps.NextStep:
+    """If the truth `streams`, the picks are sites that go on reporting, and no expert needs a sheet."""
+    limits: dict[str, Any] = {"k": replay.k, "budget": replay.budget} | ({"sheet": None} if streams else {})
     if verdict.lacks_repeats:
         return next_steps.NextStep("to get a verdict", job.invocation.as_verb("backtest", repeats=None, **limits))
     if not verdict.favours_random:
         tested = replay.criterion[0] if replay.criterion else None
         return next_steps.picking(job, model, "to pick in earnest", criterion=tested, **limits)
-    return next_steps.at_random(job, model, "to pick at random, since that did better here", replay.k, replay.budget)
+    return next_steps.at_random(job, model, **limits)
 
 
 VERB = Verb(backtest, "--truth truth.csv -k 20", needs=("-k", "--budget"))

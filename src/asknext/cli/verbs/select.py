@@ -101,7 +101,7 @@ def select(job: Job, load: Load, /, request: PickOptions, handout: Handout, stre
         command = job.invocation.as_verb("predict", readings="readings.csv", show=None)
     else:
         command = next_steps.reading(job, verb, name)
-    if len(plan) and streams and job.output:
+    if len(plan) and streams:
         NextStep("save these sites' readings as readings.csv, laid out like the history, and run", command).suggest()
     elif len(plan):
         _handing_out(job, model, sheet, verb, sampled=(table.reason == "sampled").any().item()).suggest()
