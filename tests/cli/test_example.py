@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
@@ -45,6 +46,15 @@ def test_the_stand_in_fills_a_sheet_that_still_measures(run, suffix):
 def test_the_stand_in_keeps_answers_and_refuses_other_items(run):
     run("example network --fill s.csv", s_csv="item,value,note\n0,,a\n1,mine,007\n")
     assert Path("s.csv").read_text() == "item,value,note\n0,red,a\n1,mine,007\n"
-    assert "no sheet of the items" in run("example polls --fill s.csv").error
+    assert "not those of the example" in run("example polls --fill s.csv").error
     assert "no true values" in run("example pump --fill s.csv").error
     assert "No such file" in run("example polls --fill absent.csv").error
+
+
+def test_a_workbook_is_filled_in_place_and_only_once(run):
+    run("example crowd")
+    run("select labels crowd.csv -k 4 --sheet s.xlsx -o plan.csv")
+    assert "lacks the column" in run("example crowd --fill plan.csv").error
+    said = [run("example crowd --fill s.xlsx").err for _ in range(2)]
+    assert said == ["Filled in 4 true values.\n", "Filled in 0 true values.\n"]
+    assert openpyxl.load_workbook("s.xlsx").active.column_dimensions["C"].hidden

@@ -1,9 +1,8 @@
 """The command `example`."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -21,18 +20,19 @@ def example(
     ] = Path(),
     fill: Annotated[
         Path | None,
-        Option(metavar="SHEET", help="Stand in for the expert, and fill in this sheet's blanks instead."),
+        Option(metavar="SHEET", help="Fill in this sheet's blanks from the example's file of truth."),
         LOG,
     ] = None,
 ) -> None:
     """Write the files of one of the manual's examples. None of them replaces a file."""
     from asknext.examples.sets import EXAMPLES
+    from asknext.examples.stand_in import fill_in
     from asknext.io.write import write_table
 
     if (found := EXAMPLES.get(name)) is None:
         raise InputError(f"there is no example {name!r}; choose from {listing(EXAMPLES, len(EXAMPLES))}")
     if fill:
-        return _fill(fill, name, found.files())
+        return say(f"Filled in {counted(fill_in(fill, name), 'true value')}.")
     files = {output / file: content for file, content in found.files().items()}
     for path in files:
         if os.path.lexists(path):
@@ -45,18 +45,3 @@ def example(
             write_table(content, path)
     say(f"Wrote {', '.join(map(str, files))}. {found.credit}")
     return None
-
-
-def _fill(path: Path, name: str, files: Mapping[str, Any]) -> None:
-    from asknext.io.tables import read_table
-    from asknext.io.write import write_table
-
-    truths = [table for file, table in files.items() if file.endswith("-truth.csv")]
-    if not truths:
-        raise InputError(f"the example {name!r} has no true values to fill in")
-    truth, sheet = truths[0].astype(str).set_index("item").value, read_table(path).frame
-    if not {"item", "value"} <= {*sheet} or (answers := sheet["item"].astype(str).map(truth)).isna().any():
-        raise FileError(path, f"this is no sheet of the items of the example {name!r}")
-    blank = sheet.value.isna()
-    write_table(sheet.assign(value=answers.where(blank, sheet.value)), path)
-    say(f"Filled in {counted(blank.sum(), 'true value')}.")
