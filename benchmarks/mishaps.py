@@ -43,7 +43,7 @@ def mishaps(table, sheet, rng):
 def runs():
     for seed in range(RUNS):
         table = simulated(ROWS, rng := np.random.default_rng(seed))
-        sheet = asknext.select(accuracy(table), K, rng=seed).sheet()
+        sheet = asknext.select(accuracy(table), K, rng=seed).sheet(["length"])
         for name, (now, back) in mishaps(table, sheet.assign(value=table.gold[sheet.item].array), rng).items():
             try:
                 found = accuracy(now).condition(back).estimate().iloc[0]
