@@ -55,7 +55,11 @@ def graph(rng):
 
 
 def features(rng):
-    return asknext.Features(pd.DataFrame(rng.normal(size=(60, 3)))), pd.Series(rng.normal(size=60)), {"k": 3}
+    return (
+        asknext.Features(pd.DataFrame(rng.normal(size=(60, 3))), numeric=True),
+        pd.Series(rng.normal(size=60)),
+        {"k": 3},
+    )
 
 
 def sensors(rng):
