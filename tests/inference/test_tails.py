@@ -21,6 +21,12 @@ def test_errors_that_follow_the_law_give_its_own_spread():
     assert spread_of_squares(sample, 500) == pytest.approx(stats.variation(whole) ** 2, rel=0.2)
 
 
+def test_errors_of_zero_count_as_tiny_ones_do():
+    wet = stats.expon.ppf((np.arange(12) + 0.5) / 12) ** 2
+    exact, nearly = (spread_of_squares(np.r_[wet, tiny * np.arange(1, 19)], 600) for tiny in (0, 1e-20))
+    assert exact == pytest.approx(nearly)
+
+
 @pytest.mark.parametrize("squares", [[0.0, 0.0], [-1.0, 0.0, 2.0], [4.0] * 9, [1e200, 1e199, 1e-200]])
 def test_odd_errors_give_a_finite_spread(squares):
     assert np.isfinite(spread_of_squares(np.array(squares), 50))

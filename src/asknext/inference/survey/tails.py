@@ -36,8 +36,9 @@ def pareto_fit(excess: Floats) -> tuple[float, float]:
 
 def _spread(sizes: Floats, count: int, items: float) -> float:
     """With the largest `count` of the falling `sizes` replaced by the quantiles of their fit."""
-    start = sizes[count] if count < len(sizes) else 0
-    if not (count := int(np.count_nonzero(sizes > start))):
+    # Errors of exactly 0, as on dry days, count as tiny ones do. Without them the rest would look light.
+    start, count = sizes[count] if count < len(sizes) else 0, min(count, len(sizes))
+    if sizes[0] <= start:
         return 0
     sizes, start = sizes / sizes[0], start / sizes[0]
     shape, scale = pareto_fit(sizes[:count] - start)
