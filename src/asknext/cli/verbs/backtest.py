@@ -67,11 +67,13 @@ def backtest(job: Job, load: Load, /, replay: Replay, later: Callable[[Path, Any
     comparison = comparison_of(result)
     next_step = partial(_next_step, job, model, streams=truth is not None)
     (step := next_step(replay, comparison.verdicts[-1])).suggest()
-    steps = [
-        next_step(_cut_to(replay, budget), verdict) if budget else None
-        for budget, verdict in zip(comparison.budgets[:-1].tolist(), comparison.verdicts, strict=False)
-    ]
-    write_report(job.report, lambda pages: pages.of_backtest(words, result, [*steps, step], job.assumptions))
+
+    def page(pages: Any) -> Any:
+        smaller = zip(comparison.budgets[:-1].tolist(), comparison.verdicts, strict=False)
+        steps = [next_step(_cut_to(replay, budget), verdict) if budget else None for budget, verdict in smaller]
+        return pages.of_backtest(words, result, [*steps, step], job.assumptions)
+
+    write_report(job.report, page)
 
 
 def _cut_to(replay: Replay, budget: float) -> Replay:
