@@ -37,8 +37,13 @@ def read(name):
     return pd.read_csv(name, index_col="item")
 
 
-def fill(sheet, truth):
-    read(sheet).assign(value=truth).to_csv(sheet)
+def bought(program, example, inputs, k):
+    """The name of a filled sheet, from the README's first three commands for a job."""
+    sheet = f"{example}-sheet.csv"
+    asknext(program, f"example {example}")
+    asknext(program, f"select {inputs} -k {k} --sheet {sheet}")
+    asknext(program, f"example {example} --fill {sheet}")
+    return sheet
 
 
 def built(folder):
@@ -57,20 +62,16 @@ def built(folder):
 
 
 def learn(program):
-    asknext(program, "example digits")
-    asknext(program, f"select {DIGITS} -k 20 --sheet sheet.csv")
-    fill("sheet.csv", truth := read("digits-truth.csv").value)
-    asknext(program, f"predict {DIGITS} --known sheet.csv -o labelled.csv")
+    sheet, truth = bought(program, "digits", DIGITS, 20), read("digits-truth.csv").value
+    asknext(program, f"predict {DIGITS} --known {sheet} -o labelled.csv")
     right = (read("labelled.csv").estimate.reindex(truth.index) == truth).mean()
     assert right > 0.9, f"{right:.1%} of the digits are right, and random picks give 81%"
 
 
 def measure(program):
     inputs = "predictions outputs.csv --figure accuracy --of model --probability confidence"
-    asknext(program, "example classifier")
-    asknext(program, f"select {inputs} -k 100 --sheet sample.csv")
-    fill("sample.csv", truth := read("outputs-truth.csv").value)
-    asknext(program, f"estimate {inputs} --known sample.csv -o accuracy.csv --report report.html")
+    sheet, truth = bought(program, "classifier", inputs, 100), read("outputs-truth.csv").value
+    asknext(program, f"estimate {inputs} --known {sheet} -o accuracy.csv --report report.html")
     found, real = pd.read_csv("accuracy.csv").iloc[0], (read("outputs.csv").model == truth).mean()
     assert real - 0.1 < found.low < real < found.high < real + 0.1, f"the accuracy is {real:.1%}, but we got\n{found}"
     assert "<svg" in Path("report.html").read_text("utf-8"), "the report has no picture"
@@ -78,10 +79,8 @@ def measure(program):
 
 def find(program):
     inputs = "features scans.csv --given label --find-errors"
-    asknext(program, "example mislabelled")
-    asknext(program, f"select {inputs} -k 80 --sheet checks.csv")
-    fill("checks.csv", truth := read("scans-truth.csv").value)
-    asknext(program, f"predict {inputs} --known checks.csv -o cleaned.csv")
+    sheet, truth = bought(program, "mislabelled", inputs, 80), read("scans-truth.csv").value
+    asknext(program, f"predict {inputs} --known {sheet} -o cleaned.csv")
     before = (read("scans.csv").label != truth).sum()
     after = (read("cleaned.csv").estimate.reindex(truth.index) != truth).sum()
     assert after < before / 5, f"{after} of {before} wrong labels are left"
